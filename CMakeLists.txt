@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(skerry VERSION 0.1.0 LANGUAGES C CXX) # LLVM's package needs C
+
+option(SKERRY_BUILD_TESTS "Build the unit tests and configure lit" ON)
+option(SKERRY_STATIC "Link the program statically; turn off for sanitizers" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+add_subdirectory(src)
+add_subdirectory(tools)
+if(SKERRY_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,30 @@
+# How a folder of src/ becomes a library, and the flags that all of them share.
+
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  -fno-exceptions -ffunction-sections -fdata-sections
+  -ffp-contract=off) # a folded constant must not depend on the machine that folded it
+add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed)
+include_directories(${PROJECT_SOURCE_DIR}/src)
+# Generated headers are system headers, so that neither warnings nor linters see them.
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/src ${MLIR_INCLUDE_DIRS})
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+endif()
+
+# skerry_layer(<name> [PRECOMPILED <layer>] USES <library>...)
+#
+# Makes the library skerry_<name> from the .cpp files in and below the current folder. USES names
+# all that it may call. PRECOMPILED borrows another layer's precompiled header.
+function(skerry_layer name)
+  cmake_parse_arguments(ARG "" "PRECOMPILED" "USES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(skerry_${name} STATIC ${sources})
+  target_link_libraries(skerry_${name} PUBLIC ${ARG_USES})
+  if(ARG_PRECOMPILED)
+    target_precompile_headers(skerry_${name} REUSE_FROM skerry_${ARG_PRECOMPILED})
+  endif()
+endfunction()

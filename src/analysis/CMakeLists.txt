@@ -1,0 +1,1 @@
+skerry_layer(analysis PRECOMPILED dialects USES skerry_eval)

@@ -1,0 +1,47 @@
+set(generated)
+
+# Runs mlir-tblgen on <dialect>/dialect.td, for the dialect and each of `ops`, `types` and `attrs`.
+function(tablegen_dialect dialect)
+  set(generators dialect:dialect ops:op types:typedef attrs:attrdef)
+  list(JOIN ARGN "|" wanted)
+  list(FILTER generators INCLUDE REGEX "^(dialect|${wanted}):")
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${dialect}/dialect.td)
+  foreach(pair IN LISTS generators)
+    string(REGEX MATCH "(.*):(.*)" pair ${pair})
+    set(stem ${dialect}/${CMAKE_MATCH_1})
+    set(run mlir-tblgen ${source} -I ${LLVM_INCLUDE_DIR} --write-if-changed)
+    add_custom_command(OUTPUT ${stem}.h.inc ${stem}.cpp.inc DEPENDS ${source}
+      COMMAND ${run} -gen-${CMAKE_MATCH_2}-decls -o ${stem}.h.inc
+      COMMAND ${run} -gen-${CMAKE_MATCH_2}-defs -o ${stem}.cpp.inc)
+    list(APPEND generated ${stem}.h.inc)
+  endforeach()
+  set(generated ${generated} PARENT_SCOPE)
+endfunction()
+
+# Turns a dialect's op tables into C++.
+function(generate_ops dialect)
+  cmake_parse_arguments(ARG "" "" "TABLES;ALSO" ${ARGN})
+  set(outputs ops.h.inc ops.cpp.inc ${ARG_ALSO})
+  list(TRANSFORM outputs PREPEND ${dialect}/)
+  add_custom_command(OUTPUT ${outputs}
+    DEPENDS ${ARG_TABLES} table/generate.py table/op_table.py ../tensor/dtype.def
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/table/generate.py ${dialect}
+            ${dialect} ${ARG_TABLES})
+  set(generated ${generated} ${outputs} PARENT_SCOPE)
+endfunction()
+
+tablegen_dialect(tf_type types attrs)
+tablegen_dialect(tf_executor types ops)
+tablegen_dialect(tf_saved_model ops)
+tablegen_dialect(tfl attrs)
+
+generate_ops(tf TABLES ${CMAKE_CURRENT_SOURCE_DIR}/tf/registry.ops
+                       ${CMAKE_CURRENT_SOURCE_DIR}/tf/compiler.ops)
+file(GLOB tfl_tables CONFIGURE_DEPENDS tfl/ops/*.ops)
+generate_ops(tfl TABLES ${tfl_tables} ALSO builtins.cpp.inc)
+
+skerry_layer(dialects USES skerry_formats MLIRIR MLIRAsmParser MLIRArithDialect MLIRFuncDialect
+  MLIRTransformUtils)
+target_sources(skerry_dialects PRIVATE ${generated})
+target_precompile_headers(skerry_dialects PRIVATE
+  tf/ops.h tfl/ops.h <mlir/IR/PatternMatch.h> <mlir/Pass/Pass.h> <mlir/Pass/PassManager.h>)

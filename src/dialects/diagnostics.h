@@ -1,0 +1,13 @@
+#pragma once
+
+#include "dialects/ir.h"
+
+namespace skerry {
+
+/// Runs `action`. If it fails, the first error that it reported to MLIR becomes the result.
+Error captureDiagnostics(MLIRContext *context, function_ref<LogicalResult()> action);
+
+/// Reports `error` to MLIR, at `op`.
+LogicalResult report(Operation *op, Error error);
+
+} // namespace skerry

@@ -1,0 +1,186 @@
+"""Turn a dialect's op tables into C++: a row of data and a typed view for each op.
+
+usage: generate.py DIALECT OUTPUT_FOLDER TABLE...
+"""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from op_table import Argument, Attribute, Op, read_tables
+
+DTYPE_DEF = Path(__file__).parents[2] / "tensor/dtype.def"
+DTYPES = {name: enum for enum, name in re.findall(r'E\((\w+), \d+, "(\w+)"', DTYPE_DEF.read_text())}
+VALUE_TYPES = {
+    "bool": "bool",
+    "int": "int64_t",
+    "int32": "int64_t",
+    "float": "float",
+    "string": "StringRef",
+    "type": "Type",
+    "shape": "tf_type::ShapeAttr",
+    "tensor": "ElementsAttr",
+    "func": "SymbolRefAttr",
+}
+
+
+def camel(name: str) -> str:
+    capitalize = str.title if name.islower() else lambda word: word[:1].upper() + word[1:]
+    return "_" * name.startswith("_") + "".join(map(capitalize, name.split("_")))
+
+
+def class_name(op: Op) -> str:
+    """AddOp for Add, but also VarHandleOp for VarHandleOp."""
+    name = camel(op.name)
+    return name if name.endswith("Op") else name + "Op"
+
+
+def dtype_set(names: list[str]) -> str:
+    return "{" + ", ".join(f"DType::{DTYPES[name]}" for name in names) + "}"
+
+
+def find_attribute(op: Op, name: str) -> Attribute | None:
+    return next((attr for attr in op.attributes if attr.name == name), None)
+
+
+def arity(op: Op, arg: Argument) -> str:
+    type_attr = find_attribute(op, arg.type)
+    if arg.count:
+        return "Counted"
+    if arg.suffix == "..." or (type_attr and type_attr.is_list):
+        return "Listed"
+    return "Optional" if arg.suffix == "?" else "One"
+
+
+def split_attributes(op: Op) -> tuple[list[Attribute], list[Attribute]]:
+    """The attributes that the IR stores, and those that follow from operands and results."""
+    implied = {name for arg in op.operands + op.results for name in (arg.count, arg.type)}
+    implied |= set(op.fact("derived"))
+    stored = [attr for attr in op.attributes if attr.name not in implied]
+    for name, args in ("operand", op.operands), ("result", op.results):
+        if len({arg.count or arg.type for arg in args if arity(op, arg) in ("Counted", "Listed")}) > 1:
+            stored.append(Attribute(f"{name}SegmentSizes", "segments"))
+    return stored, [attr for attr in op.attributes if attr.name in implied]
+
+
+def argument_row(op: Op, arg: Argument) -> str:
+    if type_attr := find_attribute(op, arg.type):
+        variable, types = arg.type, type_attr.choices
+    elif arg.type == "T":
+        variable, types = arg.type, op.fact("types")
+    else:
+        variable, types = "", [] if arg.type == "any" else arg.type.split("|")
+    flags = json.dumps([arg.suffix == "&", arg.repeat == "*" or arity(op, arg) == "Listed"])[1:-1]
+    names = f'"{arg.name}", "{variable}", "{arg.count or ""}"'
+    return f"{{{names}, {dtype_set(types)}, Arity::{arity(op, arg)}, {flags}}}"
+
+
+def attribute_row(attr: Attribute) -> str:
+    choices = "|".join(attr.choices).replace('"', "") if attr.kind == "string" else ""
+    texts = ", ".join(map(json.dumps, (attr.name, attr.default or "", choices)))
+    flags = ", ".join(map(json.dumps, (attr.is_list, attr.is_optional)))
+    return f"{{{texts}, AttrKind::{camel(attr.kind)}, {flags}}}"
+
+
+class Pool:
+    """One C++ array that holds the lists of all ops, and each distinct list once."""
+
+    def __init__(self, element: str, name: str) -> None:
+        self.element, self.name = element, name
+        self.rows: list[str] = []
+        self.starts: dict[tuple[str, ...], int] = {}
+
+    def add(self, rows: list[str]) -> str:
+        if tuple(rows) not in self.starts:
+            self.starts[tuple(rows)] = len(self.rows)
+            self.rows += rows
+        return f"{{{self.name} + {self.starts[tuple(rows)]}, {len(rows)}}}" if rows else "{}"
+
+    def __str__(self) -> str:
+        return f"constexpr {self.element} {self.name}[] = {{\n" + ",\n".join(self.rows) + "};\n"
+
+
+def op_rows(dialect: str, ops: list[Op]) -> str:
+    args, attrs, specs = Pool("ArgSpec", "kArgs"), Pool("AttrSpec", "kAttrs"), Pool("OpSpec", "kOps")
+    for op in ops:
+        lists = [args.add([argument_row(op, arg) for arg in side]) for side in (op.operands, op.results)]
+        lists += [attrs.add(list(map(attribute_row, group))) for group in split_attributes(op)]
+        bits = " | ".join(f"OpSpec::{camel(trait)}" for trait in sorted(op.traits)) or "0"
+        regions = "".join(op.fact("regions")).replace("any", "OpSpec::kAnyRegions") or "0"
+        specs.rows.append(f'{{"{dialect}.{op.name}", {", ".join(lists)}, {bits}, {regions}}}')
+    return f"{args}{attrs}{specs}"
+
+
+def view_class(dialect: str, position: int, op: Op) -> str:
+    getters: dict[str, tuple[str, str]] = {}
+
+    def add(name: str, if_taken: str, result: str, body: str) -> None:
+        getters[camel(name) + if_taken * (camel(name) in getters)] = result, body
+
+    for side, args in ("Operand", op.operands), ("Result", op.results):
+        is_fixed = all(arity(op, arg) in ("One", "Optional") for arg in args)
+        for n, arg in enumerate(args):
+            if arity(op, arg) in ("Counted", "Listed"):
+                add(arg.name, side, f"{side}Range", f"get{side}Group({n})")
+            else:
+                body = f"getOperation()->get{side}({n})" if is_fixed else f"get{side}Group({n})[0]"
+                add(arg.name, side, "Value", body)
+    for slot, attr in enumerate(split_attributes(op)[0]):
+        result = VALUE_TYPES.get(attr.kind, "Attribute")
+        if attr.is_list:
+            result = "Ints" if result == "int64_t" else "ArrayAttr"
+        add(attr.name, "Attr", result, f"unwrap<{result}>(getAttrOrDefault({slot}))")
+
+    methods = "".join(f"  {type_} get{name}() {{ return {body}; }}\n" for name, (type_, body) in getters.items())
+    return f"""struct {class_name(op)} : TableOp {{
+  using TableOp::TableOp;
+  static const OpSpec &spec() {{ return kOps[{position}]; }}
+  static StringRef getOperationName() {{ return "{dialect}.{op.name}"; }}
+  static bool classof(Operation *op) {{ return spec().describes(op); }}
+{methods}}};
+"""
+
+
+def version_row(op: Op, text: str) -> str:
+    text, _, condition = text.partition(" if ")
+    number, runtime, *types = text.replace(" for ", " ").split()
+    test = f"[](Operation *any) {{ {class_name(op)} op(any); return {condition}; }}"
+    return f'{{{number}, "{runtime}", {dtype_set(types)}, {test if condition else "nullptr"}}}'
+
+
+def builtin_rows(ops: list[Op]) -> str:
+    """What the .tflite format and its runtime say of each `tfl` op, in the order of kOps."""
+    versions, builtins = Pool("Version", "kVersions"), Pool("Builtin", "kBuiltins")
+    for op in ops:
+        fields = []
+        if words := op.fact("builtin"):
+            rows = [version_row(op, text) for key, text in op.facts if key == "version"]
+            fields = [
+                f".code = tflite::BuiltinOperator::{words[0]}",
+                f".options = tflite::BuiltinOptions::{words[1] if words[1:] else 'NONE'}",
+                f".versions = {versions.add(rows)}",
+            ]
+            fields += [f'.resultTypeOption = "{name}"' for name in op.fact("result_type_option")]
+            for key in "min_rank", "max_rank", "max_broadcast_rank":
+                fields += [f".m{camel(key)[1:]} = {limit}" for limit in op.fact(key)]
+        builtins.rows.append("{" + ", ".join(fields) + "}")
+    return f"{versions}{builtins}"
+
+
+def main(dialect: str, folder: str, *tables: str) -> None:
+    ops = read_tables(list(map(Path, tables)))
+    views = "".join(view_class(dialect, position, op) for position, op in enumerate(ops))
+    files = {"ops.h.inc": f"extern const OpSpec kOps[{len(ops)}];\n{views}"}
+    files["ops.cpp.inc"] = op_rows(dialect, ops)
+    if dialect == "tfl":
+        files["builtins.cpp.inc"] = builtin_rows(ops)
+    for name, text in files.items():
+        path = Path(folder, name)
+        # An untouched header keeps a change of facts from rebuilding every pass.
+        if not path.exists() or path.read_text() != text:
+            path.write_text(text)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,88 @@
+#include "dialects/table/interfaces.h"
+
+#include "mlir/Bytecode/BytecodeImplementation.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace skerry {
+namespace {
+
+using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+struct NoEffects : MemoryEffectOpInterface::FallbackModel<NoEffects> {
+  void getEffects(Operation *, Effects &) const {}
+};
+
+struct OnlyReads : MemoryEffectOpInterface::FallbackModel<OnlyReads> {
+  void getEffects(Operation *, Effects &effects) const {
+    effects.emplace_back(MemoryEffects::Read::get());
+  }
+};
+
+struct Speculatable : ConditionallySpeculatable::FallbackModel<Speculatable> {
+  Speculation::Speculatability getSpeculatability(Operation *) const {
+    return Speculation::Speculatable;
+  }
+};
+
+struct Bytecode : BytecodeOpInterface::FallbackModel<Bytecode> {
+  static LogicalResult readProperties(DialectBytecodeReader &reader, OperationState &state) {
+    return reader.readOptionalAttribute(state.propertiesAttr);
+  }
+  void writeProperties(Operation *op, DialectBytecodeWriter &writer) const {
+    writer.writeOptionalAttribute(op->getPropertiesAsAttribute());
+  }
+};
+
+struct NamedConstant : OpAsmOpInterface::FallbackModel<NamedConstant> {
+  void getAsmResultNames(Operation *op, OpAsmSetValueNameFn setName) const {
+    setName(op->getResult(0), "cst");
+  }
+  void getAsmBlockArgumentNames(Operation *, Region &, OpAsmSetValueNameFn) const {}
+  void getAsmBlockNames(Operation *, OpAsmSetBlockNameFn) const {}
+  static StringRef getDefaultDialect() { return ""; }
+};
+
+struct NoArgumentAttrs : ArgAndResultAttrsOpInterface::FallbackModel<NoArgumentAttrs> {
+  ArrayAttr getArgAttrsAttr(Operation *) const { return {}; }
+  ArrayAttr getResAttrsAttr(Operation *) const { return {}; }
+  void setArgAttrsAttr(Operation *, ArrayAttr) const {}
+  void setResAttrsAttr(Operation *, ArrayAttr) const {}
+  Attribute removeArgAttrsAttr(Operation *) const { return {}; }
+  Attribute removeResAttrsAttr(Operation *) const { return {}; }
+};
+
+struct Call : CallOpInterface::FallbackModel<Call> {
+  CallInterfaceCallable getCallableForCallee(Operation *op) const {
+    return op->getAttrOfType<SymbolRefAttr>("f");
+  }
+  void setCalleeFromCallable(Operation *op, CallInterfaceCallable callee) const {
+    op->setAttr("f", cast<SymbolRefAttr>(callee));
+  }
+  OperandRange getArgOperands(Operation *op) const { return op->getOperands(); }
+  MutableOperandRange getArgOperandsMutable(Operation *op) const { return {op}; }
+  Operation *resolveCallableInTable(Operation *op, SymbolTableCollection *symbols) const {
+    return call_interface_impl::resolveCallable(cast<CallOpInterface>(op), symbols);
+  }
+  Operation *resolveCallable(Operation *op) const { return resolveCallableInTable(op, nullptr); }
+};
+
+} // namespace
+
+void addInterfaces(const OpSpec &spec, mlir::detail::InterfaceMap &interfaces) {
+  if (!spec.attrs.empty())
+    interfaces.insertModels<Bytecode>();
+  if (spec.has(OpSpec::Call))
+    interfaces.insertModels<NoArgumentAttrs, Call>();
+  if (spec.name == "tf.Const")
+    interfaces.insertModels<NamedConstant>();
+
+  // Without the interface, MLIR assumes every effect.
+  if (spec.has(OpSpec::Removable))
+    interfaces.insertModels<OnlyReads>();
+  else if (!spec.has(OpSpec::Stateful))
+    interfaces.insertModels<NoEffects, Speculatable>();
+}
+
+} // namespace skerry

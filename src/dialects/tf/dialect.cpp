@@ -1,0 +1,57 @@
+#include "dialects/tf/ops.h"
+
+#include "mlir/Transforms/InliningUtils.h"
+
+MLIR_DEFINE_EXPLICIT_TYPE_ID(skerry::tf::TfDialect)
+
+namespace skerry::tf {
+
+#include "dialects/tf/ops.cpp.inc"
+
+namespace {
+
+struct Inliner final : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *call, Operation *callee, bool) const override {
+    auto noInline = callee->getAttrOfType<BoolAttr>("tf._noinline");
+    return !noInline || !noInline.getValue();
+  }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const override { return true; }
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
+
+  /// A caller and its callee may know different amounts about a value's shape.
+  Operation *materializeCallConversion(OpBuilder &builder, Value input, Type type,
+                                       Location location) const override {
+    if (!isa<TensorType>(type) || toDType(type) != toDType(input.getType()))
+      return nullptr;
+    return create<CastOp>(builder, location, type, input,
+                          builder.getNamedAttr("Truncate", builder.getBoolAttr(false)));
+  }
+};
+
+} // namespace
+
+TfDialect::TfDialect(MLIRContext *context)
+    : Dialect(getDialectNamespace(), context, TypeID::get<TfDialect>()) {
+  context->loadDialect<tf_type::TfTypeDialect>();
+  addTableOps(*this, kOps);
+  addInterfaces<Inliner>();
+  allowUnknownOperations(); // users register ops of their own
+}
+
+Operation *TfDialect::materializeConstant(OpBuilder &builder, Attribute value, Type type,
+                                          Location location) {
+  if (!isa<ElementsAttr>(value))
+    return nullptr;
+  Operation *constant = create<ConstOp>(builder, location, type, {});
+  constant->setAttr("value", value);
+  return constant;
+}
+
+Value createConstant(OpBuilder &builder, Location location, ElementsAttr value) {
+  auto *dialect = builder.getContext()->getLoadedDialect<TfDialect>();
+  return dialect->materializeConstant(builder, value, value.getType(), location)->getResult(0);
+}
+
+} // namespace skerry::tf

@@ -1,0 +1,26 @@
+#include "dialects/tf_executor/ops.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include "dialects/tf_executor/dialect.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "dialects/tf_executor/types.cpp.inc"
+#define GET_OP_CLASSES
+#include "dialects/tf_executor/ops.cpp.inc"
+
+namespace skerry::tf_executor {
+
+void TfExecutorDialect::initialize() {
+  addTypes<ControlType, TokenType>();
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/tf_executor/ops.cpp.inc"
+      >();
+}
+
+OperandRange getDataOperands(Operation *op) {
+  return {op->operand_begin(), llvm::find_if(op->getOperands(), isControl)};
+}
+
+} // namespace skerry::tf_executor

@@ -1,0 +1,124 @@
+#include "dialects/tf_saved_model/ops.h"
+#include "dialects/tf_type/types.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace skerry::tf_saved_model {
+
+LogicalResult GlobalTensorOp::verify() {
+  auto type = dyn_cast<TensorType>(getType());
+  if (!type || (getValueAttr() && failed(verifyCompatibleShape(type, getValueAttr().getType()))))
+    return emitOpError("needs a tensor type that fits its value");
+  if (!getIsMutable() && !type.hasStaticShape())
+    return emitOpError("is immutable, so it needs a static shape");
+  return success();
+}
+
+LogicalResult SessionInitializerOp::verify() {
+  for (auto name : getInitializers().getAsRange<SymbolRefAttr>()) {
+    auto function = SymbolTable::lookupNearestSymbolFrom<FuncOp>(*this, name);
+    if (!function || function.getNumResults() != 0 || getExportedNames(function).size() != 1)
+      return emitOpError("needs ") << name << " to be a function with one exported name and no results";
+  }
+  return success();
+}
+
+static LogicalResult verifyBoundInput(FuncOp function, BlockArgument argument, Operation *bound) {
+  if (!isa_and_present<GlobalTensorOp, AssetOp>(bound))
+    return function.emitError("a bound input must name a global tensor or an asset");
+  auto global = dyn_cast<GlobalTensorOp>(bound);
+  if (auto contents = global ? dyn_cast<TensorType>(global.getType()) : nullptr)
+    if (Type expected = makeResourceType(contents); argument.getType() != expected)
+      return function.emitError("a bound input has the type ") << argument.getType() << ", not " << expected;
+  return success();
+}
+
+static LogicalResult verifySignature(FuncOp function, const SymbolTable &symbols, bool isFinished) {
+  llvm::DenseSet<Operation *> bound;
+  for (BlockArgument argument : function.getArguments()) {
+    unsigned index = argument.getArgNumber();
+    if (function.getArgAttr(index, kBoundInput)) {
+      Operation *target = lookupBoundInput(function, index, symbols);
+      if (failed(verifyBoundInput(function, argument, target)))
+        return failure();
+      if (!bound.insert(target).second && isFinished)
+        return function.emitError("two arguments are bound to the same thing");
+    } else if (function.getArgAttr(index, kIndexPath)) {
+      if (!bound.empty())
+        return function.emitError("bound inputs must come after all other arguments");
+    } else if (isFinished || !function.getArgAttr(index, "tf.resource_name")) {
+      return function.emitError("each argument of an exported function needs an index path or a bound input");
+    }
+  }
+  for (unsigned index : llvm::seq(function.getNumResults()))
+    if (!function.getResultAttr(index, kIndexPath))
+      return function.emitError("each result of an exported function needs an index path");
+  return success();
+}
+
+static LogicalResult verifyModule(ModuleOp module) {
+  llvm::StringSet<> names;
+  for (Operation &op : *module.getBody())
+    for (StringRef name : getExportedNames(&op))
+      if (!names.insert(name).second)
+        return op.emitError("the exported name '") << name << "' is taken";
+  if (llvm::hasNItemsOrMore(module.getOps<SessionInitializerOp>(), 2))
+    return (*std::next(module.getOps<SessionInitializerOp>().begin()))
+        .emitError("a module has at most one session initializer");
+
+  SymbolTable symbols(module);
+  for (auto function : module.getOps<FuncOp>()) {
+    if (isExported(function) != function.isPublic())
+      return function.emitError("a function must be public exactly if it is exported");
+    if (isExported(function) &&
+        failed(verifySignature(function, symbols, !module->hasAttr(kUnderConstruction))))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult TfSavedModelDialect::verifyOperationAttribute(Operation *op, NamedAttribute attr) {
+  if (attr.getName() == kSemantics || attr.getName() == kUnderConstruction) {
+    if (!isa<ModuleOp>(op))
+      return op->emitError() << attr.getName() << " belongs on a module";
+    return attr.getName() == kSemantics ? verifyModule(cast<ModuleOp>(op)) : success();
+  }
+  if (attr.getName() == kExportedNames) {
+    auto names = dyn_cast<ArrayAttr>(attr.getValue());
+    if (!names || !llvm::all_of(names, llvm::IsaPred<StringAttr>))
+      return op->emitError("exported names are a list of strings");
+    if (!isa<FuncOp, GlobalTensorOp>(op) || !op->getParentOp() || !op->getParentOp()->hasAttr(kSemantics))
+      return op->emitError("only functions and global tensors of a module with ") << kSemantics << " are exported";
+    return success();
+  }
+  if (attr.getName() == kInitializerType) {
+    auto type = dyn_cast<StringAttr>(attr.getValue());
+    if (!isa<FuncOp>(op) || !type || (type != "restore_op" && type != "init_op"))
+      return op->emitError("an initializer is a function of the type \"restore_op\" or \"init_op\"");
+    return success();
+  }
+  return op->emitError("unknown attribute ") << attr.getName();
+}
+
+LogicalResult TfSavedModelDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned,
+                                                               NamedAttribute attr) {
+  if (attr.getName() != kIndexPath)
+    return op->emitError("unknown attribute ") << attr.getName();
+  auto isStep = [](Attribute step) {
+    return isa<StringAttr>(step) || (isa<IntegerAttr>(step) && cast<IntegerAttr>(step).getType().isInteger(64));
+  };
+  if (auto path = dyn_cast<ArrayAttr>(attr.getValue()); !path || !llvm::all_of(path, isStep))
+    return op->emitError("an index path is a list of strings and 64-bit integers");
+  return success();
+}
+
+LogicalResult TfSavedModelDialect::verifyRegionArgAttribute(Operation *op, unsigned region,
+                                                            unsigned index, NamedAttribute attr) {
+  if (!isExported(op))
+    return op->emitError("only an exported function's arguments can have ") << attr.getName();
+  if (attr.getName() == kBoundInput)
+    return success(); // the module's verifier has the symbol table to check it
+  return verifyRegionResultAttribute(op, region, index, attr);
+}
+
+} // namespace skerry::tf_saved_model

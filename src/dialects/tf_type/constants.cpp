@@ -1,0 +1,129 @@
+#include "dialects/tf_type/constants.h"
+
+#include "kernels/cast.h"
+
+namespace skerry {
+
+using tf_type::WeightsAttr;
+
+/// Shapes, axes and paddings are below this, so equal ones are one attribute.
+constexpr size_t kLargestDenseBytes = 256;
+
+TensorType typeOf(MLIRContext *context, const Tensor &tensor) {
+  return RankedTensorType::get(tensor.shape(), toElementType(context, tensor.dtype()));
+}
+
+/// MLIR has dense attributes only of its own types, so a `qint8` is stored as an `i8`.
+static DType storedAs(DType dtype) {
+  switch (dtype) {
+  case DType::QI8:
+    return DType::I8;
+  case DType::QU8:
+    return DType::U8;
+  case DType::QI16:
+    return DType::I16;
+  case DType::QU16:
+    return DType::U16;
+  case DType::QI32:
+    return DType::I32;
+  default:
+    return dtype;
+  }
+}
+
+static ElementsAttr toDenseAttribute(MLIRContext *context, const Tensor &tensor) {
+  auto type = cast<ShapedType>(typeOf(context, tensor.reinterpreted(storedAs(tensor.dtype()))));
+  if (tensor.dtype() == DType::String)
+    return cast<ElementsAttr>(DenseStringElementsAttr::get(type, tensor.values<StringRef>()));
+  if (tensor.dtype() == DType::Bool)
+    return DenseElementsAttr::get(type, ArrayRef(llvm::to_vector_of<bool>(tensor.bytes())));
+  return DenseElementsAttr::getFromRawBuffer(type, {tensor.bytes().begin(), tensor.byteSize()});
+}
+
+ElementsAttr toAttribute(MLIRContext *context, const Tensor &tensor) {
+  if (tensor.byteSize() <= kLargestDenseBytes || tensor.dtype() == DType::String)
+    return toDenseAttribute(context, tensor);
+  const Tensor *retained = context->getLoadedDialect<tf_type::TfTypeDialect>()->retain(tensor);
+  return WeightsAttr::get(context, cast<ShapedType>(typeOf(context, tensor)), retained);
+}
+
+static Tensor fromDense(DenseElementsAttr dense, DType dtype) {
+  Shape stored = dense.isSplat() ? Shape() : Shape(dense.getType().getShape());
+  Tensor tensor = [&] {
+    if (dtype == DType::String)
+      return Tensor::of(stored, dense.getRawStringData());
+    if (dtype == DType::Bool)
+      return Tensor::generate<bool>(stored, [&](int64_t i) { return dense.getValues<bool>()[i]; });
+    ArrayRef<char> bytes = dense.getRawData();
+    return Tensor(dtype, stored, viewStorage({bytes.begin(), bytes.size()}));
+  }();
+  ArrayRef<int64_t> shape = dense.getType().getShape();
+  return tensor.count() == elementCount(shape) ? tensor.reshaped(shape) : Tensor::filled(shape, tensor);
+}
+
+std::optional<Tensor> toTensor(Attribute attr) {
+  if (auto weights = dyn_cast_if_present<WeightsAttr>(attr))
+    return *weights.getTensor();
+  if (!isa_and_present<DenseElementsAttr, DenseResourceElementsAttr>(attr))
+    return std::nullopt;
+  ShapedType type = cast<ElementsAttr>(attr).getShapedType();
+  std::optional<DType> dtype = toDType(type);
+  if (!dtype || sizeOf(*dtype) == 0 || !checkedElementCount(type.getShape()) ||
+      isa<DenseStringElementsAttr>(attr) != (dtype == DType::String))
+    return std::nullopt;
+  if (auto dense = dyn_cast<DenseElementsAttr>(attr))
+    return fromDense(dense, *dtype);
+  ArrayRef<char> blob = cast<DenseResourceElementsAttr>(attr).getData();
+  if (blob.size() != type.getNumElements() * sizeOf(*dtype))
+    return std::nullopt;
+  return Tensor(*dtype, type.getShape(), viewStorage({blob.begin(), blob.size()}));
+}
+
+bool isConstant(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && op->hasTrait<OpTrait::ConstantLike>() && isa<TensorType>(value.getType());
+}
+
+std::optional<Tensor> findConstant(Value value) {
+  if (!isConstant(value))
+    return std::nullopt;
+  std::optional<Tensor> tensor = toTensor(value.getDefiningOp()->getAttr("value"));
+  DType dtype = dtypeOf(value);
+  if (!tensor || storedAs(tensor->dtype()) != storedAs(dtype))
+    return std::nullopt;
+  return tensor->reinterpreted(dtype);
+}
+
+/// The constant `value`, unless reading it through would cost more than any rewrite gains.
+static std::optional<Tensor> findModestConstant(Value value) {
+  constexpr int64_t kMostElements = 1 << 16;
+  std::optional<Tensor> tensor = findConstant(value);
+  return tensor && tensor->count() <= kMostElements ? tensor : std::nullopt;
+}
+
+std::optional<Ints> findInts(Value value) {
+  std::optional<Tensor> tensor = findModestConstant(value);
+  if (!tensor || !kIntegers.contains(tensor->dtype()))
+    return std::nullopt;
+  return kernels::toInts(*tensor);
+}
+
+std::optional<int64_t> findInt(Value value) {
+  std::optional<Ints> ints = findInts(value);
+  return ints && ints->size() == 1 ? std::optional(ints->front()) : std::nullopt;
+}
+
+std::optional<double> findUniform(Value value) {
+  std::optional<Tensor> tensor = findModestConstant(value);
+  return tensor ? kernels::uniformValue(*tensor) : std::nullopt;
+}
+
+void embedWeights(Operation *root) {
+  root->walk([](Operation *op) {
+    for (NamedAttribute attr : op->getAttrDictionary())
+      if (auto weights = dyn_cast<WeightsAttr>(attr.getValue()))
+        op->setAttr(attr.getName(), toDenseAttribute(op->getContext(), *weights.getTensor()));
+  });
+}
+
+} // namespace skerry

@@ -1,0 +1,98 @@
+#include "dialects/tfl/builtin.h"
+
+#include "dialects/tfl/ops.h"
+
+namespace skerry::tfl {
+namespace {
+
+// These serve the conditions of the tables' `version` lines.
+
+int64_t highestRank(TableOp op) {
+  int64_t highest = 0;
+  for (Value value : getTypedValues(op))
+    if (isRanked(value))
+      highest = std::max(highest, rankOf(value));
+  return highest;
+}
+
+bool involves(Operation *op, DTypeSet types) {
+  return types.contains(dtypeOf(op->getOperand(0))) || types.contains(dtypeOf(op->getResult(0)));
+}
+
+bool isGrouped(Conv2DOp op) {
+  if (!isRanked(op.getInput()) || !isRanked(op.getFilter()) || rankOf(op.getInput()) != 4 ||
+      rankOf(op.getFilter()) != 4)
+    return false;
+  int64_t channels = shapeOf(op.getInput()).back(), perGroup = shapeOf(op.getFilter()).back();
+  return isStatic({channels, perGroup}) && channels != perGroup;
+}
+
+#include "dialects/tfl/builtins.cpp.inc"
+
+/// Calls `visit` with each operand and result that is present, and its entry in the op's row.
+void forEachValue(TableOp op, function_ref<void(const ArgSpec &, Value)> visit) {
+  for (auto [index, arg] : llvm::enumerate(op.getSpec().operands))
+    for (Value operand : op.getOperandGroup(index))
+      if (!isOmitted(operand))
+        visit(arg, operand);
+  for (auto [index, arg] : llvm::enumerate(op.getSpec().results))
+    for (Value result : op.getResultGroup(index))
+      visit(arg, result);
+}
+
+} // namespace
+
+const Builtin *Builtin::of(Operation *op) {
+  if (!isTflOp(op))
+    return nullptr;
+  const Builtin &builtin = kBuiltins[OpSpec::of(op->getName()) - kOps];
+  return builtin.versions.empty() ? nullptr : &builtin;
+}
+
+const Version &Builtin::versionFor(TableOp op) const {
+  SmallVector<Value> typed = getTypedValues(op);
+  for (const Version &version : llvm::reverse(versions))
+    if ((version.types.empty() || (!typed.empty() && version.types.contains(dtypeOf(typed[0])))) &&
+        (!version.applies || version.applies(op)))
+      return version;
+  return versions.front();
+}
+
+SmallVector<Value> getTypedValues(TableOp op) {
+  SmallVector<Value> values;
+  forEachValue(op, [&](const ArgSpec &arg, Value value) {
+    if (!arg.typeVariable.empty())
+      values.push_back(value);
+  });
+  return values;
+}
+
+bool mayBroadcast(Operation *op) {
+  Value first = op->getOperand(0);
+  return !llvm::all_of(op->getOperands(), [&](Value operand) {
+    return operand == first || (isRanked(first) && isRanked(operand) && isStatic(shapeOf(first)) &&
+                                shapeOf(operand) == shapeOf(first));
+  });
+}
+
+std::optional<std::string> findRuntimeObstacle(TableOp op) {
+  const Builtin *builtin = Builtin::of(op);
+  if (!builtin)
+    return std::nullopt;
+  StringRef kernel = tflite::EnumNameBuiltinOperator(builtin->code);
+  std::optional<std::string> obstacle;
+  forEachValue(op, [&](const ArgSpec &arg, Value value) {
+    bool limitsRank = !arg.typeVariable.empty() && arg.arity != Arity::Optional && isRanked(value);
+    if (!arg.types.empty() && !arg.types.contains(dtypeOf(value)))
+      obstacle = formatted("TFLite's {0} does not take {1}", kernel, nameOf(dtypeOf(value)));
+    else if (limitsRank && (rankOf(value) < builtin->minRank || rankOf(value) > builtin->maxRank))
+      obstacle = formatted("TFLite's {0} does not take rank {1}", kernel, rankOf(value));
+  });
+  Value result = op->getNumResults() ? op.getResult() : Value();
+  if (!obstacle && result && isRanked(result) && rankOf(result) > builtin->maxBroadcastRank &&
+      mayBroadcast(op))
+    obstacle = formatted("TFLite's {0} does not broadcast at rank {1}", kernel, rankOf(result));
+  return obstacle;
+}
+
+} // namespace skerry::tfl

@@ -1,0 +1,1 @@
+skerry_layer(eval PRECOMPILED dialects USES skerry_shapes)

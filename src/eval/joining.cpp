@@ -1,0 +1,39 @@
+#include "eval/kernels.h"
+#include "kernels/slicing.h"
+
+namespace skerry::eval {
+
+using namespace tf;
+
+static Computed concat(ConcatV2Op op, const Call &call) {
+  return kernels::concatenate(call.operands.drop_back(), call.axis(op.getAxis(), std::ssize(call.shape())));
+}
+
+static Computed pack(PackOp op, const Call &call) {
+  int64_t axis = fromFront(op.getAxis(), std::ssize(call.shape()));
+  Shape layer(call.shape());
+  layer[axis] = 1;
+  Tensors layers(llvm::map_range(call.operands, [&](const Tensor &part) { return part.reshaped(layer); }));
+  return kernels::concatenate(layers, axis);
+}
+
+static Computed tile(TileOp op, const Call &call) {
+  return kernels::tile(call[op.getInput()], call.ints(op.getMultiples()));
+}
+
+static Computed pad(TableOp op, const Call &call) {
+  Ints pads = call.ints(op.getOperand(1)), corner;
+  for (size_t i = 0; i < pads.size(); i += 2)
+    corner.push_back(pads[i]);
+  Tensor filler = call.operands.size() == 3 ? call.operands[2] : Tensor::zeros(call.dtype(), {});
+  return kernels::pad(call.operands[0], corner, call.shape(), filler);
+}
+
+void addJoiningKernels(Kernels &table) {
+  table.add(concat);
+  table.add(pack);
+  table.add(tile);
+  table.add<PadOp, PadV2Op>(pad);
+}
+
+} // namespace skerry::eval

@@ -1,0 +1,35 @@
+#include "eval/kernels.h"
+#include "kernels/elementwise.h"
+#include "kernels/slicing.h"
+#include "kernels/weights.h"
+
+namespace skerry::eval {
+
+using namespace tf;
+
+static Computed reshape(TableOp, const Call &call) { return call.operands[0].reshaped(call.shape()); }
+
+static Computed transpose(TransposeOp op, const Call &call) {
+  const Tensor &input = call[op.getX()];
+  return kernels::transpose(input, fromFront(call.ints(op.getPerm()), input.rank()));
+}
+
+static Computed broadcastTo(BroadcastToOp op, const Call &call) {
+  return kernels::broadcastTo(call[op.getInput()], call.shape());
+}
+
+static Computed fill(FillOp op, const Call &call) { return Tensor::filled(call.shape(), call[op.getValue()]); }
+
+static Computed range(RangeOp op, const Call &call) {
+  return kernels::range(call[op.getStart()], call[op.getDelta()], call.shape().front());
+}
+
+void addShapeKernels(Kernels &table) {
+  table.add<ReshapeOp, ExpandDimsOp, SqueezeOp>(reshape);
+  table.add(transpose);
+  table.add(broadcastTo);
+  table.add(fill);
+  table.add(range);
+}
+
+} // namespace skerry::eval

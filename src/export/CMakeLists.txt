@@ -1,0 +1,1 @@
+skerry_layer(export PRECOMPILED dialects USES skerry_dialects)

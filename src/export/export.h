@@ -1,0 +1,16 @@
+// Turns a module into a file.
+#pragma once
+
+#include "dialects/ir.h"
+#include "formats/tflite/model.h"
+#include "support/output_file.h"
+
+namespace skerry {
+
+/// Each function becomes a subgraph. Fails on an op that is neither a builtin nor a constant.
+Expected<formats::lite::Model> exportTflite(ModuleOp module);
+
+/// Prints `module` with its weights and its nodes' names, in a form that `importMlir` reads.
+Error exportMlir(ModuleOp module, OutputFile &file);
+
+} // namespace skerry

@@ -1,0 +1,13 @@
+#include "dialects/tf_type/constants.h"
+#include "export/export.h"
+
+namespace skerry {
+
+Error exportMlir(ModuleOp module, OutputFile &file) {
+  embedWeights(module);
+  return file.writeText([&](raw_ostream &stream) {
+    module.print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
+  });
+}
+
+} // namespace skerry

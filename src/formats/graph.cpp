@@ -1,0 +1,124 @@
+#include "formats/graph.h"
+
+#include "formats/proto_file.h"
+#include "formats/wire.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace skerry::formats {
+
+using proto::FunctionDef;
+using proto::GraphDef;
+using proto::NodeDef;
+
+Edge Edge::parse(StringRef text) {
+  Edge edge;
+  edge.isControl = text.consume_front("^");
+  if (auto [head, number] = text.rsplit(':'); !number.getAsInteger(10, edge.index))
+    text = head;
+  std::tie(edge.node, edge.output) = text.split(':');
+  return edge;
+}
+
+StringRef Node::attr(StringRef attrName) const {
+  const NodeAttr *found = llvm::find_if(attrs, [&](NodeAttr attr) { return attr.name == attrName; });
+  return found == attrs.end() ? "" : found->value;
+}
+
+Expected<NodeList> NodeList::create(std::vector<Node> nodes) {
+  NodeList list;
+  list.nodes = std::move(nodes);
+  list.positions.reserve(list.nodes.size());
+  for (auto [position, node] : llvm::enumerate(list.nodes))
+    if (!list.positions.try_emplace(node.name, position).second)
+      return fail("two nodes are named {0}\nExport the model again.", quote(node.name));
+  return list;
+}
+
+const Node *NodeList::find(StringRef name) const {
+  auto found = positions.find(name);
+  return found == positions.end() ? nullptr : &nodes[found->second];
+}
+
+static NodeAttr readAttr(WireReader &wire, StringRef message) {
+  auto [name, value] = wire.entry(message);
+  return {name, value};
+}
+
+static Node readNode(WireReader &wire, StringRef message) {
+  Node node;
+  wire.forEachField(message, [&](const WireField &field) {
+    if (field.number == NodeDef::kNameFieldNumber)
+      node.name = field.payload;
+    else if (field.number == NodeDef::kOpFieldNumber)
+      node.op = field.payload;
+    else if (field.number == NodeDef::kInputFieldNumber)
+      node.inputs.push_back(field.payload);
+    else if (field.number == NodeDef::kDeviceFieldNumber)
+      node.device = field.payload;
+    else if (field.number == NodeDef::kAttrFieldNumber)
+      node.attrs.push_back(readAttr(wire, field.payload));
+  });
+  return node;
+}
+
+Expected<Graph> Graph::open(StringRef path) {
+  InputFile file = SKERRY_TRY(openProtoFile(path, GraphDef()));
+  return at(path, read(file->getBuffer(), file));
+}
+
+Expected<Graph> Graph::read(StringRef message, InputFile file) {
+  Graph graph;
+  graph.source = std::move(file);
+  WireReader wire;
+  std::vector<Node> nodes;
+  auto indexFunction = [&](const WireField &function) {
+    if (function.number != proto::FunctionDefLibrary::kFunctionFieldNumber)
+      return;
+    StringRef signature = wire.field(function.payload, FunctionDef::kSignatureFieldNumber);
+    graph.library[wire.field(signature, proto::OpDef::kNameFieldNumber)] = function.payload;
+  };
+  wire.forEachField(message, [&](const WireField &field) {
+    if (field.number == GraphDef::kNodeFieldNumber)
+      nodes.push_back(readNode(wire, field.payload));
+    else if (field.number == GraphDef::kLibraryFieldNumber)
+      wire.forEachField(field.payload, indexFunction);
+    else if (field.number == GraphDef::kVersionsFieldNumber)
+      graph.versionDef = wire.parse<proto::VersionDef>(field.payload);
+  });
+  if (wire.failed() || llvm::any_of(nodes, [](const Node &node) { return node.op.empty(); }))
+    return fail("it is truncated, corrupt or not a binary GraphDef\n"
+                "Copy or export the model again. A text GraphDef's name should end in .pbtxt.");
+  graph.topLevel = SKERRY_TRY(NodeList::create(std::move(nodes)));
+  return graph;
+}
+
+Expected<Function> Graph::readFunction(StringRef name) const {
+  if (!hasFunction(name))
+    return fail("the function {0} is called but not defined\nExport the model again.", quote(name));
+  Function function;
+  WireReader wire;
+  std::vector<Node> nodes;
+  DenseMap<StringRef, StringRef> results;
+  wire.forEachField(library.at(name), [&](const WireField &field) {
+    if (field.number == FunctionDef::kNodeDefFieldNumber)
+      nodes.push_back(readNode(wire, field.payload));
+    else if (field.number == FunctionDef::kSignatureFieldNumber)
+      function.signature = wire.parse<proto::OpDef>(field.payload);
+    else if (field.number == FunctionDef::kAttrFieldNumber)
+      function.attrs.push_back(readAttr(wire, field.payload));
+    else if (field.number == FunctionDef::kRetFieldNumber)
+      results.insert(wire.entry(field.payload));
+    else if (field.number == FunctionDef::kControlRetFieldNumber)
+      function.controlResults.push_back(wire.entry(field.payload).second);
+  });
+  for (const auto &output : function.signature.output_arg())
+    function.results.push_back(results.lookup(output.name()));
+  if (wire.failed() || llvm::is_contained(function.results, ""))
+    return fail("the function {0} is corrupt\nCopy or export the model again.", quote(name));
+  llvm::sort(function.controlResults); // they are a map, whose order in the file is an accident
+  function.body = SKERRY_TRY(NodeList::create(std::move(nodes)));
+  return function;
+}
+
+} // namespace skerry::formats

@@ -1,0 +1,81 @@
+// A GraphDef as views into its file. Attribute values and functions stay serialized until asked for.
+#pragma once
+
+#include "formats/proto/graph.pb.h"
+#include "support/input_file.h"
+
+#include <optional>
+#include <vector>
+
+namespace skerry::formats {
+
+/// A reference to a node's result: `node`, `node:1`, `^node`, or in a function `node:output:1`.
+struct Edge {
+  StringRef node;
+  StringRef output; // if not empty, `index` counts within this named output
+  unsigned index = 0;
+  bool isControl = false;
+
+  static Edge parse(StringRef text);
+};
+
+struct NodeAttr {
+  StringRef name;
+  StringRef value; // a serialized `AttrValue`
+};
+
+struct Node {
+  StringRef name, op, device;
+  SmallVector<StringRef, 2> inputs;
+  SmallVector<NodeAttr, 4> attrs;
+
+  /// The serialized value of an attribute; empty if the node has none by that name.
+  StringRef attr(StringRef attrName) const;
+};
+
+/// The nodes of a graph or of a function's body, in the order of the file.
+class NodeList {
+public:
+  NodeList() = default;
+  static Expected<NodeList> create(std::vector<Node> nodes);
+
+  ArrayRef<Node> all() const { return nodes; }
+  const Node *find(StringRef name) const;
+  size_t positionOf(const Node &node) const { return &node - nodes.data(); }
+
+private:
+  std::vector<Node> nodes;
+  DenseMap<StringRef, size_t> positions;
+};
+
+struct Function {
+  proto::OpDef signature;
+  NodeList body;
+  SmallVector<NodeAttr> attrs;
+  SmallVector<StringRef> results;        // an edge for each output of the signature
+  SmallVector<StringRef> controlResults; // nodes that must run although they feed no result
+};
+
+class Graph {
+public:
+  /// Reads a `.pb` or `.pbtxt`.
+  static Expected<Graph> open(StringRef path);
+
+  /// Reads the serialized `GraphDef` `message`, which lies in `file`.
+  static Expected<Graph> read(StringRef message, InputFile file);
+
+  const NodeList &nodes() const { return topLevel; }
+  const proto::VersionDef &versions() const { return versionDef; }
+  const InputFile &file() const { return source; }
+
+  bool hasFunction(StringRef name) const { return library.contains(name); }
+  Expected<Function> readFunction(StringRef name) const;
+
+private:
+  InputFile source;
+  NodeList topLevel;
+  proto::VersionDef versionDef;
+  DenseMap<StringRef, StringRef> library; // serialized `FunctionDef`s by name
+};
+
+} // namespace skerry::formats

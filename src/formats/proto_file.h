@@ -1,0 +1,15 @@
+#pragma once
+
+#include "support/input_file.h"
+
+namespace google::protobuf {
+class Message;
+} // namespace google::protobuf
+
+namespace skerry::formats {
+
+/// The serialized message in the file at `path`. A `.pbtxt` is parsed into `scratch` and serialized,
+/// so that both encodings share one reader.
+Expected<InputFile> openProtoFile(StringRef path, google::protobuf::Message &&scratch);
+
+} // namespace skerry::formats

@@ -1,0 +1,23 @@
+#include "formats/tflite/model.h"
+
+namespace skerry::formats::lite {
+
+using enum tflite::TensorType;
+
+constexpr std::pair<DType, tflite::TensorType> kTensorTypes[] = {
+    {DType::F32, FLOAT32},     {DType::F16, FLOAT16},       {DType::F64, FLOAT64},
+    {DType::BF16, BFLOAT16},   {DType::I8, INT8},           {DType::I16, INT16},
+    {DType::I32, INT32},       {DType::I64, INT64},         {DType::U8, UINT8},
+    {DType::U16, UINT16},      {DType::U32, UINT32},        {DType::U64, UINT64},
+    {DType::Bool, BOOL},       {DType::String, STRING},     {DType::C64, COMPLEX64},
+    {DType::C128, COMPLEX128}, {DType::Resource, RESOURCE}, {DType::Variant, VARIANT},
+};
+
+std::optional<tflite::TensorType> tensorTypeOf(DType dtype) {
+  for (auto [ours, theirs] : kTensorTypes)
+    if (ours == dtype)
+      return theirs;
+  return std::nullopt;
+}
+
+} // namespace skerry::formats::lite

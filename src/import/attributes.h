@@ -1,0 +1,32 @@
+#pragma once
+
+#include "dialects/ir.h"
+#include "formats/proto/graph.pb.h"
+
+namespace skerry {
+
+/// Turns serialized `AttrValue`s into attributes. A graph repeats the same few thousands of times,
+/// so each is decoded once.
+class AttributeImporter {
+public:
+  /// `importFunction` gives the symbol under which a function that is mentioned will be imported.
+  AttributeImporter(MLIRContext *context, InputFile file, std::function<StringAttr(StringRef)> importFunction)
+      : context(context), file(std::move(file)), importFunction(std::move(importFunction)) {}
+
+  Expected<Attribute> import(StringRef serialized);
+
+  Expected<Type> importType(proto::DataType number) const;
+
+private:
+  Expected<Attribute> decode(StringRef serialized);
+  Expected<Attribute> decodeList(const proto::AttrValue::ListValue &list, StringRef serialized);
+  Expected<Attribute> decodeTensor(StringRef serialized);
+  Expected<Attribute> decodeShape(const proto::TensorShapeProto &shape);
+
+  MLIRContext *context;
+  InputFile file;
+  std::function<StringAttr(StringRef)> importFunction;
+  DenseMap<StringRef, Attribute> cache;
+};
+
+} // namespace skerry

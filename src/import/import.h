@@ -1,0 +1,23 @@
+// Turns a model's files into a module whose exported functions are its signatures.
+#pragma once
+
+#include "dialects/ir.h"
+#include "formats/checkpoint.h"
+#include "import/selection.h"
+
+namespace skerry {
+
+struct ImportedModel {
+  OwningOpRef<ModuleOp> module;
+
+  /// Where the variables came from. Their values are unchecked until it has been verified.
+  std::optional<formats::Checkpoint> checkpoint;
+
+  std::vector<std::string> skippedSignatures;
+};
+
+Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder, const Selection &selection);
+Expected<ImportedModel> importGraphDef(MLIRContext &context, StringRef path, const Selection &selection);
+Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path, const Selection &selection);
+
+} // namespace skerry

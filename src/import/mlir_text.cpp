@@ -1,0 +1,34 @@
+#include "dialects/diagnostics.h"
+#include "import/import.h"
+#include "support/text.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace skerry {
+
+Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path, const Selection &selection) {
+  if (!selection.tags.empty() || !selection.signatures.empty() || !selection.inputs.empty() || !selection.outputs.empty())
+    return fail("{0}: a .mlir file is converted whole\nChoose signatures, inputs and outputs when "
+                "you convert the original model, or edit the file.",
+                path);
+  InputFile file = SKERRY_TRY(openInput(path));
+  llvm::SourceMgr sources;
+  // The parser needs a terminating zero, which a mapped file may lack.
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(skipByteOrderMark(file->getBuffer()), path), {});
+  file.reset();
+
+  ImportedModel model;
+  context.loadAllAvailableDialects();
+  if (Error error = captureDiagnostics(&context, [&] {
+        model.module = parseSourceFile<ModuleOp>(sources, &context);
+        return success(static_cast<bool>(model.module));
+      })) {
+    std::string message = toString(std::move(error));
+    return fail("{0}{1}\nCorrect the text there, or write the file again with skerry convert.",
+                message.starts_with(path) ? "" : path.str() + ": ", message);
+  }
+  return model;
+}
+
+} // namespace skerry

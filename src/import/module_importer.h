@@ -1,0 +1,67 @@
+#pragma once
+
+#include "import/node_importer.h"
+
+#include "llvm/ADT/StringSet.h"
+
+#include <deque>
+
+namespace skerry {
+
+/// A tensor of the top-level graph that a caller provides.
+struct Feed {
+  std::string tensor;
+  TensorType type;
+};
+
+/// A part of the top-level graph, to become a function.
+struct GraphCut {
+  std::vector<Feed> feeds;
+  std::vector<std::string> fetches;
+  std::vector<std::string> targets; // nodes that run for their effects
+};
+
+/// Builds a module from cuts of a graph and from the library functions that they reach.
+class ModuleImporter {
+public:
+  ModuleImporter(MLIRContext *context, const formats::Graph &graph);
+
+  /// The type of a top-level tensor, as far as its node states it.
+  Expected<TensorType> typeOf(StringRef tensor);
+
+  Expected<FuncOp> importCut(StringRef name, const GraphCut &cut);
+
+  /// Imports the functions that the cuts call, and hands over the module.
+  Expected<OwningOpRef<ModuleOp>> finish();
+
+  /// Keeps functions from taking `symbol`.
+  void reserve(StringRef symbol) { symbols.insert(symbol); }
+
+  /// The symbol of a library function, which `finish` will import.
+  StringAttr importFunction(StringRef name);
+
+  /// The type of a library function, with no shapes.
+  Expected<FunctionType> typeOf(const formats::Function &function);
+
+  /// The name under which all nodes that stand for one variable know it.
+  StringRef sharedNameOf(const formats::Node &variable) const;
+
+  MLIRContext *context;
+  const formats::Graph &graph;
+  AttributeImporter attributes;
+  NodeImporter nodes;
+
+  /// In the TF2 layout each top-level handle is a variable of its own, whatever it calls itself.
+  bool namesVariablesByNode = false;
+
+private:
+  StringAttr claimSymbol(StringRef stem, bool isNumbered);
+  Error importLibraryFunction(StringRef name, StringAttr symbol);
+
+  OwningOpRef<ModuleOp> module;
+  llvm::StringSet<> symbols;
+  llvm::StringMap<StringAttr> symbolOfFunction;
+  std::deque<StringRef> pendingFunctions;
+};
+
+} // namespace skerry

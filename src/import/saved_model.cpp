@@ -1,0 +1,138 @@
+#include "formats/saved_model.h"
+
+#include "dialects/tf_saved_model/ops.h"
+#include "formats/tensor_proto.h"
+#include "import/import.h"
+#include "import/module_importer.h"
+#include "import/node_order.h"
+#include "import/ports.h"
+#include "import/variables.h"
+#include "support/text.h"
+
+#include "dialects/tf_type/types.h"
+
+namespace skerry {
+
+using proto::SignatureEntry;
+using Port = proto::SignatureDef::PortEntry;
+
+static std::vector<std::string> keysOf(const auto &entries) {
+  std::vector<std::string> keys;
+  for (const auto &entry : entries)
+    keys.push_back(entry.key());
+  return keys;
+}
+
+template <typename Entries>
+static auto *findKey(const Entries &entries, StringRef key) {
+  auto found = llvm::find_if(entries, [&](const auto &entry) { return entry.key() == key; });
+  return found == entries.end() ? nullptr : &*found;
+}
+
+static Expected<std::vector<std::string>> chooseSignatures(ArrayRef<SignatureEntry> all, const Selection &selection) {
+  if (all.empty())
+    return fail("it has no signatures\nSave it with tf.saved_model.save(model, path, signatures=...).");
+  for (StringRef key : selection.signatures)
+    if (!findKey(all, key))
+      return fail("it has no signature {0}\nChoose from {1} with --signature.", quote(key), quoteAll(keysOf(all)));
+  if (selection.allSignatures)
+    return keysOf(all);
+  if (!selection.signatures.empty())
+    return selection.signatures;
+  return findKey(all, "serving_default") ? std::vector<std::string>{"serving_default"} : keysOf(all);
+}
+
+/// Each name that the user gave must be a key of at least one of the signatures.
+static Error checkKeys(ArrayRef<const SignatureEntry *> signatures, const Selection &selection) {
+  std::vector<std::string> inputs, outputs;
+  for (const SignatureEntry *signature : signatures) {
+    llvm::append_range(inputs, keysOf(signature->value().inputs()));
+    llvm::append_range(outputs, keysOf(signature->value().outputs()));
+  }
+  for (const InputChoice &input : selection.inputs)
+    if (!llvm::is_contained(inputs, input.name))
+      return fail("it has no input {0}\nChoose from {1} with --input.", quote(input.name), quoteAll(inputs));
+  for (const std::string &output : selection.outputs)
+    if (!llvm::is_contained(outputs, output))
+      return fail("it has no output {0}\nChoose from {1} with --output.", quote(output), quoteAll(outputs));
+  return Error::success();
+}
+
+static Expected<std::string> tensorOf(const Port &port) {
+  if (!port.value().name().empty())
+    return port.value().name();
+  return fail("{0} is a sparse or ragged tensor, which a signature here cannot have\n"
+              "Export its components as plain tensors.",
+              quote(port.key()));
+}
+
+static Expected<Feed> importFeed(ModuleImporter &importer, const Port &port, const Selection &selection) {
+  std::string tensor = SKERRY_TRY(tensorOf(port));
+  TensorType type = SKERRY_TRY(importer.typeOf(tensor));
+  // The node is what TensorFlow checks a value against. The signature only adds to that.
+  if (port.value().has_tensor_shape())
+    type = cast<TensorType>(refineType(type, makeTensorType(formats::readShape(port.value().tensor_shape()), type.getElementType())));
+  auto given = llvm::find_if(selection.inputs, [&](const InputChoice &input) { return input.name == port.key(); });
+  return Feed{tensor, SKERRY_TRY(applyShape(port.key(), type, given == selection.inputs.end() ? std::nullopt : given->shape))};
+}
+
+static Error importSignature(ModuleImporter &importer, const SignatureEntry &signature, const Selection &selection) {
+  const auto &inputs = signature.value().inputs(), &outputs = signature.value().outputs();
+  GraphCut cut;
+  for (const Port &port : inputs)
+    cut.feeds.push_back(SKERRY_TRY(importFeed(importer, port, selection)));
+  std::vector<std::string> outputKeys;
+  for (const std::string &key : selection.outputs.empty() ? keysOf(outputs) : selection.outputs) {
+    if (const Port *port = findKey(outputs, key)) {
+      cut.fetches.push_back(SKERRY_TRY(tensorOf(*port)));
+      outputKeys.push_back(key);
+    }
+  }
+  FuncOp function = SKERRY_TRY(importer.importCut(signature.key(), cut));
+  tf_saved_model::exportFunction(function, signature.key(), keysOf(inputs), outputKeys);
+  return Error::success();
+}
+
+/// The init op fills tables, and may also assign variables after they were restored.
+static Error importInitializer(ModuleImporter &importer, StringRef initOp) {
+  const formats::NodeList &nodes = importer.graph.nodes();
+  if (initOp.empty() || llvm::all_of(SKERRY_TRY(orderNodes(nodes, initOp, [](formats::Edge) { return false; })),
+                                     [](const formats::Node *node) { return node->op == "NoOp"; }))
+    return Error::success();
+  StringRef name = formats::Edge::parse(initOp).node;
+  FuncOp function = SKERRY_TRY(importer.importCut(name, {.targets = {name.str()}}));
+  tf_saved_model::exportInitializer(function);
+  return Error::success();
+}
+
+static Expected<ImportedModel> importSignatures(ModuleImporter &importer, const formats::SavedModel &model,
+                                                const Selection &selection) {
+  ImportedModel result;
+  std::vector<std::string> keys = SKERRY_TRY(chooseSignatures(model.signatures, selection));
+  SmallVector<const SignatureEntry *> chosen;
+  for (StringRef key : keys)
+    if (!llvm::is_contained(chosen, findKey(model.signatures, key)))
+      chosen.push_back(findKey(model.signatures, key));
+  for (const SignatureEntry &signature : model.signatures)
+    if (selection.signatures.empty() && !llvm::is_contained(chosen, &signature))
+      result.skippedSignatures.push_back(signature.key());
+
+  SKERRY_TRY(checkKeys(chosen, selection));
+  for (const SignatureEntry *signature : chosen)
+    SKERRY_TRY(importSignature(importer, *signature, selection));
+  SKERRY_TRY(importInitializer(importer, model.initOp));
+  result.module = SKERRY_TRY(importer.finish());
+  return result;
+}
+
+Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder, const Selection &selection) {
+  formats::SavedModel model = SKERRY_TRY(formats::SavedModel::open(folder, selection.tags));
+  ModuleImporter importer(&context, model.graph);
+  importer.namesVariablesByNode = model.hasTF2Layout;
+  VariableImporter variables = SKERRY_TRY(at(folder, VariableImporter::create(importer, model)));
+  ImportedModel result = SKERRY_TRY(at(folder, importSignatures(importer, model, selection)));
+  result.checkpoint = SKERRY_TRY(variables.addGlobalTensors(*result.module));
+  return result;
+}
+
+} // namespace skerry

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "tensor/shape.h"
+
+#include <string>
+#include <vector>
+
+namespace skerry {
+
+struct InputChoice {
+  std::string name;
+  std::optional<Shape> shape; // nothing keeps the model's
+};
+
+/// Which part of a model to import. What is left empty is chosen from the model.
+struct Selection {
+  std::vector<std::string> tags;
+  std::vector<std::string> signatures;
+  bool allSignatures = false;
+
+  /// Tensors of a graph, or keys of a signature.
+  std::vector<InputChoice> inputs;
+  std::vector<std::string> outputs;
+};
+
+} // namespace skerry

@@ -1,0 +1,2 @@
+skerry_layer(kernels PRECOMPILED support USES skerry_tensor)
+target_link_libraries(skerry_kernels PRIVATE Eigen3::Eigen)

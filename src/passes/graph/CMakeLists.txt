@@ -1,0 +1,1 @@
+skerry_passes(graph skerry_rewrite)

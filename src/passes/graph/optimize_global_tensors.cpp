@@ -1,0 +1,47 @@
+#include "analysis/resource_uses.h"
+#include "dialects/tf/variables.h"
+#include "passes/graph/bound_inputs.h"
+#include "passes/graph/passes.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace skerry::graph {
+
+#define GEN_PASS_DEF_OPTIMIZEGLOBALTENSORS
+#include "passes/graph/passes.h.inc"
+
+namespace {
+
+using namespace tf_saved_model;
+
+/// Also gives the tensor the static type that an immutable one needs.
+void makeImmutable(GlobalTensorOp global, ArrayRef<BlockArgument> arguments) {
+  auto type = cast<TensorType>(global.getValueAttr().getType());
+  global.setIsMutable(false);
+  global.setType(type);
+  for (BlockArgument argument : arguments)
+    argument.setType(makeResourceType(type));
+}
+
+struct OptimizeGlobalTensors : impl::OptimizeGlobalTensorsBase<OptimizeGlobalTensors> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    // A variable that is still reached by name may be written through that name.
+    llvm::StringSet<> named;
+    getOperation().walk([&](Operation *op) {
+      if (tf::isVariable(op))
+        named.insert(tf::getVariableSymbol(op));
+    });
+    auto mayWrite = [](Value handle) { return ResourceUses(handle).mayWrite; };
+    BoundInputs bound(getOperation());
+    for (auto global : getOperation().getOps<GlobalTensorOp>())
+      if (global.getValueAttr() && !isExported(global) && !named.contains(global.getSymName()) &&
+          llvm::none_of(bound.argumentsOf(global), mayWrite))
+        makeImmutable(global, bound.argumentsOf(global));
+    bound.eraseUnused([&](GlobalTensorOp global) { return !isExported(global) && !named.contains(global.getSymName()); });
+}
+};
+
+} // namespace
+} // namespace skerry::graph

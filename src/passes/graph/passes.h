@@ -1,0 +1,14 @@
+// Passes from `tf` IR to `tf` IR. passes.td describes them.
+#pragma once
+
+#include "dialects/ir.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace skerry::graph {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "passes/graph/passes.h.inc"
+
+} // namespace skerry::graph

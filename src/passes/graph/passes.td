@@ -1,0 +1,39 @@
+include "mlir/Pass/PassBase.td"
+
+def ExecutorToFunctional : Pass<"tf-executor-to-functional-conversion", "FuncOp"> {
+  let summary = "Lift the ops of a graph's islands into the function, in their order";
+}
+
+def StripNoinline : Pass<"tf-strip-noinline-attribute", "ModuleOp"> {
+  let summary = "Allow every function to be inlined";
+}
+
+def ReadonlyReferencesToResources : Pass<"tf-readonly-references-to-resources", "FuncOp"> {
+  let summary = "Turn a TF1 variable that is only read into a handle and a read";
+}
+
+def LiftVariables : Pass<"tf-saved-model-lift-variables", "ModuleOp"> {
+  let summary = "Replace variables' handles by arguments that are bound to their global tensors";
+}
+
+def OptimizeGlobalTensors : Pass<"tf-saved-model-optimize-global-tensors", "ModuleOp"> {
+  let summary = "Mark global tensors that nothing writes as immutable, and remove unused ones";
+}
+
+def FreezeGlobalTensors : Pass<"tf-saved-model-freeze-global-tensors", "ModuleOp"> {
+  let summary = "Replace reads of immutable global tensors by constants";
+  let options = [Option<"allowMutable", "allow-mutable-tensors", "bool", "false",
+                        "Leave mutable tensors alone instead of failing">];
+}
+
+def ShapeInference : Pass<"tf-shape-inference", "FuncOp"> {
+  let summary = "Refine the types of all values, and report shapes that do not fit";
+}
+
+def FoldConstants : Pass<"tf-fold-constants", "FuncOp"> {
+  let summary = "Infer shapes, fold what is constant, and remove ops that change nothing";
+}
+
+def EmbedWeights : Pass<"tf-embed-weights", "ModuleOp"> {
+  let summary = "Copy large constants into the IR, so that they can be printed";
+}

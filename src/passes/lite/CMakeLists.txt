@@ -1,0 +1,1 @@
+skerry_passes(lite skerry_rewrite)

@@ -1,0 +1,109 @@
+// ReLUs, fused activations, and MAXIMUM or MINIMUM with a number all clamp to an interval. Clamps in
+// a row are one clamp.
+#include "passes/lite/optimizations.h"
+
+namespace skerry::lite {
+namespace {
+
+using namespace tfl;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+struct Interval {
+  double low = -kInfinity, high = kInfinity;
+
+  bool operator==(const Interval &) const = default;
+
+  /// Clamping to this, and then to `next`.
+  Interval then(Interval next) const {
+    return {std::clamp(low, next.low, next.high), std::clamp(high, next.low, next.high)};
+  }
+};
+
+struct Activation {
+  Interval interval;
+  const OpSpec &(*spec)();
+  StringRef fusedName; // empty if the runtime cannot fuse it
+};
+
+constexpr Activation kActivations[] = {
+    {{0, kInfinity}, ReluOp::spec, "RELU"},
+    {{0, 6}, Relu6Op::spec, "RELU6"},
+    {{-1, 1}, ReluN1To1Op::spec, "RELU_N1_TO_1"},
+    {{0, 1}, Relu0To1Op::spec, ""},
+};
+
+const Activation *findActivation(function_ref<bool(const Activation &)> test) {
+  const Activation *found = llvm::find_if(kActivations, test);
+  return found == std::end(kActivations) ? nullptr : found;
+}
+
+/// An op that does nothing but clamp.
+struct Clamp {
+  Value input;
+  Interval interval;
+
+  static std::optional<Clamp> of(Operation *op) {
+    if (!op || op->getNumResults() != 1 || !getElementTypeOrSelf(op->getResult(0)).isF32())
+      return std::nullopt;
+    if (const Activation *activation = findActivation([&](auto &entry) { return entry.spec().describes(op); }))
+      return Clamp{op->getOperand(0), activation->interval};
+    auto bound = isa<MaximumOp, MinimumOp>(op) ? NumberOperand::of(op) : std::nullopt;
+    if (!bound || std::isnan(bound->number))
+      return std::nullopt;
+    return Clamp{bound->other, isa<MaximumOp>(op) ? Interval{.low = bound->number} : Interval{.high = bound->number}};
+  }
+};
+
+/// The interval that `op` clamps its result to, if it can have a fused activation and has none
+/// other than a clamp.
+std::optional<Interval> findFusedInterval(TableOp op) {
+  // CONCATENATION has the field, but its kernel refuses to use it.
+  if (!op || !op.getSpec().findAttr(kActivation) || isa<ConcatenationOp>(op.getOperation()))
+    return std::nullopt;
+  if (activationOf(op) == "NONE")
+    return Interval();
+  const Activation *fused = findActivation([&](auto &entry) { return entry.fusedName == activationOf(op); });
+  return fused ? std::optional(fused->interval) : std::nullopt;
+}
+
+Outcome fuseIntoProducer(TableOp op, Emitter &e) {
+  std::optional<Clamp> clamp = Clamp::of(op);
+  std::optional<Producer> producer = clamp ? Producer::of(clamp->input) : std::nullopt;
+  std::optional<Interval> before = producer ? findFusedInterval(producer->op) : std::nullopt;
+  if (!clamp || !producer || !before)
+    return {};
+  Interval both = before->then(clamp->interval);
+  const Activation *fused = findActivation([&](auto &entry) { return entry.interval == both && !entry.fusedName.empty(); });
+  if (!fused)
+    return {};
+  return producer->reshapeLikeBefore(e.remake(producer->op, producer->op->getOperands(), {{kActivation, fused->fusedName}}), e);
+}
+
+Outcome mergeClamps(TableOp op, Emitter &e) {
+  std::optional<Clamp> clamp = Clamp::of(op);
+  if (!clamp)
+    return {};
+  std::optional<Clamp> previous = Clamp::of(clamp->input.getDefiningOp());
+  Interval before = previous ? previous->interval : findFusedInterval(clamp->input.getDefiningOp<TableOp>()).value_or(Interval());
+  if (before.then(clamp->interval) == before)
+    return clamp->input;
+
+  auto asActivation = [&](Value input, Interval interval) -> Outcome {
+    const Activation *activation = findActivation([&](auto &entry) { return entry.interval == interval; });
+    return activation ? e.makeAll(activation->spec(), op->getResultTypes(), input) : Outcome();
+  };
+  if (previous)
+    if (Outcome merged = asActivation(previous->input, before.then(clamp->interval)); merged.replacements)
+      return merged;
+  return op->getNumOperands() == 2 ? asActivation(clamp->input, clamp->interval) : Outcome();
+}
+
+} // namespace
+
+void addActivationRules(Rules &rules) {
+  for (const Rules::Function &rule : {Rules::Function(mergeClamps), Rules::Function(fuseIntoProducer)})
+    rules.add<ReluOp, Relu6Op, ReluN1To1Op, Relu0To1Op, MaximumOp, MinimumOp>(rule);
+}
+
+} // namespace skerry::lite

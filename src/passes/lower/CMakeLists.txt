@@ -1,0 +1,1 @@
+skerry_passes(lower skerry_rewrite)

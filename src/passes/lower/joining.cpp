@@ -1,0 +1,45 @@
+#include "passes/lower/lowering.h"
+
+namespace skerry::lower {
+
+using namespace tf;
+
+static Outcome concat(ConcatV2Op op, Emitter &e) {
+  std::optional<int64_t> axis = findInt(op.getAxis());
+  if (!axis)
+    return fail("its axis is not a constant");
+  int64_t along = fromFront(*axis, rankOf(op.getResult()));
+  SmallVector<Value> parts(llvm::make_filter_range(op.getValues(), [&](Value part) { return shapeOf(part)[along] != 0; }));
+  if (parts.size() <= 1)
+    return parts.empty() ? op.getOperand(0) : parts.front();
+  return e.become<tfl::ConcatenationOp>(parts, {{"axis", along}});
+}
+
+static Outcome pack(PackOp op, Emitter &e) {
+  int64_t axis = fromFront(op.getAxis(), rankOf(op.getResult()));
+  if (op->getNumOperands() == 1)
+    return e.expandDims(op.getOperand(0), axis);
+  return e.become<tfl::PackOp>(op->getOperands(), {{"values_count", int64_t{op->getNumOperands()}}, {"axis", axis}});
+}
+
+static Outcome padWithValue(PadV2Op op, Emitter &e) {
+  Value paddings = e.cast(op.getPaddings(), DType::I32);
+  if (findUniform(op.getConstantValues()) == 0)
+    return e.become<tfl::PadOp>({op.getInput(), paddings});
+  return e.become<tfl::Padv2Op>({op.getInput(), paddings, op.getConstantValues()});
+}
+
+static Outcome mirrorPad(MirrorPadOp op, Emitter &e) {
+  return e.become<tfl::MirrorPadOp>(op->getOperands(), {{"mode", tfl::MirrorPadAttr::get(e.getContext(), op.getMode())}});
+}
+
+void addJoiningLegalizations(Rules &rules) {
+  rules.add(concat);
+  rules.add(pack);
+  rules.add<TileOp>(withInt32Indices<tfl::TileOp>);
+  rules.add<PadOp>(withInt32Indices<tfl::PadOp>);
+  rules.add(padWithValue);
+  rules.add(mirrorPad);
+}
+
+} // namespace skerry::lower

@@ -1,0 +1,37 @@
+#include "passes/lower/lowering.h"
+
+namespace skerry::lower {
+
+using namespace tf;
+
+static Value swapLastAxes(Value matrices, Emitter &e) {
+  Ints order = axesBetween(0, rankOf(matrices));
+  std::swap(order.back(), order[order.size() - 2]);
+  return e.transpose(matrices, order);
+}
+
+/// XNNPACK takes FULLY_CONNECTED only with constant weights, and BATCH_MATMUL only with its left
+/// side untransposed.
+static Outcome matmul(TableOp op, Emitter &e) {
+  Value left = op.getOperand(0), right = op.getOperand(1);
+  if (dtypeOf(left) != dtypeOf(op.getResult()) || dtypeOf(right) != dtypeOf(op.getResult()))
+    return fail("its operands and its result have different element types");
+  if (op.get<bool>("transpose_a") || op.get<bool>("adj_x"))
+    left = swapLastAxes(left, e);
+  if (shapeOf(left).back() == 0) // XNNPACK fails on an empty sum
+    return fail("its inner dimension is empty");
+  bool isTransposed = op.get<bool>("transpose_b") || op.get<bool>("adj_y");
+
+  bool isOneMatrix = isConstant(right) && elementCount(shapeOf(right).drop_back(2)) == 1;
+  if (!isOneMatrix || rankOf(right) > rankOf(left))
+    return e.become<tfl::BatchMatmulOp>({left, right}, {{"adj_x", false}, {"adj_y", isTransposed}});
+  Value weights = e.reshape(right, shapeOf(right).take_back(2));
+  return e.become<tfl::FullyConnectedOp>({left, isTransposed ? weights : swapLastAxes(weights, e), e.omitted()},
+                                         {{"keep_num_dims", rankOf(left) > 2}});
+}
+
+void addMatmulLegalizations(Rules &rules) {
+  rules.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(matmul);
+}
+
+} // namespace skerry::lower

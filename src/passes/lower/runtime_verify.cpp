@@ -1,0 +1,25 @@
+#include "dialects/tfl/builtin.h"
+#include "passes/lower/passes.h"
+
+namespace skerry::lower {
+
+#define GEN_PASS_DEF_RUNTIMEVERIFY
+#include "passes/lower/passes.h.inc"
+
+namespace {
+
+struct RuntimeVerify : impl::RuntimeVerifyBase<RuntimeVerify> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    getOperation().walk([&](TableOp op) {
+      if (std::optional<std::string> obstacle = tfl::findRuntimeObstacle(op)) {
+        op.emitError(*obstacle);
+        signalPassFailure();
+      }
+    });
+}
+};
+
+} // namespace
+} // namespace skerry::lower

@@ -1,0 +1,1 @@
+skerry_layer(rewrite PRECOMPILED dialects USES skerry_analysis MLIRPass MLIRTransformUtils)

@@ -1,0 +1,2 @@
+skerry_layer(pipelines PRECOMPILED dialects
+  USES skerry_graph_passes skerry_lower_passes skerry_lite_passes MLIRTransforms MLIRFuncInlinerExtension)

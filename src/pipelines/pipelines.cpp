@@ -1,0 +1,56 @@
+#include "pipelines/pipelines.h"
+
+#include "dialects/tf_executor/ops.h"
+#include "dialects/tf_saved_model/ops.h"
+#include "eval/evaluate.h"
+#include "passes/graph/passes.h"
+#include "passes/lite/passes.h"
+#include "passes/lower/passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace skerry {
+
+void addPreparePasses(OpPassManager &passes) {
+  passes.addNestedPass<FuncOp>(graph::createExecutorToFunctional());
+  passes.addPass(graph::createStripNoinline());
+  passes.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
+  passes.addNestedPass<FuncOp>(graph::createReadonlyReferencesToResources());
+  passes.addPass(graph::createLiftVariables());
+  passes.addPass(graph::createOptimizeGlobalTensors());
+  passes.addPass(graph::createFreezeGlobalTensors({.allowMutable = true}));
+  passes.addNestedPass<FuncOp>(graph::createFoldConstants());
+}
+
+void addTflitePasses(OpPassManager &passes) {
+  OpPassManager &functions = passes.nest<FuncOp>();
+  functions.addPass(lower::createIdentifyDilatedConv());
+  functions.addPass(lower::createPrepareTf());
+  functions.addPass(graph::createFoldConstants());
+  functions.addPass(lower::createLegalizeTf());
+  functions.addPass(lite::createOptimize());
+  functions.addPass(createCSEPass());
+}
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<arith::ArithDialect, func::FuncDialect, tf::TfDialect, tf_type::TfTypeDialect,
+                  tf_executor::TfExecutorDialect, tf_saved_model::TfSavedModelDialect, tfl::TflDialect>();
+  func::registerInlinerExtension(registry);
+  registerFolding(registry);
+}
+
+void registerPasses() {
+  graph::registerPasses();
+  lower::registerPasses();
+  lite::registerPasses();
+  registerCanonicalizerPass();
+  registerCSEPass();
+  registerInlinerPass();
+  registerSymbolDCEPass();
+  PassPipelineRegistration<>("skerry-prepare", "The passes that make a model plain dataflow", addPreparePasses);
+  PassPipelineRegistration<>("skerry-to-tflite", "The passes that lower and optimize it", addTflitePasses);
+}
+
+} // namespace skerry

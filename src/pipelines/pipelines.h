@@ -1,0 +1,23 @@
+// The stages that a model goes through, as lists of passes.
+#pragma once
+
+#include "dialects/ir.h"
+
+#include "mlir/Pass/PassManager.h"
+
+namespace skerry {
+
+/// Turns what TensorFlow saved into plain dataflow: calls inlined, read-only variables frozen, shapes
+/// inferred and constants folded.
+void addPreparePasses(OpPassManager &passes);
+
+/// Lowers prepared `tf` IR to `tfl` IR, and optimizes that. Ops that have no lowering stay.
+void addTflitePasses(OpPassManager &passes);
+
+/// All dialects that a model's IR may use.
+void registerDialects(DialectRegistry &registry);
+
+/// Gives every pass and stage its command-line flag.
+void registerPasses();
+
+} // namespace skerry

@@ -1,0 +1,1 @@
+skerry_layer(shapes PRECOMPILED dialects USES skerry_dialects)

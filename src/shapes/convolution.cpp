@@ -1,0 +1,48 @@
+#include "shapes/rules.h"
+#include "shapes/window.h"
+
+namespace skerry::shapes {
+
+using namespace tf;
+
+static Inferred convolution(TableOp op, Operands &in) {
+  ArrayRef<Dim> filter = in.shape(op.getOperand(1));
+  if (filter.size() < 2 || llvm::is_contained(filter, Dim(0)))
+    return mismatch();
+  Window window = SKERRY_TRY(Window::of(op, filter));
+  Dims shape = SKERRY_TRY(window.slideOver(in.shape(op.getOperand(0))));
+  Dim &channels = shape[window.channelAxis()];
+  Dim filterInputs = filter[filter.size() - 2], outputs = filter.back();
+
+  bool isDepthwise = isa<DepthwiseConv2dNativeOp>(op.getOperation());
+  Dim groups = isDepthwise ? 1 : channels / filterInputs;
+  if (channels.contradicts(groups * filterInputs) || groups == 0 || outputs.contradicts(outputs / groups * groups))
+    return fail("the input has {0} channels, and the filter is for {1}", channels.value(), filterInputs.value());
+  channels = isDepthwise ? filterInputs * outputs : outputs;
+  return shape;
+}
+
+/// The shape is given, and convolving it must give that of the operand.
+static Inferred transposedConvolution(TableOp op, Operands &in) {
+  ArrayRef<Dim> filter = in.shape(op.getOperand(1)), input = in.shape(op.getOperand(2));
+  if (filter.size() < 2)
+    return mismatch();
+  Window window = SKERRY_TRY(Window::of(op, filter));
+  Dims shape = SKERRY_TRY(checkSizes(in.elements(op.getOperand(0)).value_or(unknownDims(window.rank()))));
+  Dims convolved = SKERRY_TRY(window.slideOver(shape));
+  convolved[window.channelAxis()] = filter.back();
+  std::optional<Dims> same = unify(convolved, input);
+  if (!same)
+    return mismatch();
+  shape.front() = same->front();
+  if (Dim &channels = shape[window.channelAxis()]; !channels.isStatic())
+    channels = filter[filter.size() - 2];
+  return shape;
+}
+
+void addConvolutionRules(Rules &rules) {
+  rules.add<Conv2DOp, DepthwiseConv2dNativeOp>(convolution);
+  rules.add<Conv2DBackpropInputOp>(transposedConvolution);
+}
+
+} // namespace skerry::shapes

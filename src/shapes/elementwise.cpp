@@ -1,0 +1,97 @@
+#include "dialects/tfl/ops.h"
+#include "shapes/rules.h"
+
+namespace skerry::shapes {
+
+using namespace tf;
+
+static Inferred likeFirstOperand(TableOp, Operands &in) { return in.all().front()->shape; }
+
+static Inferred likeEachOperand(TableOp, Operands &in) {
+  return ResultShapes(llvm::map_range(in.all(), [](const Facts *facts) { return facts->shape; }));
+}
+
+/// For ops that work along the last axis.
+static Inferred likeRows(TableOp op, Operands &in) {
+  SKERRY_TRY(checkAxis(-1, in.rank(op.getOperand(0))));
+  return in.shape(op.getOperand(0));
+}
+
+static Inferred combineAll(ValueRange operands, Operands &in,
+                           std::optional<Dims> (*combine)(ArrayRef<Dim>, ArrayRef<Dim>)) {
+  std::optional<Dims> shape = in.shape(operands.front());
+  for (Value operand : operands.drop_front())
+    if (!(shape = combine(*shape, in.shape(operand))))
+      return mismatch();
+  return shape;
+}
+
+static Inferred broadcastAll(TableOp op, Operands &in) { return combineAll(op->getOperands(), in, broadcast); }
+
+static Inferred unifyAll(TableOp op, Operands &in) { return combineAll(op->getOperands(), in, unify); }
+
+static Inferred equality(TableOp op, Operands &in) {
+  // Without this attribute, shapes that do not broadcast give a scalar instead of an error.
+  bool mayGiveScalar = !op.get<bool>("incompatible_shape_error");
+  const Dims &x = in.shape(op.getOperand(0)), &y = in.shape(op.getOperand(1));
+  if (!mayGiveScalar || x.empty() || y.empty() || x == y)
+    return broadcastAll(op, in);
+  return isStatic(toShape(x)) && isStatic(toShape(y)) ? broadcast(x, y) : std::nullopt;
+}
+
+static Inferred select(SelectOp op, Operands &in) {
+  std::optional<Dims> shape = unify(in.shape(op.getT()), in.shape(op.getE()));
+  const Dims &condition = in.shape(op.getCondition());
+  if (!shape || (condition.size() > 1 && condition.size() != shape->size()) ||
+      !unify(condition, ArrayRef(*shape).take_front(condition.size())))
+    return mismatch();
+  return shape;
+}
+
+/// The shape of `input`, whose channels must be as many as each of the vectors `perChannel` has.
+static Inferred withChannels(TableOp op, Operands &in, ValueRange perChannel) {
+  Dims shape = in.shape(op.getOperand(0));
+  bool isFirst = op.get<StringRef>("data_format").starts_with("NC");
+  Dim &channels = shape[SKERRY_TRY(checkAxis(isFirst ? 1 : -1, std::ssize(shape)))];
+  for (Value vector : perChannel) {
+    std::optional<Dims> same = unify(ArrayRef(channels), in.shape(vector));
+    if (!same)
+      return mismatch();
+    channels = same->front();
+  }
+  return shape;
+}
+
+static Inferred biasAdd(TableOp op, Operands &in) { return withChannels(op, in, op.getOperand(1)); }
+
+static Inferred batchNorm(TableOp op, Operands &in) {
+  // While training, the given mean and variance may be empty.
+  Inferred result = withChannels(op, in, op->getOperands().slice(1, op.get<bool>("is_training") ? 2 : 4));
+  result.shapes.append(2, in.shape(op.getOperand(1)));
+  return result;
+}
+
+void addElementwiseRules(Rules &rules) {
+  rules.add<AbsOp, NegOp, SignOp, CeilOp, FloorOp, RoundOp, RintOp, SquareOp, SqrtOp, RsqrtOp,
+            ReciprocalOp, InvOp, ExpOp, Expm1Op, LogOp, Log1pOp, SinOp, CosOp, TanOp, SinhOp, CoshOp,
+            ErfOp, ErfcOp, IsNanOp, IsInfOp, IsFiniteOp, LogicalNotOp, CastOp, ZerosLikeOp,
+            OnesLikeOp, ClipByValueOp>(likeFirstOperand);
+  rules.add<ReluOp, Relu6Op, LeakyReluOp, EluOp, SeluOp, SigmoidOp, TanhOp, SoftplusOp, SoftsignOp>(
+      likeFirstOperand);
+  rules.add<IdentityOp, SnapshotOp, StopGradientOp, PreventGradientOp, CheckNumericsOp>(
+      likeFirstOperand);
+  rules.add<tfl::GeluOp, tfl::HardSwishOp>(likeFirstOperand); // these appear before lowering
+  rules.anyRank.add<IdentityNOp>(likeEachOperand);
+  rules.add<SoftmaxOp, LogSoftmaxOp, LRNOp>(likeRows);
+  rules.add<AddOp, AddV2Op, SubOp, MulOp, DivOp, RealDivOp, TruncateDivOp, FloorDivOp, FloorModOp,
+            PowOp, MaximumOp, MinimumOp, SquaredDifferenceOp, DivNoNanOp, MulNoNanOp, LessOp,
+            LessEqualOp, GreaterOp, GreaterEqualOp, LogicalAndOp, LogicalOrOp, SelectV2Op>(
+      broadcastAll);
+  rules.add<EqualOp, NotEqualOp>(equality);
+  rules.add<AddNOp>(unifyAll);
+  rules.add(select);
+  rules.add<BiasAddOp, BiasAddV1Op>(biasAdd);
+  rules.add<FusedBatchNormOp, FusedBatchNormV2Op, FusedBatchNormV3Op>(batchNorm);
+}
+
+} // namespace skerry::shapes

@@ -1,0 +1,65 @@
+#include "shapes/rules.h"
+#include "shapes/window.h"
+
+namespace skerry::shapes {
+
+using namespace tf;
+
+static Inferred pool(TableOp op, Operands &in) {
+  return SKERRY_TRY(SKERRY_TRY(Window::of(op)).slideOver(in.shape(op.getOperand(0))));
+}
+
+static Inferred resize(TableOp op, Operands &in) {
+  const Dims &image = in.shape(op.getOperand(0));
+  Dims size = SKERRY_TRY(checkSizes(in.elements(op.getOperand(1)).value_or(unknownDims(2))));
+  if (image.size() != 4 || size.size() != 2)
+    return mismatch();
+  return join({image[0], size, image[3]});
+}
+
+/// `dim / divisor`, which must leave no rest.
+static Expected<Dim> divideExactly(Dim dim, Dim divisor) {
+  if (dim.contradicts(dim / divisor * divisor))
+    return fail("{0} is not a multiple of {1}", dim.value(), divisor.value());
+  return dim / divisor;
+}
+
+static Inferred spaceAndDepth(TableOp op, Operands &in) {
+  Dims shape = in.shape(op.getOperand(0));
+  auto layout = op.get<StringRef>("data_format");
+  auto block = op.get<int64_t>("block_size");
+  if (shape.size() != 4 || layout.size() != 4 || block < 1 || block > INT32_MAX)
+    return mismatch();
+  bool toDepth = isa<SpaceToDepthOp>(op.getOperation());
+  for (auto [dim, letter] : llvm::drop_begin(llvm::zip(shape, layout))) {
+    Dim factor = letter == 'C' ? block * block : block;
+    dim = (letter == 'C') == toDepth ? dim * factor : SKERRY_TRY(divideExactly(dim, factor));
+  }
+  return shape;
+}
+
+static Inferred spaceAndBatch(TableOp op, Operands &in) {
+  Dims shape = in.shape(op.getOperand(0));
+  std::optional<Dims> block = in.elements(op.getOperand(1)), margins = in.elements(op.getOperand(2));
+  if (!block || !margins)
+    return unknownDims(std::ssize(shape));
+  if (block->size() >= shape.size() || margins->size() != 2 * block->size() || llvm::is_contained(*block, Dim(0)))
+    return mismatch();
+  SKERRY_TRY(checkSizes(join({*block, *margins})));
+  bool toBatch = isa<SpaceToBatchNDOp>(op.getOperation());
+  for (auto [axis, factor] : llvm::enumerate(*block)) {
+    Dim &dim = shape[axis + 1], margin = (*margins)[2 * axis] + (*margins)[2 * axis + 1];
+    dim = toBatch ? SKERRY_TRY(divideExactly(dim + margin, factor)) : dim * factor - margin;
+  }
+  shape[0] = toBatch ? shape[0] * product(*block) : SKERRY_TRY(divideExactly(shape[0], product(*block)));
+  return shape;
+}
+
+void addImageRules(Rules &rules) {
+  rules.add<MaxPoolOp, AvgPoolOp>(pool);
+  rules.add<ResizeBilinearOp, ResizeNearestNeighborOp>(resize);
+  rules.add<SpaceToDepthOp, DepthToSpaceOp>(spaceAndDepth);
+  rules.add<SpaceToBatchNDOp, BatchToSpaceNDOp>(spaceAndBatch);
+}
+
+} // namespace skerry::shapes

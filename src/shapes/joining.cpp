@@ -1,0 +1,71 @@
+#include "shapes/rules.h"
+
+namespace skerry::shapes {
+
+using namespace tf;
+
+static Inferred concat(ConcatV2Op op, Operands &in) {
+  ArrayRef<const Facts *> parts = in.all().drop_back();
+  int64_t rank = in.rank(op.getOperand(0));
+  std::optional<int64_t> given = in.integer(op.getAxis());
+  if (!given)
+    return unknownDims(rank);
+  int64_t axis = SKERRY_TRY(checkAxis(*given, rank));
+  std::optional<Dims> shape = unknownDims(rank);
+  Dim total = 0;
+  for (const Facts *part : parts) {
+    Dims dims = part->shape.value_or(Dims());
+    if (std::ssize(dims) != rank)
+      return mismatch();
+    total = total + std::exchange(dims[axis], Dim());
+    if (!(shape = unify(*shape, dims)))
+      return mismatch();
+  }
+  (*shape)[axis] = total;
+  return shape;
+}
+
+static Inferred pack(PackOp op, Operands &in) {
+  std::optional<Dims> shape = in.shape(op.getOperand(0));
+  for (const Facts *part : in.all())
+    if (!(shape = unify(*shape, part->shape.value_or(Dims()))))
+      return mismatch();
+  int64_t axis = SKERRY_TRY(checkAxis(op.getAxis(), std::ssize(*shape) + 1));
+  shape->insert(shape->begin() + axis, op->getNumOperands());
+  return shape;
+}
+
+static Inferred tile(TileOp op, Operands &in) {
+  Dims shape = in.shape(op.getInput());
+  Dims multiples = SKERRY_TRY(checkSizes(in.elements(op.getMultiples()).value_or(unknownDims(std::ssize(shape)))));
+  if (multiples.size() != shape.size())
+    return mismatch();
+  for (auto [dim, multiple] : llvm::zip(shape, multiples))
+    dim = dim * multiple;
+  return shape;
+}
+
+static Inferred pad(TableOp op, Operands &in) {
+  Dims shape = in.shape(op.getOperand(0));
+  Dims pads = SKERRY_TRY(checkSizes(in.elements(op.getOperand(1)).value_or(unknownDims(2 * std::ssize(shape)))));
+  if (pads.size() != 2 * shape.size() || (op->getNumOperands() == 3 && in.rank(op.getOperand(2)) != 0))
+    return mismatch();
+  for (auto [axis, dim] : llvm::enumerate(shape)) {
+    Dim before = pads[2 * axis], after = pads[2 * axis + 1];
+    if (auto mode = op.get<StringRef>("mode"); !mode.empty()) {
+      Dim mirrored = dim - (mode == "REFLECT" && dim != 0);
+      SKERRY_TRY(checkSizes({mirrored - before, mirrored - after}));
+    }
+    dim = dim + (before + after);
+  }
+  return shape;
+}
+
+void addJoiningRules(Rules &rules) {
+  rules.add(concat);
+  rules.add(pack);
+  rules.add(tile);
+  rules.add<PadOp, PadV2Op, MirrorPadOp>(pad);
+}
+
+} // namespace skerry::shapes

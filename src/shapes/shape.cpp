@@ -1,0 +1,163 @@
+#include "kernels/cast.h"
+#include "shapes/rules.h"
+
+namespace skerry::shapes {
+
+using namespace tf;
+
+static Inferred scalar(TableOp, Operands &) { return Dims(); }
+
+static Inferred shapeOfEach(TableOp, Operands &in) {
+  return ResultShapes(llvm::map_range(in.all(), [](const Facts *facts) {
+    return Dims{facts->shape ? Dim(std::ssize(*facts->shape)) : Dim()};
+  }));
+}
+
+/// The shape that the operand `sizes` spells out.
+static Inferred spelledBy(Value sizes, Operands &in) {
+  std::optional<Dims> elements = in.elements(sizes);
+  return elements ? SKERRY_TRY(checkSizes(*elements)) : Inferred();
+}
+
+static Inferred fill(FillOp op, Operands &in) {
+  return in.rank(op.getValue()) > 1 || product(in.shape(op.getValue())).contradicts(1)
+             ? mismatch()
+             : spelledBy(op.getDims(), in);
+}
+
+static Inferred broadcastTo(BroadcastToOp op, Operands &in) {
+  std::optional<Dims> sizes = in.elements(op.getShape());
+  if (!sizes)
+    return {};
+  Dims shape = SKERRY_TRY(checkSizes(*sizes));
+  ArrayRef<Dim> input = in.shape(op.getInput());
+  if (input.size() > shape.size())
+    return mismatch();
+  for (auto [dim, own] : llvm::zip(llvm::reverse(shape), llvm::reverse(input))) {
+    if (own != 1 && own.contradicts(dim))
+      return mismatch();
+    dim = own != 1 && own.isStatic() ? own : dim;
+  }
+  return shape;
+}
+
+static Inferred broadcastArgs(BroadcastArgsOp op, Operands &in) {
+  std::optional<Dims> left = in.elements(op.getS0()), right = in.elements(op.getS1());
+  return Dims{left && right ? Dim(std::max(std::ssize(*left), std::ssize(*right))) : Dim()};
+}
+
+static Inferred reshape(ReshapeOp op, Operands &in) {
+  std::optional<Dims> sizes = in.elements(op.getShape());
+  if (!sizes)
+    return {};
+  Dim count = in[op.getTensor()].shape ? product(in.shape(op.getTensor())) : Dim();
+  Dims others;
+  llvm::copy_if(*sizes, std::back_inserter(others), [](Dim size) { return size.isKnown() && size != -1; });
+  if (llvm::count(*sizes, Dim(-1)) > 1)
+    return fail("more than one size is -1");
+  // One size that is -1, or that is not known, follows from the others.
+  Dim rest = others.size() + 1 == sizes->size() ? count / product(SKERRY_TRY(checkSizes(others))) : Dim();
+  Dims filled = *sizes;
+  for (Dim &size : filled)
+    size = size.isKnown() && size != -1 ? size : rest;
+  if (count.contradicts(product(filled)))
+    return fail("{0} elements do not make the shape {1}", count.value(), formatShape(toShape(*sizes)));
+  return SKERRY_TRY(checkSizes(filled));
+}
+
+static Inferred ensureShape(EnsureShapeOp op, Operands &in) {
+  std::optional<Shape> promised = op.getShape().getShape();
+  const std::optional<Dims> &actual = in[op.getInput()].shape;
+  if (!promised || !actual)
+    return promised ? toDims(*promised) : actual;
+  std::optional<Dims> both = unify(*actual, toDims(*promised));
+  return both ? Inferred(both) : fail("it expects {0}", formatShape(*promised));
+}
+
+static Inferred expandDims(ExpandDimsOp op, Operands &in) {
+  Dims shape = in.shape(op.getInput());
+  std::optional<int64_t> axis = in.integer(op.getDim());
+  if (!axis)
+    return unknownDims(std::ssize(shape) + 1);
+  shape.insert(shape.begin() + SKERRY_TRY(checkAxis(*axis, std::ssize(shape) + 1)), 1);
+  return shape;
+}
+
+static Inferred squeeze(SqueezeOp op, Operands &in) {
+  const Dims &input = in.shape(op.getInput());
+  Ints axes = SKERRY_TRY(checkAxes(op.getSqueezeDims(), std::ssize(input)));
+  if (axes.empty() && !isStatic(toShape(input)))
+    return {}; // an open dimension goes or stays by its size
+  Dims shape;
+  for (auto [axis, dim] : llvm::enumerate(input)) {
+    if (axes.empty() ? dim != 1 : !llvm::is_contained(axes, static_cast<int64_t>(axis)))
+      shape.push_back(dim);
+    else if (dim.contradicts(1))
+      return fail("axis {0} does not have the size 1", axis);
+  }
+  return shape;
+}
+
+static Inferred transpose(TransposeOp op, Operands &in) {
+  const Dims &input = in.shape(op.getX());
+  std::optional<Ints> order = in.ints(op.getPerm());
+  if (!order)
+    return unknownDims(std::ssize(input));
+  if (order->size() != input.size() || SKERRY_TRY(checkAxes(*order, std::ssize(input))).size() != input.size())
+    return fail("{0} is not an order of its axes", formatShape(ArrayRef(*order).take_front(8)));
+  return Dims(permuted(input, fromFront(*order, std::ssize(input))));
+}
+
+static Inferred range(RangeOp op, Operands &in) {
+  SmallVector<double, 3> numbers;
+  for (Value operand : op->getOperands()) {
+    if (product(in.shape(operand)).contradicts(1))
+      return mismatch();
+    if (const std::optional<Tensor> &constant = in[operand].constant)
+      numbers.push_back(kernels::uniformValue(*constant).value_or(0));
+  }
+  if (numbers.size() < 3) {
+    std::optional<Dims> limit = in[op.getLimit()].elements;
+    bool countsUp = in.integer(op.getStart()) == 0 && in.integer(op.getDelta()) == 1;
+    return Dims{countsUp && limit && limit->front().isNonNegative() ? limit->front() : Dim()};
+  }
+  double steps = (numbers[1] - numbers[0]) / numbers[2];
+  if (dtypeOf(op.getOutput()) == DType::F32) // the count depends on how this rounds
+    steps = static_cast<float>(numbers[1] - numbers[0]) / static_cast<float>(numbers[2]);
+  if (!(steps >= 0 && steps <= kMaxElements))
+    return fail("its step does not lead from its start to its limit");
+  return Dims{static_cast<int64_t>(std::ceil(steps))};
+}
+
+static Inferred oneHot(OneHotOp op, Operands &in) {
+  Dims shape = in.shape(op.getIndices());
+  int64_t axis = SKERRY_TRY(checkAxis(op.getAxis(), std::ssize(shape) + 1));
+  Dims depth = SKERRY_TRY(checkSizes(in.elements(op.getDepth()).value_or(Dims())));
+  if (depth.size() != 1 || in.rank(op.getOnValue()) != 0 || in.rank(op.getOffValue()) != 0)
+    return mismatch();
+  shape.insert(shape.begin() + axis, depth.front());
+  return shape;
+}
+
+static Inferred readVariable(ReadVariableOp op, Operands &) {
+  TensorType contents = getContentsType(op.getResource());
+  return contents && contents.hasRank() ? toDims(contents.getShape()) : Inferred();
+}
+
+void addShapeRules(Rules &rules) {
+  rules.anyRank.add<SizeOp, RankOp>(scalar);
+  rules.anyRank.add<ShapeOp, ShapeNOp>(shapeOfEach);
+  rules.anyRank.add(reshape);
+  rules.anyRank.add(ensureShape);
+  rules.anyRank.add(readVariable);
+  rules.add(fill);
+  rules.add(broadcastTo);
+  rules.add(broadcastArgs);
+  rules.add(expandDims);
+  rules.add(squeeze);
+  rules.add(transpose);
+  rules.add(range);
+  rules.add(oneHot);
+}
+
+} // namespace skerry::shapes

@@ -1,0 +1,108 @@
+#include "shapes/rules.h"
+#include "shapes/slice_plan.h"
+
+namespace skerry::shapes {
+
+using namespace tf;
+
+static Inferred stridedSlice(TableOp op, Operands &in) {
+  std::optional<SlicePlan> plan = SKERRY_TRY(SlicePlan::of(op, in));
+  return plan ? plan->resultShape(in.shape(op.getOperand(0))) : Inferred();
+}
+
+/// Unlike a strided slice, this one is never cut short, so its sizes hold wherever it starts.
+static Inferred slice(SliceOp op, Operands &in) {
+  std::optional<SlicePlan> plan = SKERRY_TRY(SlicePlan::of(op, in));
+  Dims shape = plan ? plan->resultShape(in.shape(op.getInput())) : Dims();
+  Dims sizes = in.elements(op.getSize()).value_or(Dims());
+  for (auto [dim, size] : llvm::zip(shape, sizes))
+    dim = size.isNonNegative() ? size : dim;
+  return shape;
+}
+
+static Inferred split(SplitOp op, Operands &in) {
+  Dims shape = in.shape(op.getValue());
+  std::optional<int64_t> axis = in.integer(op.getSplitDim());
+  if (!axis)
+    return unknownDims(std::ssize(shape));
+  Dim &dim = shape[SKERRY_TRY(checkAxis(*axis, std::ssize(shape)))], parts = op->getNumResults();
+  if (dim.contradicts(dim / parts * parts))
+    return fail("{0} does not divide into {1} parts", dim.value(), parts.value());
+  dim = dim / parts;
+  return shape;
+}
+
+static Inferred splitV(SplitVOp op, Operands &in) {
+  Dims shape = in.shape(op.getValue());
+  std::optional<int64_t> axis = in.integer(op.getSplitDim());
+  if (!axis)
+    return unknownDims(std::ssize(shape));
+  Dim &dim = shape[SKERRY_TRY(checkAxis(*axis, std::ssize(shape)))];
+  std::optional<Ints> constant = in.ints(op.getSizeSplits());
+  Dims sizes = constant ? toDims(*constant) : in.elements(op.getSizeSplits()).value_or(unknownDims(op->getNumResults()));
+  Dim rest = dim;
+  for (Dim size : sizes)
+    rest = size == -1 ? rest : rest - size;
+  int64_t flexible = llvm::count(sizes, Dim(-1));
+  if (sizes.size() != op->getNumResults() || flexible > 1 || (!flexible && rest.contradicts(0)))
+    return fail("the parts do not add up to the whole");
+  ResultShapes shapes;
+  for (Dim size : sizes) {
+    dim = size == -1 ? rest : size;
+    shapes.push_back(SKERRY_TRY(checkSizes(shape)));
+  }
+  return shapes;
+}
+
+static Inferred unpack(UnpackOp op, Operands &in) {
+  Dims shape = in.shape(op.getValue());
+  Dim *dim = shape.begin() + SKERRY_TRY(checkAxis(op.getAxis(), std::ssize(shape)));
+  if (dim->contradicts(op->getNumResults()))
+    return fail("it has {0} results", op->getNumResults());
+  shape.erase(dim);
+  return shape;
+}
+
+static Inferred gather(GatherV2Op op, Operands &in) {
+  ArrayRef<Dim> params = in.shape(op.getParams()), indices = in.shape(op.getIndices());
+  int64_t batch = fromFront(op.getBatchDims(), std::ssize(indices));
+  if (batch < 0 || batch > std::ssize(indices) || batch >= std::ssize(params))
+    return mismatch();
+  std::optional<int64_t> given = in.integer(op.getAxis());
+  if (!given)
+    return unknownDims(std::ssize(params) - 1 + std::ssize(indices) - batch);
+  int64_t axis = SKERRY_TRY(checkAxis(*given, std::ssize(params)));
+  std::optional<Dims> shared = unify(params.take_front(batch), indices.take_front(batch));
+  if (axis < batch || !shared)
+    return mismatch();
+  return join({*shared, params.slice(batch, axis - batch), indices.drop_front(batch), params.drop_front(axis + 1)});
+}
+
+static Inferred gatherNd(GatherNdOp op, Operands &in) {
+  ArrayRef<Dim> params = in.shape(op.getParams()), indices = in.shape(op.getIndices());
+  if (indices.empty() || indices.back().value() > std::ssize(params))
+    return mismatch();
+  if (!indices.back().isStatic())
+    return {};
+  return join({indices.drop_back(), params.drop_front(indices.back().value())});
+}
+
+static Inferred reverse(ReverseV2Op op, Operands &in) {
+  Ints axes = in.ints(op.getAxis()).value_or(Ints());
+  if (SKERRY_TRY(checkAxes(axes, in.rank(op.getTensor()))).size() != axes.size())
+    return fail("an axis is named twice");
+  return in.shape(op.getTensor());
+}
+
+void addSlicingRules(Rules &rules) {
+  rules.add<StridedSliceOp>(stridedSlice);
+  rules.add(slice);
+  rules.add(split);
+  rules.add(splitV);
+  rules.add(unpack);
+  rules.add(gather);
+  rules.add(gatherNd);
+  rules.add(reverse);
+}
+
+} // namespace skerry::shapes

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "dialects/table/table_op.h"
+#include "shapes/dim.h"
+
+namespace skerry {
+
+/// How a convolution or a pool slides along one spatial axis.
+struct WindowAxis {
+  Dim size;
+  int64_t stride = 1, dilation = 1;
+  int64_t padBefore = 0, padAfter = 0; // explicit ones
+
+  /// The distance from the first tap to the last, inclusive.
+  Dim reach() const { return (size - 1) * dilation + 1; }
+
+  /// The zeros that "SAME" adds before and after `input` elements, if that is known.
+  std::optional<std::pair<int64_t, int64_t>> samePadding(int64_t input) const;
+};
+
+/// The attributes that all convolutions and pools share, whatever their rank and layout.
+struct Window {
+  /// `filter` gives the window's size, for an op without the attribute `ksize`.
+  static Expected<Window> of(TableOp op, ArrayRef<Dim> filter = {});
+
+  int64_t rank() const { return std::ssize(axes) + 2; }
+  int64_t channelAxis() const { return isChannelsFirst ? 1 : rank() - 1; }
+  int64_t firstSpatialAxis() const { return isChannelsFirst ? 2 : 1; }
+
+  /// `input` with the spatial sizes that sliding the window over it gives.
+  Expected<Dims> slideOver(ArrayRef<Dim> input) const;
+
+  SmallVector<WindowAxis, 3> axes;
+  bool isChannelsFirst = false;
+  bool isSame = false;
+};
+
+} // namespace skerry

@@ -1,0 +1,1 @@
+skerry_layer(tensor PRECOMPILED support USES skerry_support)

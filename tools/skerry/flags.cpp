@@ -1,0 +1,93 @@
+#include "skerry/flags.h"
+
+#include "support/error.h"
+#include "support/text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace skerry::tools {
+
+Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<Flag> flags) {
+  SmallVector<StringRef> others;
+  while (!words.empty()) {
+    StringRef word = words.consume_front();
+    if (!word.starts_with("-")) {
+      others.push_back(word);
+      continue;
+    }
+    auto [name, value] = word.split('=');
+    const Flag *flag = llvm::find_if(flags, [&](const Flag &candidate) { return candidate.name == name; });
+    if (flag == flags.end())
+      return fail("there is no flag {0}\nAdd --help to see those that there are.", quote(name));
+    if (flag->valueName.empty() && name != word)
+      return fail("{0} takes no value\nWrite just {0}.", name);
+    if (!flag->valueName.empty() && name == word && !words.empty())
+      value = words.consume_front();
+    if (!flag->valueName.empty() && value.empty())
+      return fail("{0} needs a value\nWrite {0} {1}.", name, flag->valueName);
+    SKERRY_TRY(flag->apply(value));
+  }
+  return others;
+}
+
+void printFlags(ArrayRef<Flag> flags, llvm::raw_ostream &stream) {
+  for (const Flag &flag : flags)
+    stream << formatted("  {0,-22} {1}\n", (flag.name + " " + flag.valueName).str(), flag.help);
+}
+
+/// "1,224,224,3", with "?", "-1" or "None" for an open dimension, and perhaps in brackets.
+static std::optional<Shape> parseShape(StringRef text) {
+  Shape shape;
+  text = text.trim().ltrim("[(").rtrim(")]").trim();
+  if (text.empty())
+    return shape;
+  text.consume_back(","); // as in Python's (5,)
+  for (StringRef item : llvm::split(text, ',')) {
+    item = item.trim();
+    int64_t &size = shape.emplace_back(kOpenDim);
+    if (item != "?" && item != "-1" && !item.equals_insensitive("none") && (item.getAsInteger(10, size) || size < 0))
+      return std::nullopt;
+  }
+  return shape;
+}
+
+static Error addInput(StringRef text, Selection &selection) {
+  auto [name, sizes] = text.rsplit('=');
+  InputChoice input{name.trim().str(), text.contains('=') ? parseShape(sizes) : std::nullopt};
+  if (text.contains('=') && !input.shape)
+    return fail("--input {0}: {1} is not a shape\nWrite its sizes as in 1,224,224,3, with ? for an open one.",
+                printable(name), quote(sizes));
+  if (llvm::any_of(selection.inputs, [&](const InputChoice &other) { return other.name == input.name; }))
+    return fail("--input {0} is given twice\nName each input once.", printable(name));
+  selection.inputs.push_back(std::move(input));
+  return Error::success();
+}
+
+/// Adds a flag's value to `list`, unless it is there.
+static auto addingTo(std::vector<std::string> &list) {
+  return [&list](StringRef value) -> Error {
+    if (!llvm::is_contained(list, value.trim()))
+      list.push_back(value.trim().str());
+    return Error::success();
+  };
+}
+
+std::vector<Flag> makeSelectionFlags(Selection &selection) {
+  return {
+      {"--signature", "KEY", "a SavedModel's signature to take; may be repeated", addingTo(selection.signatures)},
+      {"--all-signatures", "", "take every signature", [&](StringRef) -> Error {
+         selection.allSignatures = true;
+         return Error::success();
+       }},
+      {"--tags", "A,B", "the tags of a SavedModel's graph", [&](StringRef tags) -> Error {
+         for (StringRef tag : llvm::split(tags, ','))
+           SKERRY_TRY(addingTo(selection.tags)(tag));
+         return Error::success();
+       }},
+      {"--input", "NAME[=SHAPE]", "an input, as in x=1,224,224,3 or x=?,128; may be repeated",
+       [&](StringRef text) { return addInput(text, selection); }},
+      {"--output", "NAME", "an output; may be repeated", addingTo(selection.outputs)},
+  };
+}
+
+} // namespace skerry::tools

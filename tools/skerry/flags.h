@@ -1,0 +1,25 @@
+// A command's flags, as one table for both parsing and --help.
+#pragma once
+
+#include "import/selection.h"
+
+#include <functional>
+
+namespace skerry::tools {
+
+struct Flag {
+  StringRef name;
+  StringRef valueName; // empty for a flag that takes none
+  StringRef help;
+  std::function<Error(StringRef)> apply;
+};
+
+/// Applies the flags among `words`, as `--name value` or `--name=value`, and returns the other words.
+Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<Flag> flags);
+
+void printFlags(ArrayRef<Flag> flags, llvm::raw_ostream &stream);
+
+/// The flags that choose a part of a model.
+std::vector<Flag> makeSelectionFlags(Selection &selection);
+
+} // namespace skerry::tools
