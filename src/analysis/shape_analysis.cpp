@@ -65,12 +65,14 @@ Error ShapeAnalysis::visit(Operation *op, const OperandFacts &operands) {
       std::optional<Dims> both = facts.shape ? unify(*facts.shape, *declared) : declared;
       if (!both)
         return fail("{0} gives {1}, but is declared to give {2}", op->getName().stripDialect(),
-                    formatShape(toShape(facts.shape.value_or(Dims()))), formatShape(shapeOf(result)));
+                    formatShape(toShape(facts.shape.value_or(Dims()))),
+                    formatShape(shapeOf(result)));
       facts.shape = both;
     }
     if (facts.shape)
       result.setType(RankedTensorType::get(toShape(*facts.shape), getElementTypeOrSelf(result)));
-    if (index < elements.size() && facts.shape && product(*facts.shape) == std::ssize(elements[index]))
+    if (index < elements.size() && facts.shape &&
+        product(*facts.shape) == std::ssize(elements[index]))
       facts.elements = elements[index];
     if (!facts.constant)
       facts.constant = findImpliedConstant(result, facts);
@@ -82,7 +84,8 @@ Error ShapeAnalysis::visit(Operation *op, const OperandFacts &operands) {
 Error ShapeAnalysis::visit(Operation *op) {
   if (!op->hasTrait<OpTrait::ConstantLike>())
     return withOperands(op, [&](const OperandFacts &operands) { return visit(op, operands); });
-  if (Value result = op->getResult(0); const std::optional<Tensor> &constant = (*this)[result].constant)
+  if (Value result = op->getResult(0);
+      const std::optional<Tensor> &constant = (*this)[result].constant)
     result.setType(refineType(result.getType(), typeOf(op->getContext(), *constant)));
   return Error::success();
 }

@@ -16,7 +16,8 @@ using Rules = OpFunctions<Elements, const OperandFacts>;
 constexpr size_t kLongest = 64;
 
 Elements shapeOfEach(TableOp, const OperandFacts &in) {
-  return Elements(llvm::map_range(in.all(), [](const Facts *facts) { return facts->shape.value_or(Dims()); }));
+  return Elements(
+      llvm::map_range(in.all(), [](const Facts *facts) { return facts->shape.value_or(Dims()); }));
 }
 
 Elements size(SizeOp op, const OperandFacts &in) {
@@ -45,10 +46,12 @@ Elements broadcastArgs(BroadcastArgsOp op, const OperandFacts &in) {
 
 Rules::Function combining(Dim (*combine)(Dim, Dim)) {
   return [=](TableOp op, const OperandFacts &in) {
-    std::optional<Dims> left = in[op.getOperand(0)].getElements(), right = in[op.getOperand(1)].getElements();
+    std::optional<Dims> left = in[op.getOperand(0)].getElements(),
+                        right = in[op.getOperand(1)].getElements();
     if (!left || !right || left->empty() || right->empty())
       return Elements();
-    if (left->size() != 1 && right->size() != 1 && in.shape(op.getOperand(0)) != in.shape(op.getOperand(1)))
+    if (left->size() != 1 && right->size() != 1 &&
+        in.shape(op.getOperand(0)) != in.shape(op.getOperand(1)))
       return Elements();
     Dims result;
     for (size_t i = 0; i < std::max(left->size(), right->size()); ++i)
@@ -71,9 +74,11 @@ Elements move(TableOp op, const OperandFacts &in) {
         continue;
       }
       std::optional<Dims> elements = in.elements(operand);
-      if (!elements || numbered.size() + elements->size() > kLongest || !isStatic(toShape(in.shape(operand))))
+      if (!elements || numbered.size() + elements->size() > kLongest ||
+          !isStatic(toShape(in.shape(operand))))
         return {};
-      Ints numbers = axesBetween(std::ssize(numbered), std::ssize(numbered) + std::ssize(*elements));
+      Ints numbers =
+          axesBetween(std::ssize(numbered), std::ssize(numbered) + std::ssize(*elements));
       operands.push_back(Tensor::of<int64_t>(toShape(in.shape(operand)), numbers));
       numbered.append(*elements);
     }
@@ -98,7 +103,8 @@ Rules makeRules() {
   rules.add<FloorDivOp>(combining([](Dim x, Dim y) { return x / y; }));
   rules.add<FloorModOp>(combining([](Dim x, Dim y) { return x - x / y * y; }));
   rules.add<IdentityOp, StopGradientOp, ReshapeOp, ExpandDimsOp, SqueezeOp, TransposeOp, SliceOp,
-            StridedSliceOp, SplitOp, SplitVOp, UnpackOp, GatherV2Op, ReverseV2Op, ConcatV2Op, PackOp>(move);
+            StridedSliceOp, SplitOp, SplitVOp, UnpackOp, GatherV2Op, ReverseV2Op, ConcatV2Op,
+            PackOp>(move);
   return rules;
 }
 

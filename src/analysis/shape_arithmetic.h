@@ -1,4 +1,5 @@
-// Follows sizes from a `Shape` op through the slices, packs and products that make new shapes of them.
+// Follows sizes from a `Shape` op through the slices, packs and products that make new shapes of
+// them.
 #pragma once
 
 #include "shapes/infer.h"

@@ -20,7 +20,8 @@ static Expected<OutputFormat> chooseFormat(const ConvertOptions &options) {
     return OutputFormat::Tflite;
   if (StringRef(options.output).ends_with_insensitive(".mlir"))
     return OutputFormat::Mlir;
-  return fail("{0}: its name does not tell the format\nEnd it in .tflite or .mlir, or add --to.", options.output);
+  return fail("{0}: its name does not tell the format\nEnd it in .tflite or .mlir, or add --to.",
+              options.output);
 }
 
 static Error compile(ModuleOp module, OutputFormat format) {
@@ -41,7 +42,8 @@ static ConvertSummary summarize(ModuleOp module) {
   ConvertSummary summary;
   for (auto function : module.getOps<FuncOp>()) {
     function.getBody().walk([&](Operation *op) {
-      summary.opCount += !op->hasTrait<OpTrait::ConstantLike>() && !op->hasTrait<OpTrait::IsTerminator>();
+      summary.opCount +=
+          !op->hasTrait<OpTrait::ConstantLike>() && !op->hasTrait<OpTrait::IsTerminator>();
     });
     if (!function.isPublic() || isInitializer(function))
       continue;
@@ -56,7 +58,8 @@ static ConvertSummary summarize(ModuleOp module) {
   return summary;
 }
 
-static Error compileAndWrite(ModuleOp module, StringRef input, OutputFormat format, OutputFile &file) {
+static Error compileAndWrite(ModuleOp module, StringRef input, OutputFormat format,
+                             OutputFile &file) {
   SKERRY_TRY(at(input, compile(module, format)));
   if (format == OutputFormat::Mlir)
     return exportMlir(module, file);

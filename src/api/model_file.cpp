@@ -17,7 +17,8 @@ static std::optional<StringRef> findSavedModelFolder(StringRef input) {
   return path::has_parent_path(input) ? path::parent_path(input) : ".";
 }
 
-Expected<ImportedModel> importModel(MLIRContext &context, StringRef input, const Selection &selection) {
+Expected<ImportedModel> importModel(MLIRContext &context, StringRef input,
+                                    const Selection &selection) {
   if (!fs::exists(input))
     return fail("{0}: there is no such file or folder\nCheck the path.", input);
   if (std::optional<StringRef> folder = findSavedModelFolder(input))
@@ -35,11 +36,14 @@ Expected<ImportedModel> importModel(MLIRContext &context, StringRef input, const
 Error checkIsNotInput(StringRef output, StringRef input) {
   bool isInput = fs::equivalent(output, input);
   if (std::optional<StringRef> folder = findSavedModelFolder(input); folder && fs::exists(output)) {
-    isInput |= fs::equivalent(output, *folder + "/saved_model.pb") || fs::equivalent(output, *folder + "/saved_model.pbtxt");
+    isInput |= fs::equivalent(output, *folder + "/saved_model.pb") ||
+               fs::equivalent(output, *folder + "/saved_model.pbtxt");
     for (StringRef part : {"/variables", "/assets"})
-      isInput |= fs::equivalent(path::has_parent_path(output) ? path::parent_path(output) : ".", *folder + part);
+      isInput |= fs::equivalent(path::has_parent_path(output) ? path::parent_path(output) : ".",
+                                *folder + part);
   }
-  return isInput ? fail("{0}: it is part of the input\nGive -o another path.", output) : Error::success();
+  return isInput ? fail("{0}: it is part of the input\nGive -o another path.", output)
+                 : Error::success();
 }
 
 } // namespace skerry

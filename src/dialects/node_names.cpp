@@ -7,7 +7,8 @@ namespace skerry {
 Location makeNodeLocation(MLIRContext *context, StringRef opType, StringRef name,
                           StringRef function) {
   auto named = [&](const Twine &text) { return NameLoc::get(StringAttr::get(context, text)); };
-  Location parts[] = {named(opType + ":"), function.empty() ? named(name) : named(name + "@" + function)};
+  Location parts[] = {named(opType + ":"),
+                      function.empty() ? named(name) : named(name + "@" + function)};
   return FusedLoc::get(context, parts, /*metadata=*/nullptr);
 }
 
@@ -32,7 +33,8 @@ std::string describePlace(Location location) {
   if (StringRef name = getNodeName(location); !name.empty())
     return "node " + quote(name);
   if (auto place = location->findInstanceOf<FileLineColLoc>())
-    return formatted("{0}:{1}:{2}", place.getFilename().strref(), place.getLine(), place.getColumn());
+    return formatted("{0}:{1}:{2}", place.getFilename().strref(), place.getLine(),
+                     place.getColumn());
   return "";
 }
 

@@ -6,7 +6,8 @@
 namespace skerry {
 
 /// `function` is empty for a node of the top-level graph.
-Location makeNodeLocation(MLIRContext *context, StringRef opType, StringRef name, StringRef function);
+Location makeNodeLocation(MLIRContext *context, StringRef opType, StringRef name,
+                          StringRef function);
 
 /// The name of the node at `location`; empty if it records none.
 StringRef getNodeName(Location location);

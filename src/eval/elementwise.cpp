@@ -40,7 +40,8 @@ static Computed select(TableOp op, const Call &call) {
 }
 
 void addElementwiseKernels(Kernels &table) {
-  table.add<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp, EnsureShapeOp>(passOn);
+  table.add<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp, EnsureShapeOp>(
+      passOn);
   table.add(cast);
   table.add<SelectOp, SelectV2Op>(select);
 

@@ -91,7 +91,8 @@ std::optional<Tensors> fold(Operation *op, ArrayRef<Tensor> operands) {
 }
 
 void registerFolding(DialectRegistry &registry) {
-  registry.addExtension(+[](MLIRContext *, tf::TfDialect *dialect) { dialect->addInterfaces<Folder>(); });
+  registry.addExtension(
+      +[](MLIRContext *, tf::TfDialect *dialect) { dialect->addInterfaces<Folder>(); });
 }
 
 } // namespace skerry

@@ -6,14 +6,16 @@ namespace skerry::eval {
 using namespace tf;
 
 static Computed concat(ConcatV2Op op, const Call &call) {
-  return kernels::concatenate(call.operands.drop_back(), call.axis(op.getAxis(), std::ssize(call.shape())));
+  return kernels::concatenate(call.operands.drop_back(),
+                              call.axis(op.getAxis(), std::ssize(call.shape())));
 }
 
 static Computed pack(PackOp op, const Call &call) {
   int64_t axis = fromFront(op.getAxis(), std::ssize(call.shape()));
   Shape layer(call.shape());
   layer[axis] = 1;
-  Tensors layers(llvm::map_range(call.operands, [&](const Tensor &part) { return part.reshaped(layer); }));
+  Tensors layers(
+      llvm::map_range(call.operands, [&](const Tensor &part) { return part.reshaped(layer); }));
   return kernels::concatenate(layers, axis);
 }
 

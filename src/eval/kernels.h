@@ -9,9 +9,12 @@
 
 namespace skerry::eval {
 
-/// One evaluation of an op. The op's shape rule has accepted the operands, so kernels check nothing.
+/// One evaluation of an op. The op's shape rule has accepted the operands, so kernels check
+/// nothing.
 struct Call {
-  const Tensor &operator[](Value operand) const { return operands[llvm::find(op->getOperands(), operand) - op->operand_begin()]; }
+  const Tensor &operator[](Value operand) const {
+    return operands[llvm::find(op->getOperands(), operand) - op->operand_begin()];
+  }
   Ints ints(Value operand) const { return kernels::toInts((*this)[operand]); }
 
   /// The one element of `operand`, as an axis of a tensor of `rank`.

@@ -11,7 +11,8 @@ static Computed matmul(tf::MatMulOp op, const Call &call) {
   auto oriented = [&](Value operand, bool isTransposed) {
     return isTransposed ? kernels::transpose(call[operand], {1, 0}) : call[operand];
   };
-  return kernels::matmul(oriented(op.getA(), op.getTransposeA()), oriented(op.getB(), op.getTransposeB()));
+  return kernels::matmul(oriented(op.getA(), op.getTransposeA()),
+                         oriented(op.getB(), op.getTransposeB()));
 }
 
 void addMatmulKernels(Kernels &table) { table.add(matmul); }

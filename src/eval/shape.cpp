@@ -7,7 +7,9 @@ namespace skerry::eval {
 
 using namespace tf;
 
-static Computed reshape(TableOp, const Call &call) { return call.operands[0].reshaped(call.shape()); }
+static Computed reshape(TableOp, const Call &call) {
+  return call.operands[0].reshaped(call.shape());
+}
 
 static Computed transpose(TransposeOp op, const Call &call) {
   const Tensor &input = call[op.getX()];
@@ -18,7 +20,9 @@ static Computed broadcastTo(BroadcastToOp op, const Call &call) {
   return kernels::broadcastTo(call[op.getInput()], call.shape());
 }
 
-static Computed fill(FillOp op, const Call &call) { return Tensor::filled(call.shape(), call[op.getValue()]); }
+static Computed fill(FillOp op, const Call &call) {
+  return Tensor::filled(call.shape(), call[op.getValue()]);
+}
 
 static Computed range(RangeOp op, const Call &call) {
   return kernels::range(call[op.getStart()], call[op.getDelta()], call.shape().front());

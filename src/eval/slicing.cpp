@@ -50,7 +50,8 @@ static Computed gather(GatherV2Op op, const Call &call) {
   const Tensor &params = call[op.getParams()];
   if (op.getBatchDims() != 0)
     return {};
-  std::optional<Tensor> taken = kernels::gather(params, call.axis(op.getAxis(), params.rank()), call.ints(op.getIndices()));
+  std::optional<Tensor> taken =
+      kernels::gather(params, call.axis(op.getAxis(), params.rank()), call.ints(op.getIndices()));
   return taken ? taken->reshaped(call.shape()) : Computed();
 }
 

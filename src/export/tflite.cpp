@@ -31,10 +31,16 @@ class ModelExporter {
 public:
   Expected<lite::Model> run(ModuleOp module) {
     SmallVector<FuncOp> functions(module.getOps<FuncOp>());
-    auto isEntry = [](FuncOp function) { return function.getName() == "main" || function->hasAttr(kEntryFunction) || isExported(function); };
+    auto isEntry = [](FuncOp function) {
+      return function.getName() == "main" || function->hasAttr(kEntryFunction) ||
+             isExported(function);
+    };
     llvm::sort(functions, [&](FuncOp left, FuncOp right) {
-      auto rank = [&](FuncOp function) { return function.getName() == "main" ? 0 : isEntry(function) ? 1 : 2; };
-      return rank(left) != rank(right) ? rank(left) < rank(right) : left != right && left->isBeforeInBlock(right);
+      auto rank = [&](FuncOp function) {
+        return function.getName() == "main" ? 0 : isEntry(function) ? 1 : 2;
+      };
+      return rank(left) != rank(right) ? rank(left) < rank(right)
+                                       : left != right && left->isBeforeInBlock(right);
     });
     if (functions.empty() || !isEntry(functions.front()))
       return fail("it has no function to start from\nName one @main.");
@@ -47,7 +53,8 @@ public:
     }
     bool hasOneEntry = llvm::count_if(functions, isEntry) == 1;
     for (FuncOp function : functions)
-      SKERRY_TRY(exportFunction(function, hasOneEntry && isEntry(function) ? "main" : function.getName()));
+      SKERRY_TRY(
+          exportFunction(function, hasOneEntry && isEntry(function) ? "main" : function.getName()));
     exportMetadata(module);
     return std::move(model);
   }
@@ -55,7 +62,8 @@ public:
 private:
   Error exportFunction(FuncOp function, StringRef name) {
     if (!function.getBody().hasOneBlock())
-      return fail("the function {0} does not have exactly one block\nLower it first.", quote(function.getName()));
+      return fail("the function {0} does not have exactly one block\nLower it first.",
+                  quote(function.getName()));
     lite::Subgraph &subgraph = model.subgraphs.emplace_back();
     subgraph.name = name;
     tensorOf.clear();
@@ -69,7 +77,8 @@ private:
       portNames.try_emplace(value, portName);
 
     for (BlockArgument argument : function.getArguments()) {
-      std::string stem = formatted("{0}arg{1}", name == "main" ? "" : name.str() + "_", argument.getArgNumber());
+      std::string stem =
+          formatted("{0}arg{1}", name == "main" ? "" : name.str() + "_", argument.getArgNumber());
       subgraph.inputs.push_back(SKERRY_TRY(addTensor(argument, stem)));
     }
     for (Operation &op : function.front().without_terminator())
@@ -87,10 +96,12 @@ private:
       return tensorOf[value] = -1;
     std::optional<DType> dtype = toDType(value.getType());
     if (!dtype || !isa<TensorType>(value.getType()))
-      return fail("skerry cannot write a value of the type {0}\nChange it to a plain tensor.", value.getType());
+      return fail("skerry cannot write a value of the type {0}\nChange it to a plain tensor.",
+                  value.getType());
     std::optional<Tensor> data = findConstant(value);
     if (isConstant(value) && !data)
-      return fail("its constant has no data that fits its type\nWrite the file again with skerry convert.");
+      return fail(
+          "its constant has no data that fits its type\nWrite the file again with skerry convert.");
     StringRef portName = portNames.lookup(value);
     std::vector<lite::TensorInfo> &tensors = model.subgraphs.back().tensors;
     tensors.push_back({portName.empty() ? names.claim(stem) : portName.str(), *dtype,
@@ -102,21 +113,24 @@ private:
     StringRef node = getNodeName(op->getLoc());
     std::vector<int32_t> outputs;
     for (Value result : op->getResults())
-      outputs.push_back(SKERRY_TRY(addTensor(result, node.empty() ? op->getName().getStringRef() : node)));
+      outputs.push_back(
+          SKERRY_TRY(addTensor(result, node.empty() ? op->getName().getStringRef() : node)));
     if (op->hasTrait<OpTrait::ConstantLike>())
       return Error::success();
 
     const tfl::Builtin *builtin = tfl::Builtin::of(op);
     if (!builtin)
-      return fail("{0} is not a builtin op of TFLite\nLower it first.", op->getName().getStringRef());
+      return fail("{0} is not a builtin op of TFLite\nLower it first.",
+                  op->getName().getStringRef());
     const tfl::Version &version = builtin->versionFor(TableOp(op));
     if (naturalLess(oldestRuntime, version.runtime))
       oldestRuntime = version.runtime;
     std::vector<int32_t> inputs;
     for (Value operand : op->getOperands())
       inputs.push_back(tensorOf.lookup(operand));
-    model.subgraphs.back().operators.push_back({builtin->code, version.number, std::move(inputs), std::move(outputs),
-                                                builtin->options, exportOptions(TableOp(op), *builtin)});
+    model.subgraphs.back().operators.push_back({builtin->code, version.number, std::move(inputs),
+                                                std::move(outputs), builtin->options,
+                                                exportOptions(TableOp(op), *builtin)});
     return Error::success();
   }
 
@@ -126,19 +140,22 @@ private:
       for (auto [index, tensor] : llvm::enumerate(tensors))
         ports.emplace_back(getKey(function, index), tensor);
       llvm::sort(ports, [](auto &left, auto &right) {
-        return left.first == right.first ? left.second < right.second : naturalLess(left.first, right.first);
+        return left.first == right.first ? left.second < right.second
+                                         : naturalLess(left.first, right.first);
       });
       return ports;
     };
     const lite::Subgraph &subgraph = model.subgraphs.back();
     model.signatures.push_back({key.str(), static_cast<uint32_t>(model.subgraphs.size() - 1),
-                                portsOf(subgraph.inputs, getInputKey), portsOf(subgraph.outputs, getOutputKey)});
+                                portsOf(subgraph.inputs, getInputKey),
+                                portsOf(subgraph.outputs, getOutputKey)});
   }
 
   void exportMetadata(ModuleOp module) {
     if (auto entries = module->getAttrOfType<DictionaryAttr>("tfl.metadata"))
       for (NamedAttribute entry : entries)
-        if (auto bytes = dyn_cast<StringAttr>(entry.getValue()); bytes && entry.getName() != kRuntimeKey)
+        if (auto bytes = dyn_cast<StringAttr>(entry.getValue());
+            bytes && entry.getName() != kRuntimeKey)
           model.metadata.emplace_back(entry.getName().str(), bytes.str());
     std::string version = oldestRuntime.str();
     version.resize(kRuntimeSize);

@@ -9,7 +9,8 @@ namespace skerry {
 using formats::lite::OptionValue;
 
 static OptionValue exportType(Type type) {
-  std::optional<tflite::TensorType> stored = formats::lite::tensorTypeOf(toDType(type).value_or(DType::Variant));
+  std::optional<tflite::TensorType> stored =
+      formats::lite::tensorTypeOf(toDType(type).value_or(DType::Variant));
   return static_cast<int64_t>(stored.value_or(tflite::TensorType::VARIANT));
 }
 
@@ -20,7 +21,9 @@ static std::optional<OptionValue> exportValue(Attribute attr, const AttrSpec &sp
       values.push_back(static_cast<T>(convert(item)));
     return values;
   };
-  auto real = [](Attribute item) { return static_cast<float>(cast<FloatAttr>(item).getValueAsDouble()); };
+  auto real = [](Attribute item) {
+    return static_cast<float>(cast<FloatAttr>(item).getValueAsDouble());
+  };
   auto integer = [](Attribute item) { return cast<IntegerAttr>(item).getValue().getSExtValue(); };
   return llvm::TypeSwitch<Attribute, std::optional<OptionValue>>(attr)
       .Case([](BoolAttr value) { return int64_t{value.getValue()}; })
@@ -32,7 +35,8 @@ static std::optional<OptionValue> exportValue(Attribute attr, const AttrSpec &sp
       .Case([&](ArrayAttr list) -> std::optional<OptionValue> {
         if (!spec.isList)
           return std::nullopt;
-        return spec.kind == AttrKind::Float ? listOf(list, float{}, real) : listOf(list, int32_t{}, integer);
+        return spec.kind == AttrKind::Float ? listOf(list, float{}, real)
+                                            : listOf(list, int32_t{}, integer);
       })
       .Default(std::nullopt);
 }

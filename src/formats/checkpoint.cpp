@@ -53,8 +53,10 @@ Expected<InputFile> Checkpoint::openShard(int number) {
 }
 
 static Tensor swapBytes(const Tensor &tensor) {
-  auto width = static_cast<int64_t>(sizeOf(tensor.dtype()) / (kComplex.contains(tensor.dtype()) + 1));
-  Tensor bytes(DType::U8, {static_cast<int64_t>(tensor.byteSize()) / width, width}, tensor.storage());
+  auto width =
+      static_cast<int64_t>(sizeOf(tensor.dtype()) / (kComplex.contains(tensor.dtype()) + 1));
+  Tensor bytes(DType::U8, {static_cast<int64_t>(tensor.byteSize()) / width, width},
+               tensor.storage());
   return {tensor.dtype(), tensor.shape(), kernels::reverse(bytes, 1).storage()};
 }
 
@@ -62,7 +64,8 @@ static Tensor swapBytes(const Tensor &tensor) {
 static uint32_t crcOfLengths(ArrayRef<uint64_t> lengths) {
   uint32_t crc = 0;
   for (const uint64_t &length : lengths)
-    crc = crc32c({reinterpret_cast<const char *>(&length), llvm::isUInt<32>(length) ? 4U : 8U}, crc);
+    crc =
+        crc32c({reinterpret_cast<const char *>(&length), llvm::isUInt<32>(length) ? 4U : 8U}, crc);
   return crc;
 }
 

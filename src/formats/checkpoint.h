@@ -31,7 +31,8 @@ private:
   Expected<proto::BundleEntryProto> findEntry(StringRef key, StringRef name) const;
   Expected<InputFile> openShard(int number);
   Expected<Tensor> readStored(const proto::BundleEntryProto &entry, StringRef name);
-  Expected<Tensor> assemble(const proto::BundleEntryProto &entry, StringRef name, const Box &wanted);
+  Expected<Tensor> assemble(const proto::BundleEntryProto &entry, StringRef name,
+                            const Box &wanted);
   Error corruptEntry(StringRef name) const;
 
   std::string prefix;

@@ -6,7 +6,8 @@ std::optional<Box> Box::parse(StringRef text, ArrayRef<int64_t> fullShape) {
   if (text.empty())
     return Box{Ints(fullShape.size(), 0), Shape(fullShape)};
   for (int64_t expected : fullShape)
-    if (int64_t size = 0; text.consumeInteger(10, size) || size != expected || !text.consume_front(" "))
+    if (int64_t size = 0;
+        text.consumeInteger(10, size) || size != expected || !text.consume_front(" "))
       return std::nullopt;
 
   SmallVector<StringRef> axes;

@@ -21,7 +21,8 @@ Edge Edge::parse(StringRef text) {
 }
 
 StringRef Node::attr(StringRef attrName) const {
-  const NodeAttr *found = llvm::find_if(attrs, [&](NodeAttr attr) { return attr.name == attrName; });
+  const NodeAttr *found =
+      llvm::find_if(attrs, [&](NodeAttr attr) { return attr.name == attrName; });
   return found == attrs.end() ? "" : found->value;
 }
 

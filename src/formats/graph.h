@@ -1,4 +1,5 @@
-// A GraphDef as views into its file. Attribute values and functions stay serialized until asked for.
+// A GraphDef as views into its file. Attribute values and functions stay serialized until asked
+// for.
 #pragma once
 
 #include "formats/proto/graph.pb.h"

@@ -8,8 +8,8 @@ class Message;
 
 namespace skerry::formats {
 
-/// The serialized message in the file at `path`. A `.pbtxt` is parsed into `scratch` and serialized,
-/// so that both encodings share one reader.
+/// The serialized message in the file at `path`. A `.pbtxt` is parsed into `scratch` and
+/// serialized, so that both encodings share one reader.
 Expected<InputFile> openProtoFile(StringRef path, google::protobuf::Message &&scratch);
 
 } // namespace skerry::formats

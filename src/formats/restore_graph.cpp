@@ -89,11 +89,12 @@ private:
       list->second = llvm::expectedToOptional(readTensorProto(
           wire.field(node->attr("value"), proto::AttrValue::kTensorFieldNumber), graph.file()));
     const std::optional<Tensor> &strings = list->second;
-    if (!strings || strings->dtype() != DType::String || std::cmp_greater_equal(index, strings->count()))
+    if (!strings || strings->dtype() != DType::String ||
+        std::cmp_greater_equal(index, strings->count()))
       return std::nullopt;
     StringRef scratch;
-    StringRef bytes = strings->storage()->read(index * sizeof(StringRef),
-                                               {reinterpret_cast<char *>(&scratch), sizeof(scratch)});
+    StringRef bytes = strings->storage()->read(
+        index * sizeof(StringRef), {reinterpret_cast<char *>(&scratch), sizeof(scratch)});
     return *reinterpret_cast<const StringRef *>(bytes.begin());
   }
 

@@ -114,8 +114,10 @@ Expected<Tensor> readTensorProto(StringRef message, const InputFile &file) {
     else if (field.number == TensorProto::kStringValFieldNumber)
       strings.push_back(field.payload);
   });
-  auto tensor = wire.parse<TensorProto>(message.take_front(content.record.begin() - message.begin()));
-  tensor.MergeFrom(wire.parse<TensorProto>(message.take_back(message.end() - content.record.end())));
+  auto tensor =
+      wire.parse<TensorProto>(message.take_front(content.record.begin() - message.begin()));
+  tensor.MergeFrom(
+      wire.parse<TensorProto>(message.take_back(message.end() - content.record.end())));
   if (wire.failed())
     return fail("its tensor is corrupt");
 
@@ -133,7 +135,8 @@ Expected<Tensor> readTensorProto(StringRef message, const InputFile &file) {
   if (listed.count() == 0)
     return Tensor::zeros(dtype, shape);
   // A short list repeats its last value; a long one is cut.
-  return Tensor(dtype, shape, repeatStorage(listed.storage(), sizeOf(dtype), count * sizeOf(dtype)));
+  return Tensor(dtype, shape,
+                repeatStorage(listed.storage(), sizeOf(dtype), count * sizeOf(dtype)));
 }
 
 } // namespace skerry::formats

@@ -12,7 +12,8 @@ std::optional<Shape> readShape(const proto::TensorShapeProto &shape);
 Expected<std::pair<DType, Shape>> readTensorType(proto::DataType dtype,
                                                  const proto::TensorShapeProto &shape);
 
-/// Reads the serialized `TensorProto` `message`, which lies in `file`. Packed content is not copied.
+/// Reads the serialized `TensorProto` `message`, which lies in `file`. Packed content is not
+/// copied.
 Expected<Tensor> readTensorProto(StringRef message, const InputFile &file);
 
 /// Removes `count` varint lengths from the front of `bytes`.

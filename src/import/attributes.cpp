@@ -37,7 +37,8 @@ Expected<Attribute> AttributeImporter::decodeShape(const proto::TensorShapeProto
   return tf_type::ShapeAttr::get(context, formats::readShape(shape));
 }
 
-Expected<Attribute> AttributeImporter::decodeList(const AttrValue::ListValue &list, StringRef serialized) {
+Expected<Attribute> AttributeImporter::decodeList(const AttrValue::ListValue &list,
+                                                  StringRef serialized) {
   Builder builder(context);
   SmallVector<Attribute> items;
   for (const std::string &item : list.s())

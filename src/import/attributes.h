@@ -10,7 +10,8 @@ namespace skerry {
 class AttributeImporter {
 public:
   /// `importFunction` gives the symbol under which a function that is mentioned will be imported.
-  AttributeImporter(MLIRContext *context, InputFile file, std::function<StringAttr(StringRef)> importFunction)
+  AttributeImporter(MLIRContext *context, InputFile file,
+                    std::function<StringAttr(StringRef)> importFunction)
       : context(context), file(std::move(file)), importFunction(std::move(importFunction)) {}
 
   Expected<Attribute> import(StringRef serialized);

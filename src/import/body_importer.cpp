@@ -29,17 +29,18 @@ struct Inputs {
 class BodyImporter {
 public:
   BodyImporter(ModuleImporter &importer, const Body &body)
-      : importer(importer), body(body), builder(importer.context), imported(body.nodes.all().size()) {}
+      : importer(importer), body(body), builder(importer.context),
+        imported(body.nodes.all().size()) {}
 
   Error run(FuncOp function) {
     Block *entry = function.addEntryBlock();
     for (auto [name, argument] : llvm::zip(body.arguments, entry->getArguments()))
-      if (Edge edge = Edge::parse(name); !arguments.try_emplace({edge.node, edge.index}, argument).second)
+      if (Edge edge = Edge::parse(name);
+          !arguments.try_emplace({edge.node, edge.index}, argument).second)
         return fail("the tensor {0} is an input twice\nName it once.", quote(name));
 
-    SmallVector<std::string> controlEdges = llvm::map_to_vector(body.targets, [](StringRef name) {
-      return ("^" + Edge::parse(name).node).str();
-    });
+    SmallVector<std::string> controlEdges = llvm::map_to_vector(
+        body.targets, [](StringRef name) { return ("^" + Edge::parse(name).node).str(); });
     SmallVector<StringRef> roots(body.results);
     llvm::append_range(roots, controlEdges);
     order = SKERRY_TRY(orderNodes(body.nodes, roots, [&](Edge edge) { return isCut(edge); }));
@@ -73,12 +74,15 @@ private:
     ResultRange results = source.op->getResults();
     if (edge.isControl)
       return results.back();
-    const auto *start = llvm::find_if(source.outputStarts, [&](auto named) { return named.first == edge.output; });
-    uint64_t index = uint64_t{edge.index} + (start == source.outputStarts.end() ? 0 : start->second);
-    if ((start == source.outputStarts.end() && !edge.output.empty()) || index + 1 >= results.size() ||
-        !isa<TensorType>(results[index].getType()))
+    const auto *start =
+        llvm::find_if(source.outputStarts, [&](auto named) { return named.first == edge.output; });
+    uint64_t index =
+        uint64_t{edge.index} + (start == source.outputStarts.end() ? 0 : start->second);
+    if ((start == source.outputStarts.end() && !edge.output.empty()) ||
+        index + 1 >= results.size() || !isa<TensorType>(results[index].getType()))
       return fail("node {0} has no output {1}\nName one that it has, or export the model again.",
-                  quote(edge.node), edge.output.empty() ? std::to_string(edge.index) : quote(edge.output));
+                  quote(edge.node),
+                  edge.output.empty() ? std::to_string(edge.index) : quote(edge.output));
     return results[index];
   }
 
@@ -105,8 +109,9 @@ private:
       result.op = createExecutorNode(builder, location, node, parts, inputs.data, inputs.controls);
       return isBackEdge(node) ? Error::success() : verify(result.op);
     }
-    Operation *op = parts.spec ? createTableOp(location, node, parts, inputs.data)
-                               : SKERRY_TRY(createOtherOp(location, node, parts, inputs.data, result));
+    Operation *op = parts.spec
+                        ? createTableOp(location, node, parts, inputs.data)
+                        : SKERRY_TRY(createOtherOp(location, node, parts, inputs.data, result));
     result.op = wrapInIsland(builder, op, inputs.controls);
     return op->isRegistered() ? verify(op) : Error::success();
   }
@@ -121,8 +126,10 @@ private:
     return Error::success();
   }
 
-  Operation *createTableOp(Location location, const Node &node, NodeParts &parts, ValueRange operands) {
-    if (std::optional<unsigned> slot = formats::isVariable(node) ? parts.spec->findAttr("shared_name") : std::nullopt)
+  Operation *createTableOp(Location location, const Node &node, NodeParts &parts,
+                           ValueRange operands) {
+    if (std::optional<unsigned> slot =
+            formats::isVariable(node) ? parts.spec->findAttr("shared_name") : std::nullopt)
       parts.attrs[*slot] = builder.getStringAttr(importer.sharedNameOf(node));
     return TableOp::create(*parts.spec, location, parts.resultTypes, operands, parts.attrs,
                            builder.getDictionaryAttr(parts.otherAttrs));
@@ -154,17 +161,20 @@ private:
     Inputs inputs = SKERRY_TRY(resolveAll(node.inputs));
     if (inputs.data.size() != 1)
       return fail("{0} needs one input\nExport the model again.", node.op);
-    auto source = cast<tf_executor::NextIterationSourceOp>(imported[body.nodes.positionOf(node)].op);
-    return verify(tf_executor::NextIterationSinkOp::create(builder, source.getLoc(), source.getToken(),
-                                                           inputs.data.front(), inputs.controls));
+    auto source =
+        cast<tf_executor::NextIterationSourceOp>(imported[body.nodes.positionOf(node)].op);
+    return verify(tf_executor::NextIterationSinkOp::create(
+        builder, source.getLoc(), source.getToken(), inputs.data.front(), inputs.controls));
   }
 
   static Error verify(Operation *op) {
     Location location = op->getLoc();
     op->setLoc(UnknownLoc::get(op->getContext())); // the caller names the node
-    Error error = captureDiagnostics(op->getContext(), [&] { return op->getName().verifyInvariants(op); });
+    Error error =
+        captureDiagnostics(op->getContext(), [&] { return op->getName().verifyInvariants(op); });
     op->setLoc(location);
-    return error ? fail("{0}\nExport the model again.", toString(std::move(error))) : Error::success();
+    return error ? fail("{0}\nExport the model again.", toString(std::move(error)))
+                 : Error::success();
   }
 
   /// Moves the nodes into a graph of the right result types, which are known only now.

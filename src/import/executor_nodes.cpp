@@ -14,14 +14,16 @@ static StringRef withoutRef(StringRef opType) {
 }
 
 bool isExecutorNode(const formats::Node &node) {
-  return llvm::is_contained<StringRef>({"Switch", "Merge", "Enter", "Exit", "NextIteration"}, withoutRef(node.op)) ||
+  return llvm::is_contained<StringRef>({"Switch", "Merge", "Enter", "Exit", "NextIteration"},
+                                       withoutRef(node.op)) ||
          llvm::is_contained<StringRef>({"_SwitchN", "LoopCond", "ControlTrigger"}, node.op);
 }
 
 Operation *createExecutorNode(OpBuilder &builder, Location location, const formats::Node &node,
                               const NodeParts &parts, ValueRange data, ValueRange controls) {
   StringRef name = isBackEdge(node) ? "NextIteration.Source" : withoutRef(node.op);
-  OperationState state(location, ("tf_executor." + name).str(), data, parts.resultTypes, parts.otherAttrs);
+  OperationState state(location, ("tf_executor." + name).str(), data, parts.resultTypes,
+                       parts.otherAttrs);
   state.addOperands(controls);
   if (isBackEdge(node))
     state.addTypes(builder.getType<TokenType>());
@@ -33,7 +35,8 @@ Operation *createExecutorNode(OpBuilder &builder, Location location, const forma
 }
 
 Operation *wrapInIsland(OpBuilder &builder, Operation *op, ValueRange controls) {
-  auto island = IslandOp::create(builder, op->getLoc(), op->getResultTypes(), builder.getType<ControlType>(), controls);
+  auto island = IslandOp::create(builder, op->getLoc(), op->getResultTypes(),
+                                 builder.getType<ControlType>(), controls);
   OpBuilder inside = OpBuilder::atBlockEnd(&island.getBodyRegion().emplaceBlock());
   inside.insert(op);
   YieldOp::create(inside, op->getLoc(), op->getResults());

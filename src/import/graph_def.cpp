@@ -13,9 +13,12 @@ namespace skerry {
 using formats::Edge;
 using formats::Node;
 
-static bool isPlaceholder(const Node &node) { return node.op == "Placeholder" || node.op == "PlaceholderV2"; }
+static bool isPlaceholder(const Node &node) {
+  return node.op == "Placeholder" || node.op == "PlaceholderV2";
+}
 
-static std::vector<std::string> namesWhere(const formats::Graph &graph, function_ref<bool(const Node &)> test) {
+static std::vector<std::string> namesWhere(const formats::Graph &graph,
+                                           function_ref<bool(const Node &)> test) {
   std::vector<std::string> names;
   for (const Node &node : graph.nodes().all())
     if (test(node))
@@ -24,7 +27,8 @@ static std::vector<std::string> namesWhere(const formats::Graph &graph, function
 }
 
 /// The nodes that an input reaches.
-static llvm::DenseSet<StringRef> findDownstream(const formats::Graph &graph, const Selection &selection) {
+static llvm::DenseSet<StringRef> findDownstream(const formats::Graph &graph,
+                                                const Selection &selection) {
   DenseMap<StringRef, SmallVector<StringRef, 2>> users;
   SmallVector<StringRef> pending;
   for (const InputChoice &input : selection.inputs)
@@ -67,18 +71,21 @@ static std::vector<std::string> findOutputs(ModuleImporter &importer, const Sele
 
 static Error checkTensorName(const formats::Graph &graph, StringRef name, StringRef flag,
                              function_ref<std::vector<std::string>()> likelyNames) {
-  if (Edge edge = Edge::parse(name); graph.nodes().find(edge.node) && !edge.isControl && edge.output.empty())
+  if (Edge edge = Edge::parse(name);
+      graph.nodes().find(edge.node) && !edge.isControl && edge.output.empty())
     return Error::success();
-  return fail("the graph has no tensor {0}\nLikely names for {1}: {2}.", quote(name), flag, quoteAll(likelyNames()));
+  return fail("the graph has no tensor {0}\nLikely names for {1}: {2}.", quote(name), flag,
+              quoteAll(likelyNames()));
 }
 
 /// The inputs that the user named, and then the placeholders that the outputs still need.
-static Expected<std::vector<InputChoice>> findInputs(const formats::Graph &graph, const Selection &selection,
-                                                     ArrayRef<std::string> outputs) {
+static Expected<std::vector<InputChoice>>
+findInputs(const formats::Graph &graph, const Selection &selection, ArrayRef<std::string> outputs) {
   std::vector<InputChoice> inputs = selection.inputs;
   llvm::DenseSet<std::pair<StringRef, unsigned>> fed;
   for (const InputChoice &input : selection.inputs) {
-    SKERRY_TRY(checkTensorName(graph, input.name, "--input", [&] { return namesWhere(graph, isPlaceholder); }));
+    SKERRY_TRY(checkTensorName(graph, input.name, "--input",
+                               [&] { return namesWhere(graph, isPlaceholder); }));
     fed.insert({Edge::parse(input.name).node, Edge::parse(input.name).index});
   }
   std::vector<const Node *> needed =
@@ -91,9 +98,12 @@ static Expected<std::vector<InputChoice>> findInputs(const formats::Graph &graph
   return inputs;
 }
 
-static Expected<OwningOpRef<ModuleOp>> importGraph(MLIRContext &context, const formats::Graph &graph, const Selection &selection) {
-  if (!selection.tags.empty() || llvm::any_of(selection.signatures, [](StringRef key) { return key != "serving_default"; }))
-    return fail("a GraphDef has no tags or signatures\nChoose a part of it with --input and --output.");
+static Expected<OwningOpRef<ModuleOp>>
+importGraph(MLIRContext &context, const formats::Graph &graph, const Selection &selection) {
+  if (!selection.tags.empty() ||
+      llvm::any_of(selection.signatures, [](StringRef key) { return key != "serving_default"; }))
+    return fail(
+        "a GraphDef has no tags or signatures\nChoose a part of it with --input and --output.");
   if (graph.nodes().all().empty())
     return fail("it has no nodes\nCopy or export the model again.");
   ModuleImporter importer(&context, graph);
@@ -102,11 +112,13 @@ static Expected<OwningOpRef<ModuleOp>> importGraph(MLIRContext &context, const f
   if (cut.fetches.empty())
     return fail("no output depends on a placeholder\nName the tensors with --input and --output.");
   for (StringRef output : cut.fetches)
-    SKERRY_TRY(checkTensorName(graph, output, "--output", [&] { return findOutputs(importer, {}); }));
+    SKERRY_TRY(
+        checkTensorName(graph, output, "--output", [&] { return findOutputs(importer, {}); }));
 
   std::vector<std::string> keys;
   for (const auto &[name, shape] : SKERRY_TRY(findInputs(graph, selection, cut.fetches))) {
-    cut.feeds.push_back({name, SKERRY_TRY(applyShape(name, SKERRY_TRY(importer.typeOf(name)), shape))});
+    cut.feeds.push_back(
+        {name, SKERRY_TRY(applyShape(name, SKERRY_TRY(importer.typeOf(name)), shape))});
     keys.push_back(name);
   }
   FuncOp function = SKERRY_TRY(importer.importCut("main", cut));
@@ -114,7 +126,8 @@ static Expected<OwningOpRef<ModuleOp>> importGraph(MLIRContext &context, const f
   return importer.finish();
 }
 
-Expected<ImportedModel> importGraphDef(MLIRContext &context, StringRef path, const Selection &selection) {
+Expected<ImportedModel> importGraphDef(MLIRContext &context, StringRef path,
+                                       const Selection &selection) {
   formats::Graph graph = SKERRY_TRY(formats::Graph::open(path));
   return ImportedModel{SKERRY_TRY(at(path, importGraph(context, graph, selection)))};
 }

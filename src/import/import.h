@@ -16,8 +16,11 @@ struct ImportedModel {
   std::vector<std::string> skippedSignatures;
 };
 
-Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder, const Selection &selection);
-Expected<ImportedModel> importGraphDef(MLIRContext &context, StringRef path, const Selection &selection);
-Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path, const Selection &selection);
+Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder,
+                                         const Selection &selection);
+Expected<ImportedModel> importGraphDef(MLIRContext &context, StringRef path,
+                                       const Selection &selection);
+Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path,
+                                   const Selection &selection);
 
 } // namespace skerry

@@ -2,20 +2,23 @@
 #include "import/import.h"
 #include "support/text.h"
 
-#include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
+#include "mlir/Parser/Parser.h"
 
 namespace skerry {
 
-Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path, const Selection &selection) {
-  if (!selection.tags.empty() || !selection.signatures.empty() || !selection.inputs.empty() || !selection.outputs.empty())
+Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path,
+                                   const Selection &selection) {
+  if (!selection.tags.empty() || !selection.signatures.empty() || !selection.inputs.empty() ||
+      !selection.outputs.empty())
     return fail("{0}: a .mlir file is converted whole\nChoose signatures, inputs and outputs when "
                 "you convert the original model, or edit the file.",
                 path);
   InputFile file = SKERRY_TRY(openInput(path));
   llvm::SourceMgr sources;
   // The parser needs a terminating zero, which a mapped file may lack.
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(skipByteOrderMark(file->getBuffer()), path), {});
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(skipByteOrderMark(file->getBuffer()), path), {});
   file.reset();
 
   ImportedModel model;

@@ -24,12 +24,14 @@ ModuleImporter::ModuleImporter(MLIRContext *context, const formats::Graph &graph
       nodes(context, graph, attributes), module(ModuleOp::create(UnknownLoc::get(context))) {
   Builder builder(context);
   const proto::VersionDef &versions = graph.versions();
-  SmallVector<int32_t> badConsumers(versions.bad_consumers().begin(), versions.bad_consumers().end());
-  (*module)->setAttr("tf.versions", builder.getDictionaryAttr({
-                                        {"bad_consumers", builder.getI32ArrayAttr(badConsumers)},
-                                        {"min_consumer", builder.getI32IntegerAttr(versions.min_consumer())},
-                                        {"producer", builder.getI32IntegerAttr(versions.producer())},
-                                    }));
+  SmallVector<int32_t> badConsumers(versions.bad_consumers().begin(),
+                                    versions.bad_consumers().end());
+  (*module)->setAttr("tf.versions",
+                     builder.getDictionaryAttr({
+                         {"bad_consumers", builder.getI32ArrayAttr(badConsumers)},
+                         {"min_consumer", builder.getI32IntegerAttr(versions.min_consumer())},
+                         {"producer", builder.getI32IntegerAttr(versions.producer())},
+                     }));
 }
 
 StringAttr ModuleImporter::claimSymbol(StringRef stem, bool isNumbered) {
@@ -49,7 +51,8 @@ StringAttr ModuleImporter::importFunction(StringRef name) {
 }
 
 StringRef ModuleImporter::sharedNameOf(const Node &variable) const {
-  StringRef given = formats::WireReader().field(variable.attr("shared_name"), proto::AttrValue::kSFieldNumber);
+  StringRef given =
+      formats::WireReader().field(variable.attr("shared_name"), proto::AttrValue::kSFieldNumber);
   bool isTopLevel = graph.nodes().find(variable.name) == &variable;
   return given.empty() || (namesVariablesByNode && isTopLevel) ? variable.name : given;
 }
@@ -74,7 +77,8 @@ Expected<FunctionType> ModuleImporter::typeOf(const formats::Function &function)
     SmallVector<Type> types;
     for (const proto::OpDef::ArgDef &arg : args) {
       if (arg.type() == proto::DT_INVALID || !arg.number_attr().empty())
-        return fail("its argument {0} has no fixed type\nExport it as a concrete function.", quote(arg.name()));
+        return fail("its argument {0} has no fixed type\nExport it as a concrete function.",
+                    quote(arg.name()));
       types.push_back(UnrankedTensorType::get(SKERRY_TRY(attributes.importType(arg.type()))));
     }
     return types;
@@ -97,7 +101,8 @@ Expected<FuncOp> ModuleImporter::importCut(StringRef name, const GraphCut &cut) 
                                  FunctionType::get(context, inputs, {}));
   module->push_back(function);
   names.attachTo(function);
-  SKERRY_TRY(importBody(*this, function, {graph.nodes(), "", names.inputs, names.outputs, names.controlOutputs}));
+  SKERRY_TRY(importBody(*this, function,
+                        {graph.nodes(), "", names.inputs, names.outputs, names.controlOutputs}));
   return function;
 }
 
@@ -113,7 +118,8 @@ Error ModuleImporter::importLibraryFunction(StringRef name, StringAttr symbol) {
   for (auto [attrName, value] : source.attrs)
     // The others are stale shapes, and the names of gradient functions, which nothing here calls.
     if (attrName != "_input_shapes" && !attrName.ends_with("ward_function_name"))
-      function->setAttr(("tf." + attrName).str(), SKERRY_TRY(at("function " + quote(name), attributes.import(value))));
+      function->setAttr(("tf." + attrName).str(),
+                        SKERRY_TRY(at("function " + quote(name), attributes.import(value))));
 
   SmallVector<StringRef> arguments;
   for (const proto::OpDef::ArgDef &arg : source.signature.input_arg())
@@ -129,7 +135,8 @@ Error ModuleImporter::importLibraryFunction(StringRef name, StringAttr symbol) {
 
 Expected<OwningOpRef<ModuleOp>> ModuleImporter::finish() {
   for (; !pendingFunctions.empty(); pendingFunctions.pop_front())
-    SKERRY_TRY(importLibraryFunction(pendingFunctions.front(), symbolOfFunction[pendingFunctions.front()]));
+    SKERRY_TRY(importLibraryFunction(pendingFunctions.front(),
+                                     symbolOfFunction[pendingFunctions.front()]));
   return std::move(module);
 }
 

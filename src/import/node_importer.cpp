@@ -9,7 +9,8 @@ namespace skerry {
 constexpr int64_t kLongestList = 1 << 20;
 
 static const AttrSpec *findIn(ArrayRef<AttrSpec> specs, StringRef name) {
-  const AttrSpec *found = llvm::find_if(specs, [&](const AttrSpec &spec) { return spec.name == name; });
+  const AttrSpec *found =
+      llvm::find_if(specs, [&](const AttrSpec &spec) { return spec.name == name; });
   return found == specs.end() ? nullptr : found;
 }
 
@@ -20,8 +21,11 @@ Attribute NodeParts::find(StringRef name) const {
   return slot ? attrs[*slot] : Attribute();
 }
 
-static Error appendElementTypes(const NodeParts &parts, const ArgSpec &arg, SmallVectorImpl<Type> &types, MLIRContext *context) {
-  auto invalid = [](StringRef name) { return fail("its attribute '{0}' is missing or invalid", name); };
+static Error appendElementTypes(const NodeParts &parts, const ArgSpec &arg,
+                                SmallVectorImpl<Type> &types, MLIRContext *context) {
+  auto invalid = [](StringRef name) {
+    return fail("its attribute '{0}' is missing or invalid", name);
+  };
   int64_t count = 1;
   if (arg.arity == Arity::Counted) {
     auto given = dyn_cast_if_present<IntegerAttr>(parts.find(arg.countAttr));
@@ -30,16 +34,19 @@ static Error appendElementTypes(const NodeParts &parts, const ArgSpec &arg, Smal
       return invalid(arg.countAttr);
   }
   std::optional<DType> fixed = arg.typeVariable.empty() ? arg.types.onlyMember() : std::nullopt;
-  Attribute given = fixed ? TypeAttr::get(toElementType(context, *fixed)) : parts.find(arg.typeVariable);
+  Attribute given =
+      fixed ? TypeAttr::get(toElementType(context, *fixed)) : parts.find(arg.typeVariable);
   if (isa_and_present<UnitAttr>(given) && arg.arity == Arity::Listed)
     return Error::success(); // how some writers store an empty list
   if (!given || isa<ArrayAttr>(given) != (arg.arity == Arity::Listed))
     return invalid(arg.typeVariable);
   for (Attribute item : isa<ArrayAttr>(given) ? cast<ArrayAttr>(given).getValue() : given) {
-    std::optional<DType> dtype = isa<TypeAttr>(item) ? toDType(cast<TypeAttr>(item).getValue()) : std::nullopt;
+    std::optional<DType> dtype =
+        isa<TypeAttr>(item) ? toDType(cast<TypeAttr>(item).getValue()) : std::nullopt;
     if (!dtype)
       return invalid(arg.typeVariable);
-    types.append(count, arg.isRef ? tf_type::RefType::get(context, *dtype) : cast<TypeAttr>(item).getValue());
+    types.append(count, arg.isRef ? tf_type::RefType::get(context, *dtype)
+                                  : cast<TypeAttr>(item).getValue());
   }
   return Error::success();
 }
@@ -86,14 +93,16 @@ Error NodeImporter::importAttrs(const formats::Node &node, NodeParts &parts) {
       return fail("{0} has the attribute {1}, which skerry does not know\n"
                   "The model may come from a newer TensorFlow. Export it without that option.",
                   node.op, quote(name));
-    else if (llvm::none_of(parts.otherAttrs, [&](NamedAttribute attr) { return attr.getName() == name; }))
+    else if (llvm::none_of(parts.otherAttrs,
+                           [&](NamedAttribute attr) { return attr.getName() == name; }))
       parts.otherAttrs.emplace_back(name, value);
   }
   parts.otherAttrs.emplace_back("device", StringAttr::get(context, node.device));
   return Error::success();
 }
 
-Expected<SmallVector<Type, 2>> NodeParts::elementTypesOf(ArrayRef<ArgSpec> args, MLIRContext *context) const {
+Expected<SmallVector<Type, 2>> NodeParts::elementTypesOf(ArrayRef<ArgSpec> args,
+                                                         MLIRContext *context) const {
   SmallVector<Type, 2> types;
   for (const ArgSpec &arg : args)
     SKERRY_TRY(appendElementTypes(*this, arg, types, context));
@@ -101,7 +110,8 @@ Expected<SmallVector<Type, 2>> NodeParts::elementTypesOf(ArrayRef<ArgSpec> args,
 }
 
 /// An op with several lists among `args` says in the attribute `name` how long each is.
-static Error recordSegments(NodeParts &parts, ArrayRef<ArgSpec> args, StringRef name, MLIRContext *context) {
+static Error recordSegments(NodeParts &parts, ArrayRef<ArgSpec> args, StringRef name,
+                            MLIRContext *context) {
   std::optional<unsigned> slot = parts.spec->findAttr(name);
   if (!slot)
     return Error::success();
@@ -127,7 +137,8 @@ void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts)
   // Before version 22 of the format, and in `Variable`, no axes meant an unknown rank.
   constexpr int kFirstWithScalarPlaceholders = 22;
   if (shape && shape->empty() &&
-      (node.op == "Variable" || (node.op == "Placeholder" && graph.versions().producer() < kFirstWithScalarPlaceholders)))
+      (node.op == "Variable" ||
+       (node.op == "Placeholder" && graph.versions().producer() < kFirstWithScalarPlaceholders)))
     shape.reset();
   if (node.op == "VarHandleOp") {
     if (auto dtype = dyn_cast_if_present<TypeAttr>(parts.find("dtype")))

@@ -17,7 +17,8 @@ struct Vertex {
 
 } // namespace
 
-Expected<std::vector<const Node *>> orderNodes(const formats::NodeList &nodes, ArrayRef<StringRef> roots,
+Expected<std::vector<const Node *>> orderNodes(const formats::NodeList &nodes,
+                                               ArrayRef<StringRef> roots,
                                                function_ref<bool(Edge)> isCut) {
   std::vector<Vertex> vertices(nodes.all().size());
   std::vector<uint32_t> pending;
@@ -60,7 +61,8 @@ Expected<std::vector<const Node *>> orderNodes(const formats::NodeList &nodes, A
       }
       uint32_t input = vertex.unplacedInputs.pop_back_val();
       if (vertices[input].state == Vertex::Open)
-        return fail("node {0} depends on itself\nExport the model again.", quote(nodes.all()[input].name));
+        return fail("node {0} depends on itself\nExport the model again.",
+                    quote(nodes.all()[input].name));
       if (vertices[input].state == Vertex::Needed)
         pending.push_back(input);
     }

@@ -11,7 +11,8 @@ inline bool isBackEdge(const formats::Node &node) {
 
 /// The nodes that `roots` depend on, each after its inputs and otherwise as in the file. Edges for
 /// which `isCut` holds are not followed.
-Expected<std::vector<const formats::Node *>>
-orderNodes(const formats::NodeList &nodes, ArrayRef<StringRef> roots, function_ref<bool(formats::Edge)> isCut);
+Expected<std::vector<const formats::Node *>> orderNodes(const formats::NodeList &nodes,
+                                                        ArrayRef<StringRef> roots,
+                                                        function_ref<bool(formats::Edge)> isCut);
 
 } // namespace skerry

@@ -5,7 +5,8 @@
 
 namespace skerry {
 
-Expected<TensorType> applyShape(StringRef name, TensorType declared, const std::optional<Shape> &given) {
+Expected<TensorType> applyShape(StringRef name, TensorType declared,
+                                const std::optional<Shape> &given) {
   TensorType wanted = makeTensorType(given, declared.getElementType());
   if (given && failed(verifyCompatibleShape(declared, wanted)))
     return fail("the input {0} has the shape {1}, so it cannot be {2}\n"

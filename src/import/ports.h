@@ -6,6 +6,7 @@
 namespace skerry {
 
 /// `declared` with the sizes that the user gave for the input `name`, which must agree with it.
-Expected<TensorType> applyShape(StringRef name, TensorType declared, const std::optional<Shape> &given);
+Expected<TensorType> applyShape(StringRef name, TensorType declared,
+                                const std::optional<Shape> &given);
 
 } // namespace skerry

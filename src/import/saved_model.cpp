@@ -1,6 +1,7 @@
 #include "formats/saved_model.h"
 
 #include "dialects/tf_saved_model/ops.h"
+#include "dialects/tf_type/types.h"
 #include "formats/tensor_proto.h"
 #include "import/import.h"
 #include "import/module_importer.h"
@@ -8,8 +9,6 @@
 #include "import/ports.h"
 #include "import/variables.h"
 #include "support/text.h"
-
-#include "dialects/tf_type/types.h"
 
 namespace skerry {
 
@@ -29,17 +28,21 @@ static auto *findKey(const Entries &entries, StringRef key) {
   return found == entries.end() ? nullptr : &*found;
 }
 
-static Expected<std::vector<std::string>> chooseSignatures(ArrayRef<SignatureEntry> all, const Selection &selection) {
+static Expected<std::vector<std::string>> chooseSignatures(ArrayRef<SignatureEntry> all,
+                                                           const Selection &selection) {
   if (all.empty())
-    return fail("it has no signatures\nSave it with tf.saved_model.save(model, path, signatures=...).");
+    return fail(
+        "it has no signatures\nSave it with tf.saved_model.save(model, path, signatures=...).");
   for (StringRef key : selection.signatures)
     if (!findKey(all, key))
-      return fail("it has no signature {0}\nChoose from {1} with --signature.", quote(key), quoteAll(keysOf(all)));
+      return fail("it has no signature {0}\nChoose from {1} with --signature.", quote(key),
+                  quoteAll(keysOf(all)));
   if (selection.allSignatures)
     return keysOf(all);
   if (!selection.signatures.empty())
     return selection.signatures;
-  return findKey(all, "serving_default") ? std::vector<std::string>{"serving_default"} : keysOf(all);
+  return findKey(all, "serving_default") ? std::vector<std::string>{"serving_default"}
+                                         : keysOf(all);
 }
 
 /// Each name that the user gave must be a key of at least one of the signatures.
@@ -51,10 +54,12 @@ static Error checkKeys(ArrayRef<const SignatureEntry *> signatures, const Select
   }
   for (const InputChoice &input : selection.inputs)
     if (!llvm::is_contained(inputs, input.name))
-      return fail("it has no input {0}\nChoose from {1} with --input.", quote(input.name), quoteAll(inputs));
+      return fail("it has no input {0}\nChoose from {1} with --input.", quote(input.name),
+                  quoteAll(inputs));
   for (const std::string &output : selection.outputs)
     if (!llvm::is_contained(outputs, output))
-      return fail("it has no output {0}\nChoose from {1} with --output.", quote(output), quoteAll(outputs));
+      return fail("it has no output {0}\nChoose from {1} with --output.", quote(output),
+                  quoteAll(outputs));
   return Error::success();
 }
 
@@ -66,17 +71,24 @@ static Expected<std::string> tensorOf(const Port &port) {
               quote(port.key()));
 }
 
-static Expected<Feed> importFeed(ModuleImporter &importer, const Port &port, const Selection &selection) {
+static Expected<Feed> importFeed(ModuleImporter &importer, const Port &port,
+                                 const Selection &selection) {
   std::string tensor = SKERRY_TRY(tensorOf(port));
   TensorType type = SKERRY_TRY(importer.typeOf(tensor));
   // The node is what TensorFlow checks a value against. The signature only adds to that.
   if (port.value().has_tensor_shape())
-    type = cast<TensorType>(refineType(type, makeTensorType(formats::readShape(port.value().tensor_shape()), type.getElementType())));
-  auto given = llvm::find_if(selection.inputs, [&](const InputChoice &input) { return input.name == port.key(); });
-  return Feed{tensor, SKERRY_TRY(applyShape(port.key(), type, given == selection.inputs.end() ? std::nullopt : given->shape))};
+    type = cast<TensorType>(
+        refineType(type, makeTensorType(formats::readShape(port.value().tensor_shape()),
+                                        type.getElementType())));
+  auto given = llvm::find_if(selection.inputs,
+                             [&](const InputChoice &input) { return input.name == port.key(); });
+  return Feed{tensor, SKERRY_TRY(applyShape(port.key(), type,
+                                            given == selection.inputs.end() ? std::nullopt
+                                                                            : given->shape))};
 }
 
-static Error importSignature(ModuleImporter &importer, const SignatureEntry &signature, const Selection &selection) {
+static Error importSignature(ModuleImporter &importer, const SignatureEntry &signature,
+                             const Selection &selection) {
   const auto &inputs = signature.value().inputs(), &outputs = signature.value().outputs();
   GraphCut cut;
   for (const Port &port : inputs)
@@ -96,8 +108,9 @@ static Error importSignature(ModuleImporter &importer, const SignatureEntry &sig
 /// The init op fills tables, and may also assign variables after they were restored.
 static Error importInitializer(ModuleImporter &importer, StringRef initOp) {
   const formats::NodeList &nodes = importer.graph.nodes();
-  if (initOp.empty() || llvm::all_of(SKERRY_TRY(orderNodes(nodes, initOp, [](formats::Edge) { return false; })),
-                                     [](const formats::Node *node) { return node->op == "NoOp"; }))
+  if (initOp.empty() ||
+      llvm::all_of(SKERRY_TRY(orderNodes(nodes, initOp, [](formats::Edge) { return false; })),
+                   [](const formats::Node *node) { return node->op == "NoOp"; }))
     return Error::success();
   StringRef name = formats::Edge::parse(initOp).node;
   FuncOp function = SKERRY_TRY(importer.importCut(name, {.targets = {name.str()}}));
@@ -105,7 +118,8 @@ static Error importInitializer(ModuleImporter &importer, StringRef initOp) {
   return Error::success();
 }
 
-static Expected<ImportedModel> importSignatures(ModuleImporter &importer, const formats::SavedModel &model,
+static Expected<ImportedModel> importSignatures(ModuleImporter &importer,
+                                                const formats::SavedModel &model,
                                                 const Selection &selection) {
   ImportedModel result;
   std::vector<std::string> keys = SKERRY_TRY(chooseSignatures(model.signatures, selection));
@@ -125,7 +139,8 @@ static Expected<ImportedModel> importSignatures(ModuleImporter &importer, const 
   return result;
 }
 
-Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder, const Selection &selection) {
+Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder,
+                                         const Selection &selection) {
   formats::SavedModel model = SKERRY_TRY(formats::SavedModel::open(folder, selection.tags));
   ModuleImporter importer(&context, model.graph);
   importer.namesVariablesByNode = model.hasTF2Layout;

@@ -17,7 +17,8 @@ OutputUses::OutputUses(ArrayRef<const formats::Node *> nodes, ArrayRef<StringRef
     llvm::for_each(node->inputs, note);
 }
 
-Expected<unsigned> OutputUses::layOut(StringRef node, SmallVectorImpl<std::pair<StringRef, unsigned>> &starts) const {
+Expected<unsigned>
+OutputUses::layOut(StringRef node, SmallVectorImpl<std::pair<StringRef, unsigned>> &starts) const {
   constexpr uint64_t kMostResults = 1 << 16;
   uint64_t total = 0;
   for (auto [output, count] : counts.lookup(node)) {
@@ -46,7 +47,8 @@ Error adoptOperandTypes(const NodeParts &user, ValueRange operands) {
   MLIRContext *context = operands.front().getContext();
   SmallVector<Type, 2> expected = SKERRY_TRY(user.elementTypesOf(user.spec->operands, context));
   for (auto [operand, element] : llvm::zip(operands, expected))
-    if (Value inner = findCustomResult(operand); inner && inner.getType() == getUndecidedType(context))
+    if (Value inner = findCustomResult(operand);
+        inner && inner.getType() == getUndecidedType(context))
       for (Value value : {inner, Value(operand)})
         value.setType(UnrankedTensorType::get(element));
   return Error::success();

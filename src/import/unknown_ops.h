@@ -13,7 +13,8 @@ public:
   OutputUses(ArrayRef<const formats::Node *> nodes, ArrayRef<StringRef> results);
 
   /// Gives each named output of `node` its first position, and returns how many results there are.
-  Expected<unsigned> layOut(StringRef node, SmallVectorImpl<std::pair<StringRef, unsigned>> &starts) const;
+  Expected<unsigned> layOut(StringRef node,
+                            SmallVectorImpl<std::pair<StringRef, unsigned>> &starts) const;
 
 private:
   DenseMap<StringRef, std::map<StringRef, uint64_t>> counts; // by node and output

@@ -9,11 +9,14 @@
 
 namespace skerry {
 
-Expected<VariableImporter> VariableImporter::create(ModuleImporter &importer, const formats::SavedModel &model) {
+Expected<VariableImporter> VariableImporter::create(ModuleImporter &importer,
+                                                    const formats::SavedModel &model) {
   VariableImporter variables;
   variables.checkpointPrefix = model.checkpointPrefix();
-  for (const formats::SavedVariable &saved : SKERRY_TRY(formats::findSavedVariables(model.graph, model.restoreOp))) {
-    StringRef container = formats::WireReader().field(saved.variable->attr("container"), proto::AttrValue::kSFieldNumber);
+  for (const formats::SavedVariable &saved :
+       SKERRY_TRY(formats::findSavedVariables(model.graph, model.restoreOp))) {
+    StringRef container = formats::WireReader().field(saved.variable->attr("container"),
+                                                      proto::AttrValue::kSFieldNumber);
     std::string symbol = tf::getVariableSymbol(container, importer.sharedNameOf(*saved.variable));
     importer.reserve(symbol);
     variables.saved.try_emplace(symbol, saved);
@@ -42,13 +45,17 @@ Expected<std::optional<formats::Checkpoint>> VariableImporter::addGlobalTensors(
     if (!checkpoint)
       checkpoint = SKERRY_TRY(formats::Checkpoint::open(checkpointPrefix));
 
-    ElementsAttr value = toAttribute(module.getContext(), SKERRY_TRY(checkpoint->read(entry->second.key, entry->second.slice)));
+    ElementsAttr value = toAttribute(
+        module.getContext(), SKERRY_TRY(checkpoint->read(entry->second.key, entry->second.slice)));
     TensorType type = tf::getVariableType(variable);
-    if (toDType(type) != toDType(value.getType()) || failed(verifyCompatibleShape(type, value.getType())))
+    if (toDType(type) != toDType(value.getType()) ||
+        failed(verifyCompatibleShape(type, value.getType())))
       return fail("{0}.index: the variable {1} is {2} there, but {3} in the graph\n"
                   "The variables may belong to another model. Copy or export the model again.",
-                  checkpointPrefix, quote(symbol), describeType(value.getType()), describeType(type));
-    tf_saved_model::GlobalTensorOp::create(builder, variable->getLoc(), symbol, value, type, /*is_mutable=*/true);
+                  checkpointPrefix, quote(symbol), describeType(value.getType()),
+                  describeType(type));
+    tf_saved_model::GlobalTensorOp::create(builder, variable->getLoc(), symbol, value, type,
+                                           /*is_mutable=*/true);
     saved.erase(entry);
   }
   return checkpoint;

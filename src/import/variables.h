@@ -11,7 +11,8 @@ namespace skerry {
 class VariableImporter {
 public:
   /// Must come before `importer` names any function, since variables are symbols too.
-  static Expected<VariableImporter> create(ModuleImporter &importer, const formats::SavedModel &model);
+  static Expected<VariableImporter> create(ModuleImporter &importer,
+                                           const formats::SavedModel &model);
 
   /// Adds a global tensor for each saved variable that `module` mentions. Returns the checkpoint,
   /// if that took one.

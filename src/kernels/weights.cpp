@@ -16,7 +16,9 @@ using Float [[gnu::aligned(1), gnu::may_alias]] = float;
 constexpr int64_t kTile = 16;
 
 void transpose4x4(const Word *source, int64_t sourceStride, Word *target, int64_t targetStride) {
-  auto load = [&](int row) { return *reinterpret_cast<const Words *>(source + row * sourceStride); };
+  auto load = [&](int row) {
+    return *reinterpret_cast<const Words *>(source + row * sourceStride);
+  };
   auto store = [&](int row, Words words) {
     *reinterpret_cast<Words *>(target + row * targetStride) = words;
   };

@@ -36,7 +36,8 @@ void addTflitePasses(OpPassManager &passes) {
 
 void registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, func::FuncDialect, tf::TfDialect, tf_type::TfTypeDialect,
-                  tf_executor::TfExecutorDialect, tf_saved_model::TfSavedModelDialect, tfl::TflDialect>();
+                  tf_executor::TfExecutorDialect, tf_saved_model::TfSavedModelDialect,
+                  tfl::TflDialect>();
   func::registerInlinerExtension(registry);
   registerFolding(registry);
 }
@@ -49,8 +50,10 @@ void registerPasses() {
   registerCSEPass();
   registerInlinerPass();
   registerSymbolDCEPass();
-  PassPipelineRegistration<>("skerry-prepare", "The passes that make a model plain dataflow", addPreparePasses);
-  PassPipelineRegistration<>("skerry-to-tflite", "The passes that lower and optimize it", addTflitePasses);
+  PassPipelineRegistration<>("skerry-prepare", "The passes that make a model plain dataflow",
+                             addPreparePasses);
+  PassPipelineRegistration<>("skerry-to-tflite", "The passes that lower and optimize it",
+                             addTflitePasses);
 }
 
 } // namespace skerry

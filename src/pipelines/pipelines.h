@@ -7,8 +7,8 @@
 
 namespace skerry {
 
-/// Turns what TensorFlow saved into plain dataflow: calls inlined, read-only variables frozen, shapes
-/// inferred and constants folded.
+/// Turns what TensorFlow saved into plain dataflow: calls inlined, read-only variables frozen,
+/// shapes inferred and constants folded.
 void addPreparePasses(OpPassManager &passes);
 
 /// Lowers prepared `tf` IR to `tfl` IR, and optimizes that. Ops that have no lowering stay.

@@ -16,8 +16,10 @@ static Inferred convolution(TableOp op, Operands &in) {
 
   bool isDepthwise = isa<DepthwiseConv2dNativeOp>(op.getOperation());
   Dim groups = isDepthwise ? 1 : channels / filterInputs;
-  if (channels.contradicts(groups * filterInputs) || groups == 0 || outputs.contradicts(outputs / groups * groups))
-    return fail("the input has {0} channels, and the filter is for {1}", channels.value(), filterInputs.value());
+  if (channels.contradicts(groups * filterInputs) || groups == 0 ||
+      outputs.contradicts(outputs / groups * groups))
+    return fail("the input has {0} channels, and the filter is for {1}", channels.value(),
+                filterInputs.value());
   channels = isDepthwise ? filterInputs * outputs : outputs;
   return shape;
 }
@@ -28,7 +30,8 @@ static Inferred transposedConvolution(TableOp op, Operands &in) {
   if (filter.size() < 2)
     return mismatch();
   Window window = SKERRY_TRY(Window::of(op, filter));
-  Dims shape = SKERRY_TRY(checkSizes(in.elements(op.getOperand(0)).value_or(unknownDims(window.rank()))));
+  Dims shape =
+      SKERRY_TRY(checkSizes(in.elements(op.getOperand(0)).value_or(unknownDims(window.rank()))));
   Dims convolved = SKERRY_TRY(window.slideOver(shape));
   convolved[window.channelAxis()] = filter.back();
   std::optional<Dims> same = unify(convolved, input);

@@ -14,7 +14,8 @@ Dim operator*(Dim left, Dim right) {
   if (left == 0 || right == 0)
     return 0;
   Dim result;
-  if (!left.isKnown() || !right.isKnown() || llvm::MulOverflow(left.factor, right.factor, result.factor))
+  if (!left.isKnown() || !right.isKnown() ||
+      llvm::MulOverflow(left.factor, right.factor, result.factor))
     return {};
   std::array<uint32_t, 2 * sizeof(Dim::symbols) / sizeof(uint32_t)> all;
   std::ranges::merge(left.symbols, right.symbols, all.begin(), std::greater());

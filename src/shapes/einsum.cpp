@@ -40,7 +40,8 @@ Expected<EinsumEquation> EinsumEquation::parse(StringRef text, ArrayRef<int64_t>
   equation.output = labelsOf(right, widestEllipsis);
   for (int64_t label : equation.output)
     if (llvm::count(equation.output, label) > 1 ||
-        llvm::none_of(equation.inputs, [&](const Ints &input) { return llvm::is_contained(input, label); }))
+        llvm::none_of(equation.inputs,
+                      [&](const Ints &input) { return llvm::is_contained(input, label); }))
       return invalid();
   if (widestEllipsis > 0 && !right.contains("..."))
     return invalid();

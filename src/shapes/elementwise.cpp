@@ -26,9 +26,13 @@ static Inferred combineAll(ValueRange operands, Operands &in,
   return shape;
 }
 
-static Inferred broadcastAll(TableOp op, Operands &in) { return combineAll(op->getOperands(), in, broadcast); }
+static Inferred broadcastAll(TableOp op, Operands &in) {
+  return combineAll(op->getOperands(), in, broadcast);
+}
 
-static Inferred unifyAll(TableOp op, Operands &in) { return combineAll(op->getOperands(), in, unify); }
+static Inferred unifyAll(TableOp op, Operands &in) {
+  return combineAll(op->getOperands(), in, unify);
+}
 
 static Inferred equality(TableOp op, Operands &in) {
   // Without this attribute, shapes that do not broadcast give a scalar instead of an error.
@@ -66,15 +70,16 @@ static Inferred biasAdd(TableOp op, Operands &in) { return withChannels(op, in, 
 
 static Inferred batchNorm(TableOp op, Operands &in) {
   // While training, the given mean and variance may be empty.
-  Inferred result = withChannels(op, in, op->getOperands().slice(1, op.get<bool>("is_training") ? 2 : 4));
+  Inferred result =
+      withChannels(op, in, op->getOperands().slice(1, op.get<bool>("is_training") ? 2 : 4));
   result.shapes.append(2, in.shape(op.getOperand(1)));
   return result;
 }
 
 void addElementwiseRules(Rules &rules) {
   rules.add<AbsOp, NegOp, SignOp, CeilOp, FloorOp, RoundOp, RintOp, SquareOp, SqrtOp, RsqrtOp,
-            ReciprocalOp, InvOp, ExpOp, Expm1Op, LogOp, Log1pOp, SinOp, CosOp, TanOp, SinhOp, CoshOp,
-            ErfOp, ErfcOp, IsNanOp, IsInfOp, IsFiniteOp, LogicalNotOp, CastOp, ZerosLikeOp,
+            ReciprocalOp, InvOp, ExpOp, Expm1Op, LogOp, Log1pOp, SinOp, CosOp, TanOp, SinhOp,
+            CoshOp, ErfOp, ErfcOp, IsNanOp, IsInfOp, IsFiniteOp, LogicalNotOp, CastOp, ZerosLikeOp,
             OnesLikeOp, ClipByValueOp>(likeFirstOperand);
   rules.add<ReluOp, Relu6Op, LeakyReluOp, EluOp, SeluOp, SigmoidOp, TanhOp, SoftplusOp, SoftsignOp>(
       likeFirstOperand);

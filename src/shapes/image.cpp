@@ -40,10 +40,12 @@ static Inferred spaceAndDepth(TableOp op, Operands &in) {
 
 static Inferred spaceAndBatch(TableOp op, Operands &in) {
   Dims shape = in.shape(op.getOperand(0));
-  std::optional<Dims> block = in.elements(op.getOperand(1)), margins = in.elements(op.getOperand(2));
+  std::optional<Dims> block = in.elements(op.getOperand(1)),
+                      margins = in.elements(op.getOperand(2));
   if (!block || !margins)
     return unknownDims(std::ssize(shape));
-  if (block->size() >= shape.size() || margins->size() != 2 * block->size() || llvm::is_contained(*block, Dim(0)))
+  if (block->size() >= shape.size() || margins->size() != 2 * block->size() ||
+      llvm::is_contained(*block, Dim(0)))
     return mismatch();
   SKERRY_TRY(checkSizes(join({*block, *margins})));
   bool toBatch = isa<SpaceToBatchNDOp>(op.getOperation());
@@ -51,7 +53,8 @@ static Inferred spaceAndBatch(TableOp op, Operands &in) {
     Dim &dim = shape[axis + 1], margin = (*margins)[2 * axis] + (*margins)[2 * axis + 1];
     dim = toBatch ? SKERRY_TRY(divideExactly(dim + margin, factor)) : dim * factor - margin;
   }
-  shape[0] = toBatch ? shape[0] * product(*block) : SKERRY_TRY(divideExactly(shape[0], product(*block)));
+  shape[0] =
+      toBatch ? shape[0] * product(*block) : SKERRY_TRY(divideExactly(shape[0], product(*block)));
   return shape;
 }
 

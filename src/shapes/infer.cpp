@@ -40,7 +40,8 @@ std::optional<Dims> OperandFacts::elements(Value operand) const {
 
 std::optional<Ints> OperandFacts::ints(Value operand) const {
   const std::optional<Tensor> &constant = (*this)[operand].constant;
-  if (!constant || !kIntegers.contains(constant->dtype()) || constant->count() > kLongestConstantList)
+  if (!constant || !kIntegers.contains(constant->dtype()) ||
+      constant->count() > kLongestConstantList)
     return std::nullopt;
   return kernels::toInts(*constant);
 }
@@ -108,16 +109,20 @@ static Error checkResult(ArrayRef<Dim> dims) {
 }
 
 static Error explain(Operation *op, const OperandFacts &operands, StringRef problem) {
-  auto show = [](const Facts *facts) { return facts->shape ? formatShape(toShape(*facts->shape)) : "[...]"; };
+  auto show = [](const Facts *facts) {
+    return facts->shape ? formatShape(toShape(*facts->shape)) : "[...]";
+  };
   return fail("{0} cannot take {1}: {2}", op->getName().stripDialect(),
               llvm::join(llvm::map_range(operands.all().take_front(5), show), ", "), problem);
 }
 
 Expected<ResultShapes> inferShapes(Operation *op, const OperandFacts &operands) {
   auto rules = allRules().anyRank.find(op);
-  if (rules.empty() && llvm::all_of(operands.all(), [](const Facts *facts) { return facts->shape.has_value(); }))
+  if (rules.empty() &&
+      llvm::all_of(operands.all(), [](const Facts *facts) { return facts->shape.has_value(); }))
     rules = allRules().find(op);
-  shapes::Inferred inferred = rules.empty() ? shapes::Inferred() : rules.front()(TableOp(op), operands);
+  shapes::Inferred inferred =
+      rules.empty() ? shapes::Inferred() : rules.front()(TableOp(op), operands);
   if (!inferred.problem.empty())
     return explain(op, operands, inferred.problem);
 

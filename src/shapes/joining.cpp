@@ -37,7 +37,8 @@ static Inferred pack(PackOp op, Operands &in) {
 
 static Inferred tile(TileOp op, Operands &in) {
   Dims shape = in.shape(op.getInput());
-  Dims multiples = SKERRY_TRY(checkSizes(in.elements(op.getMultiples()).value_or(unknownDims(std::ssize(shape)))));
+  Dims multiples = SKERRY_TRY(
+      checkSizes(in.elements(op.getMultiples()).value_or(unknownDims(std::ssize(shape)))));
   if (multiples.size() != shape.size())
     return mismatch();
   for (auto [dim, multiple] : llvm::zip(shape, multiples))
@@ -47,8 +48,10 @@ static Inferred tile(TileOp op, Operands &in) {
 
 static Inferred pad(TableOp op, Operands &in) {
   Dims shape = in.shape(op.getOperand(0));
-  Dims pads = SKERRY_TRY(checkSizes(in.elements(op.getOperand(1)).value_or(unknownDims(2 * std::ssize(shape)))));
-  if (pads.size() != 2 * shape.size() || (op->getNumOperands() == 3 && in.rank(op.getOperand(2)) != 0))
+  Dims pads = SKERRY_TRY(
+      checkSizes(in.elements(op.getOperand(1)).value_or(unknownDims(2 * std::ssize(shape)))));
+  if (pads.size() != 2 * shape.size() ||
+      (op->getNumOperands() == 3 && in.rank(op.getOperand(2)) != 0))
     return mismatch();
   for (auto [axis, dim] : llvm::enumerate(shape)) {
     Dim before = pads[2 * axis], after = pads[2 * axis + 1];

@@ -12,7 +12,8 @@ static Inferred reduction(TableOp op, Operands &in) {
     bool isOneAxis = product(in.shape(op.getOperand(1))) == 1 && !shape.empty();
     return keepsDims || isOneAxis ? unknownDims(std::ssize(shape) - !keepsDims) : Inferred();
   }
-  for (Ints reduced = SKERRY_TRY(checkAxes(*axes, std::ssize(shape))); int64_t axis : llvm::reverse(reduced)) {
+  for (Ints reduced = SKERRY_TRY(checkAxes(*axes, std::ssize(shape)));
+       int64_t axis : llvm::reverse(reduced)) {
     if (keepsDims)
       shape[axis] = 1;
     else

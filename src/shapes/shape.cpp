@@ -52,16 +52,19 @@ static Inferred reshape(ReshapeOp op, Operands &in) {
     return {};
   Dim count = in[op.getTensor()].shape ? product(in.shape(op.getTensor())) : Dim();
   Dims others;
-  llvm::copy_if(*sizes, std::back_inserter(others), [](Dim size) { return size.isKnown() && size != -1; });
+  llvm::copy_if(*sizes, std::back_inserter(others),
+                [](Dim size) { return size.isKnown() && size != -1; });
   if (llvm::count(*sizes, Dim(-1)) > 1)
     return fail("more than one size is -1");
   // One size that is -1, or that is not known, follows from the others.
-  Dim rest = others.size() + 1 == sizes->size() ? count / product(SKERRY_TRY(checkSizes(others))) : Dim();
+  Dim rest =
+      others.size() + 1 == sizes->size() ? count / product(SKERRY_TRY(checkSizes(others))) : Dim();
   Dims filled = *sizes;
   for (Dim &size : filled)
     size = size.isKnown() && size != -1 ? size : rest;
   if (count.contradicts(product(filled)))
-    return fail("{0} elements do not make the shape {1}", count.value(), formatShape(toShape(*sizes)));
+    return fail("{0} elements do not make the shape {1}", count.value(),
+                formatShape(toShape(*sizes)));
   return SKERRY_TRY(checkSizes(filled));
 }
 
@@ -103,7 +106,8 @@ static Inferred transpose(TransposeOp op, Operands &in) {
   std::optional<Ints> order = in.ints(op.getPerm());
   if (!order)
     return unknownDims(std::ssize(input));
-  if (order->size() != input.size() || SKERRY_TRY(checkAxes(*order, std::ssize(input))).size() != input.size())
+  if (order->size() != input.size() ||
+      SKERRY_TRY(checkAxes(*order, std::ssize(input))).size() != input.size())
     return fail("{0} is not an order of its axes", formatShape(ArrayRef(*order).take_front(8)));
   return Dims(permuted(input, fromFront(*order, std::ssize(input))));
 }

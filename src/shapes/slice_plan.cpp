@@ -52,17 +52,21 @@ static Expected<std::optional<SlicePlan>> planSlice(tf::SliceOp op, const Operan
   return plan;
 }
 
-static Expected<std::optional<SlicePlan>> planStridedSlice(tf::StridedSliceOp op, const OperandFacts &in) {
+static Expected<std::optional<SlicePlan>> planStridedSlice(tf::StridedSliceOp op,
+                                                           const OperandFacts &in) {
   const Dims &input = in.shape(op.getInput());
-  auto begins = in.elements(op.getBegin()), ends = in.elements(op.getEnd()), steps = in.elements(op.getStrides());
+  auto begins = in.elements(op.getBegin()), ends = in.elements(op.getEnd()),
+       steps = in.elements(op.getStrides());
   if (!begins || !ends || !steps)
     return std::nullopt;
   size_t entries = begins->size();
   if (ends->size() != entries || steps->size() != entries || entries > 32)
     return mismatch();
   auto masked = [&](int64_t mask) { return mask & llvm::maskTrailingOnes<uint64_t>(entries); };
-  uint64_t ellipsis = masked(op.getEllipsisMask()), newAxes = masked(op.getNewAxisMask()) & ~ellipsis;
-  int64_t skipped = std::ssize(input) - (static_cast<int64_t>(entries) - llvm::popcount(ellipsis | newAxes));
+  uint64_t ellipsis = masked(op.getEllipsisMask()),
+           newAxes = masked(op.getNewAxisMask()) & ~ellipsis;
+  int64_t skipped =
+      std::ssize(input) - (static_cast<int64_t>(entries) - llvm::popcount(ellipsis | newAxes));
   if (skipped < 0 || llvm::popcount(ellipsis) > 1)
     return fail("it has more indices than there are axes");
 
@@ -83,8 +87,11 @@ static Expected<std::optional<SlicePlan>> planStridedSlice(tf::StridedSliceOp op
         return fail("the index {0} is out of range", index.value());
       plan.axes.push_back({.begin = index, .isDropped = true});
     } else {
-      auto bound = [&](int64_t mask, Dim value) { return has(mask) ? std::nullopt : std::optional(value); };
-      plan.axes.push_back({bound(op.getBeginMask(), (*begins)[entry]), bound(op.getEndMask(), (*ends)[entry]), (*steps)[entry]});
+      auto bound = [&](int64_t mask, Dim value) {
+        return has(mask) ? std::nullopt : std::optional(value);
+      };
+      plan.axes.push_back({bound(op.getBeginMask(), (*begins)[entry]),
+                           bound(op.getEndMask(), (*ends)[entry]), (*steps)[entry]});
       ++position;
     }
   }

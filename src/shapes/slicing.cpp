@@ -39,7 +39,9 @@ static Inferred splitV(SplitVOp op, Operands &in) {
     return unknownDims(std::ssize(shape));
   Dim &dim = shape[SKERRY_TRY(checkAxis(*axis, std::ssize(shape)))];
   std::optional<Ints> constant = in.ints(op.getSizeSplits());
-  Dims sizes = constant ? toDims(*constant) : in.elements(op.getSizeSplits()).value_or(unknownDims(op->getNumResults()));
+  Dims sizes = constant
+                   ? toDims(*constant)
+                   : in.elements(op.getSizeSplits()).value_or(unknownDims(op->getNumResults()));
   Dim rest = dim;
   for (Dim size : sizes)
     rest = size == -1 ? rest : rest - size;
@@ -75,7 +77,8 @@ static Inferred gather(GatherV2Op op, Operands &in) {
   std::optional<Dims> shared = unify(params.take_front(batch), indices.take_front(batch));
   if (axis < batch || !shared)
     return mismatch();
-  return join({*shared, params.slice(batch, axis - batch), indices.drop_front(batch), params.drop_front(axis + 1)});
+  return join({*shared, params.slice(batch, axis - batch), indices.drop_front(batch),
+               params.drop_front(axis + 1)});
 }
 
 static Inferred gatherNd(GatherNdOp op, Operands &in) {

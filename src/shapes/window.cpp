@@ -17,7 +17,8 @@ Expected<Window> Window::of(TableOp op, ArrayRef<Dim> filter) {
   auto strides = op.get<Ints>("strides");
   auto dilations = op.get<Ints>("dilations", ones);
   auto sizes = op.get<Ints>("ksize", ones);
-  auto pads = op.get<StringRef>("padding") == "EXPLICIT" ? op.get<Ints>("explicit_paddings") : Ints(2 * rank, 0);
+  auto pads = op.get<StringRef>("padding") == "EXPLICIT" ? op.get<Ints>("explicit_paddings")
+                                                         : Ints(2 * rank, 0);
   if (strides.size() != rank || dilations.size() != rank || sizes.size() != rank ||
       pads.size() != 2 * rank || (!filter.empty() && filter.size() != rank))
     return fail("its window does not have one entry for each axis of {0}", layout);
@@ -26,14 +27,18 @@ Expected<Window> Window::of(TableOp op, ArrayRef<Dim> filter) {
   window.isChannelsFirst = layout.starts_with("NC");
   window.isSame = op.get<StringRef>("padding") == "SAME";
   for (auto [axis, letter] : llvm::enumerate(layout)) {
-    WindowAxis slide{sizes[axis], strides[axis], dilations[axis], pads[2 * axis], pads[2 * axis + 1]};
-    if (std::min({sizes[axis], slide.stride, slide.dilation, slide.padBefore + 1, slide.padAfter + 1}) < 1 ||
-        std::max({sizes[axis], slide.stride, slide.dilation, slide.padBefore, slide.padAfter}) > INT32_MAX)
+    WindowAxis slide{sizes[axis], strides[axis], dilations[axis], pads[2 * axis],
+                     pads[2 * axis + 1]};
+    if (std::min({sizes[axis], slide.stride, slide.dilation, slide.padBefore + 1,
+                  slide.padAfter + 1}) < 1 ||
+        std::max({sizes[axis], slide.stride, slide.dilation, slide.padBefore, slide.padAfter}) >
+            INT32_MAX)
       return fail("its window's sizes, strides or paddings are out of range");
     if (letter != 'N' && letter != 'C') {
       slide.size = filter.empty() ? slide.size : filter[window.axes.size()];
       window.axes.push_back(slide);
-    } else if (slide.size != 1 || slide.stride != 1 || slide.dilation != 1 || slide.padBefore || slide.padAfter) {
+    } else if (slide.size != 1 || slide.stride != 1 || slide.dilation != 1 || slide.padBefore ||
+               slide.padAfter) {
       return fail("skerry slides windows only along height, width and depth");
     }
   }

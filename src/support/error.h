@@ -55,8 +55,8 @@ T takeValue(Expected<T> &result) {
 #define SKERRY_TRY(...)                                                                            \
   ({                                                                                               \
     auto tried = (__VA_ARGS__);                                                                    \
-    if (::skerry::detail::holdsError(tried)) \
-      return ::skerry::detail::takeError(tried); \
+    if (::skerry::detail::holdsError(tried))                                                       \
+      return ::skerry::detail::takeError(tried);                                                   \
     ::skerry::detail::takeValue(tried);                                                            \
   })
 

@@ -35,7 +35,9 @@ public:
   StringRef bytes(size_t alignment = 1) const;
 
   /// The largest range that `read` accepts below `target` bytes, or else the smallest one.
-  size_t pieceSize(size_t target) const { return std::max<size_t>(target / granule(), 1) * granule(); }
+  size_t pieceSize(size_t target) const {
+    return std::max<size_t>(target / granule(), 1) * granule();
+  }
 
 protected:
   virtual const char *resident() const { return nullptr; }

@@ -3,10 +3,10 @@
 #include "passes/graph/passes.h"
 #include "pipelines/pipelines.h"
 
-#include "mlir/Support/FileUtilities.h"
-#include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/ToolOutputFile.h"
 #include "llvm/Support/WithColor.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 namespace skerry::tools {
 
@@ -14,7 +14,8 @@ int runOpt(int argc, char **argv) {
   DialectRegistry registry;
   registerDialects(registry);
   registerPasses();
-  auto [inputPath, outputPath] = registerAndParseCLIOptions(argc, argv, "TensorFlow's and TFLite's passes\n", registry);
+  auto [inputPath, outputPath] =
+      registerAndParseCLIOptions(argc, argv, "TensorFlow's and TFLite's passes\n", registry);
 
   // Folded weights live outside the IR, and have to move into it to be printed.
   const MlirOptMainConfig requested = MlirOptMainConfig::createFromCLOptions();
@@ -29,7 +30,8 @@ int runOpt(int argc, char **argv) {
 
   std::string problem;
   std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(inputPath, &problem);
-  std::unique_ptr<llvm::ToolOutputFile> output = input ? openOutputFile(outputPath, &problem) : nullptr;
+  std::unique_ptr<llvm::ToolOutputFile> output =
+      input ? openOutputFile(outputPath, &problem) : nullptr;
   if (!output) {
     llvm::WithColor::error() << problem << '\n';
     return 1;

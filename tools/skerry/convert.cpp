@@ -22,14 +22,17 @@ options:
 
 static std::vector<Flag> makeFlags(ConvertOptions &options) {
   std::vector<Flag> flags = {
-      {"-o", "OUTPUT", "the file to write: .tflite or .mlir", [&](StringRef path) -> Error {
+      {"-o", "OUTPUT", "the file to write: .tflite or .mlir",
+       [&](StringRef path) -> Error {
          options.output = path;
          return Error::success();
        }},
-      {"--to", "FORMAT", "tflite or mlir, whatever the name of OUTPUT", [&](StringRef name) -> Error {
+      {"--to", "FORMAT", "tflite or mlir, whatever the name of OUTPUT",
+       [&](StringRef name) -> Error {
          if (!name.equals_insensitive("tflite") && !name.equals_insensitive("mlir"))
            return fail("skerry does not write {0}\nGive --to tflite or mlir.", quote(name));
-         options.format = name.equals_insensitive("mlir") ? OutputFormat::Mlir : OutputFormat::Tflite;
+         options.format =
+             name.equals_insensitive("mlir") ? OutputFormat::Mlir : OutputFormat::Tflite;
          return Error::success();
        }},
   };
@@ -47,7 +50,8 @@ static void printSummary(const ConvertSummary &summary, StringRef output, double
       out << "  output  " << printable(key) << "  " << type << '\n';
   }
   if (!summary.skippedSignatures.empty())
-    out << "left out: " << quoteAll(summary.skippedSignatures) << " (add with --signature or --all-signatures)\n";
+    out << "left out: " << quoteAll(summary.skippedSignatures)
+        << " (add with --signature or --all-signatures)\n";
   out << formatted("wrote {0}: {1}, {2}, in {3:F3} s\n", output, countOf(summary.opCount, "op"),
                    formatBytes(summary.outputBytes), seconds);
 }
@@ -67,7 +71,8 @@ Error runConvert(ArrayRef<StringRef> words) {
 
   auto start = std::chrono::steady_clock::now();
   ConvertSummary summary = SKERRY_TRY(convert(options));
-  printSummary(summary, options.output, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  printSummary(summary, options.output,
+               std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   return Error::success();
 }
 

@@ -16,7 +16,8 @@ Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<
       continue;
     }
     auto [name, value] = word.split('=');
-    const Flag *flag = llvm::find_if(flags, [&](const Flag &candidate) { return candidate.name == name; });
+    const Flag *flag =
+        llvm::find_if(flags, [&](const Flag &candidate) { return candidate.name == name; });
     if (flag == flags.end())
       return fail("there is no flag {0}\nAdd --help to see those that there are.", quote(name));
     if (flag->valueName.empty() && name != word)
@@ -45,7 +46,8 @@ static std::optional<Shape> parseShape(StringRef text) {
   for (StringRef item : llvm::split(text, ',')) {
     item = item.trim();
     int64_t &size = shape.emplace_back(kOpenDim);
-    if (item != "?" && item != "-1" && !item.equals_insensitive("none") && (item.getAsInteger(10, size) || size < 0))
+    if (item != "?" && item != "-1" && !item.equals_insensitive("none") &&
+        (item.getAsInteger(10, size) || size < 0))
       return std::nullopt;
   }
   return shape;
@@ -55,9 +57,11 @@ static Error addInput(StringRef text, Selection &selection) {
   auto [name, sizes] = text.rsplit('=');
   InputChoice input{name.trim().str(), text.contains('=') ? parseShape(sizes) : std::nullopt};
   if (text.contains('=') && !input.shape)
-    return fail("--input {0}: {1} is not a shape\nWrite its sizes as in 1,224,224,3, with ? for an open one.",
+    return fail("--input {0}: {1} is not a shape\nWrite its sizes as in 1,224,224,3, with ? for an "
+                "open one.",
                 printable(name), quote(sizes));
-  if (llvm::any_of(selection.inputs, [&](const InputChoice &other) { return other.name == input.name; }))
+  if (llvm::any_of(selection.inputs,
+                   [&](const InputChoice &other) { return other.name == input.name; }))
     return fail("--input {0} is given twice\nName each input once.", printable(name));
   selection.inputs.push_back(std::move(input));
   return Error::success();
@@ -74,12 +78,15 @@ static auto addingTo(std::vector<std::string> &list) {
 
 std::vector<Flag> makeSelectionFlags(Selection &selection) {
   return {
-      {"--signature", "KEY", "a SavedModel's signature to take; may be repeated", addingTo(selection.signatures)},
-      {"--all-signatures", "", "take every signature", [&](StringRef) -> Error {
+      {"--signature", "KEY", "a SavedModel's signature to take; may be repeated",
+       addingTo(selection.signatures)},
+      {"--all-signatures", "", "take every signature",
+       [&](StringRef) -> Error {
          selection.allSignatures = true;
          return Error::success();
        }},
-      {"--tags", "A,B", "the tags of a SavedModel's graph", [&](StringRef tags) -> Error {
+      {"--tags", "A,B", "the tags of a SavedModel's graph",
+       [&](StringRef tags) -> Error {
          for (StringRef tag : llvm::split(tags, ','))
            SKERRY_TRY(addingTo(selection.tags)(tag));
          return Error::success();

@@ -14,7 +14,8 @@ struct Flag {
   std::function<Error(StringRef)> apply;
 };
 
-/// Applies the flags among `words`, as `--name value` or `--name=value`, and returns the other words.
+/// Applies the flags among `words`, as `--name value` or `--name=value`, and returns the other
+/// words.
 Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<Flag> flags);
 
 void printFlags(ArrayRef<Flag> flags, llvm::raw_ostream &stream);

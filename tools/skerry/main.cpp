@@ -30,12 +30,14 @@ static Error run(ArrayRef<StringRef> words) {
   else if (llvm::is_contained({"--help", "-h", "help"}, words.front()))
     llvm::outs() << kUsage;
   else
-    return fail("{0} is not a command\nTry: skerry convert MODEL -o model.tflite", quote(words.front()));
+    return fail("{0} is not a command\nTry: skerry convert MODEL -o model.tflite",
+                quote(words.front()));
   return Error::success();
 }
 
 [[noreturn]] static void stopForLackOfMemory(void *, const char *, bool) {
-  constexpr StringRef kMessage = "skerry: error: out of memory\n  Convert the model on a machine that has more.\n";
+  constexpr StringRef kMessage =
+      "skerry: error: out of memory\n  Convert the model on a machine that has more.\n";
   llvm::sys::RunInterruptHandlers(); // removes the unfinished output
   (void)write(STDERR_FILENO, kMessage.begin(), kMessage.size());
   _exit(1);
@@ -51,6 +53,7 @@ int main(int argc, char **argv) {
   if (!error)
     return 0;
   std::string message = toString(std::move(error));
-  llvm::WithColor::error(llvm::errs(), "skerry") << llvm::join(llvm::split(message, '\n'), "\n  ") << '\n';
+  llvm::WithColor::error(llvm::errs(), "skerry")
+      << llvm::join(llvm::split(message, '\n'), "\n  ") << '\n';
   return 1;
 }

@@ -2,8 +2,8 @@
 
 #include "dialects/tf_type/types.h"
 
-#include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"
+#include "mlir/AsmParser/AsmParser.h"
 
 namespace skerry {
 
@@ -12,7 +12,8 @@ Attribute AttrSpec::parseDefault(MLIRContext *context) const {
 }
 
 RegisteredOperationName OpSpec::nameIn(MLIRContext *context) const {
-  std::optional<RegisteredOperationName> registered = RegisteredOperationName::lookup(id(), context);
+  std::optional<RegisteredOperationName> registered =
+      RegisteredOperationName::lookup(id(), context);
   if (!registered)
     llvm::report_fatal_error("the dialect of " + name + " is not loaded");
   return *registered;
@@ -26,7 +27,8 @@ std::optional<unsigned> OpSpec::findAttr(StringRef attrName) const {
 }
 
 TableOp TableOp::create(const OpSpec &spec, Location location, TypeRange results,
-                        ValueRange operands, ArrayRef<Attribute> attrs, DictionaryAttr discardable) {
+                        ValueRange operands, ArrayRef<Attribute> attrs,
+                        DictionaryAttr discardable) {
   MLIRContext *context = location.getContext();
   unsigned regions = spec.regionCount == OpSpec::kAnyRegions ? 0 : spec.regionCount;
   return TableOp(Operation::create(location, spec.nameIn(context), results, operands,
@@ -82,8 +84,8 @@ static bool isOfKind(Attribute attr, const AttrSpec &spec) {
     return isa<BoolAttr>(attr);
   case AttrKind::Int:
   case AttrKind::Int32:
-    return isa<IntegerAttr>(attr) && cast<IntegerAttr>(attr).getValue().isSignedIntN(
-                                         spec.kind == AttrKind::Int ? 64 : 32);
+    return isa<IntegerAttr>(attr) &&
+           cast<IntegerAttr>(attr).getValue().isSignedIntN(spec.kind == AttrKind::Int ? 64 : 32);
   case AttrKind::Float:
     return isa<FloatAttr>(attr);
   case AttrKind::String:

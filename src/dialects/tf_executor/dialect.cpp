@@ -1,7 +1,7 @@
 #include "dialects/tf_executor/ops.h"
 
-#include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "mlir/IR/DialectImplementation.h"
 
 #include "dialects/tf_executor/dialect.cpp.inc"
 #define GET_TYPEDEF_CLASSES

@@ -19,13 +19,17 @@ static FunctionType nodeType(ArrayRef<Type> inputs, SmallVector<Type> outputs) {
 }
 
 static FunctionType passThrough(Type type) { return nodeType(type, {type}); }
-static FunctionType switchType(Type type) { return nodeType({type, scalarOfWidth(type, 1)}, {type, type}); }
-static FunctionType mergeType(Type type) { return nodeType({type, type}, {type, scalarOfWidth(type, 32)}); }
+static FunctionType switchType(Type type) {
+  return nodeType({type, scalarOfWidth(type, 1)}, {type, type});
+}
+static FunctionType mergeType(Type type) {
+  return nodeType({type, type}, {type, scalarOfWidth(type, 32)});
+}
 
 /// Parses `: type {attributes}`, where the type is short or a function's. Operands that it does not
 /// cover are control edges.
-static ParseResult parseNodeTail(OpAsmParser &parser, OperationState &state, const Operands &operands,
-                                 ShortForm expand) {
+static ParseResult parseNodeTail(OpAsmParser &parser, OperationState &state,
+                                 const Operands &operands, ShortForm expand) {
   SMLoc location = parser.getCurrentLocation();
   Type type;
   if (parser.parseColonType(type) || parser.parseOptionalAttrDict(state.attributes))
@@ -52,7 +56,8 @@ static void printNodeTail(OpAsmPrinter &printer, Operation *op, ShortForm expand
 
 static ParseResult parseNode(OpAsmParser &parser, OperationState &state, ShortForm expand) {
   Operands operands;
-  return failure(parser.parseOperandList(operands) || parseNodeTail(parser, state, operands, expand));
+  return failure(parser.parseOperandList(operands) ||
+                 parseNodeTail(parser, state, operands, expand));
 }
 
 static void printNode(OpAsmPrinter &printer, Operation *op, ShortForm expand) {
@@ -60,16 +65,24 @@ static void printNode(OpAsmPrinter &printer, Operation *op, ShortForm expand) {
   printNodeTail(printer, op, expand);
 }
 
-ParseResult SwitchOp::parse(OpAsmParser &parser, OperationState &state) { return parseNode(parser, state, switchType); }
+ParseResult SwitchOp::parse(OpAsmParser &parser, OperationState &state) {
+  return parseNode(parser, state, switchType);
+}
 void SwitchOp::print(OpAsmPrinter &printer) { printNode(printer, *this, switchType); }
 
-ParseResult MergeOp::parse(OpAsmParser &parser, OperationState &state) { return parseNode(parser, state, mergeType); }
+ParseResult MergeOp::parse(OpAsmParser &parser, OperationState &state) {
+  return parseNode(parser, state, mergeType);
+}
 void MergeOp::print(OpAsmPrinter &printer) { printNode(printer, *this, mergeType); }
 
-ParseResult ExitOp::parse(OpAsmParser &parser, OperationState &state) { return parseNode(parser, state, passThrough); }
+ParseResult ExitOp::parse(OpAsmParser &parser, OperationState &state) {
+  return parseNode(parser, state, passThrough);
+}
 void ExitOp::print(OpAsmPrinter &printer) { printNode(printer, *this, passThrough); }
 
-ParseResult LoopCondOp::parse(OpAsmParser &parser, OperationState &state) { return parseNode(parser, state, passThrough); }
+ParseResult LoopCondOp::parse(OpAsmParser &parser, OperationState &state) {
+  return parseNode(parser, state, passThrough);
+}
 void LoopCondOp::print(OpAsmPrinter &printer) { printNode(printer, *this, passThrough); }
 
 static FunctionType switchNType(Type type, size_t outputs) {
@@ -85,14 +98,16 @@ ParseResult SwitchNOp::parse(OpAsmParser &parser, OperationState &state) {
     return failure();
   operands.append(controls);
   state.addAttribute("num_outs", parser.getBuilder().getI64IntegerAttr(outputs));
-  return parseNodeTail(parser, state, operands, [&](Type type) { return switchNType(type, outputs); });
+  return parseNodeTail(parser, state, operands,
+                       [&](Type type) { return switchNType(type, outputs); });
 }
 
 void SwitchNOp::print(OpAsmPrinter &printer) {
   printer << ' ' << getData() << ", " << getIndex() << " of " << getNumOuts();
   if (!getControlInputs().empty())
     printer << " (" << getControlInputs() << ')';
-  printNodeTail(printer, *this, [&](Type type) { return switchNType(type, getNumOuts()); }, {"num_outs"});
+  printNodeTail(printer, *this, [&](Type type) { return switchNType(type, getNumOuts()); },
+                {"num_outs"});
 }
 
 constexpr int64_t kDefaultParallelIterations = 10;
@@ -101,13 +116,16 @@ ParseResult EnterOp::parse(OpAsmParser &parser, OperationState &state) {
   Operands operands;
   std::string frame;
   int64_t iterations = kDefaultParallelIterations;
-  if (parser.parseOperandList(operands) || parser.parseKeyword("frame") || parser.parseString(&frame) ||
-      (succeeded(parser.parseOptionalKeyword("parallel_iterations")) && parser.parseInteger(iterations)))
+  if (parser.parseOperandList(operands) || parser.parseKeyword("frame") ||
+      parser.parseString(&frame) ||
+      (succeeded(parser.parseOptionalKeyword("parallel_iterations")) &&
+       parser.parseInteger(iterations)))
     return failure();
   Builder &builder = parser.getBuilder();
   state.addAttribute("frame_name", builder.getStringAttr(frame));
   state.addAttribute("parallel_iterations", builder.getI64IntegerAttr(iterations));
-  state.addAttribute("is_constant", builder.getBoolAttr(succeeded(parser.parseOptionalKeyword("constant"))));
+  state.addAttribute("is_constant",
+                     builder.getBoolAttr(succeeded(parser.parseOptionalKeyword("constant"))));
   return parseNodeTail(parser, state, operands, passThrough);
 }
 

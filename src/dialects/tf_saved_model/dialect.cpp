@@ -25,9 +25,8 @@ SmallVector<StringRef> getExportedNames(Operation *op) {
 
 bool isInitializer(FuncOp function) {
   return function->hasAttr(kInitializerType) ||
-         llvm::any_of(getExportedNames(function), [](StringRef name) {
-           return name.starts_with(kInitializerPrefix);
-         });
+         llvm::any_of(getExportedNames(function),
+                      [](StringRef name) { return name.starts_with(kInitializerPrefix); });
 }
 
 void exportFunction(FuncOp function, StringRef key, ArrayRef<std::string> inputs,
@@ -48,11 +47,13 @@ void exportInitializer(FuncOp function) {
   exportFunction(function, (kInitializerPrefix + "_" + function.getName()).str(), {}, {});
   OpBuilder builder = OpBuilder::atBlockBegin(function->getBlock());
   function->setAttr(kInitializerType, builder.getStringAttr("init_op"));
-  SessionInitializerOp::create(builder, function.getLoc(), builder.getArrayAttr(SymbolRefAttr::get(function)));
+  SessionInitializerOp::create(builder, function.getLoc(),
+                               builder.getArrayAttr(SymbolRefAttr::get(function)));
 }
 
 static StringRef keyOf(ArrayAttr path) {
-  return path && path.size() == 1 && isa<StringAttr>(path[0]) ? cast<StringAttr>(path[0]).strref() : "";
+  return path && path.size() == 1 && isa<StringAttr>(path[0]) ? cast<StringAttr>(path[0]).strref()
+                                                              : "";
 }
 
 StringRef getInputKey(FuncOp function, unsigned index) {
@@ -90,9 +91,10 @@ void TensorNames::attachTo(FuncOp function) const {
     auto withoutCommas = [](StringRef name) { return llvm::join(llvm::split(name, ','), "_"); };
     return builder.getStringAttr(llvm::join(llvm::map_range(names, withoutCommas), ","));
   };
-  function->setAttr(kEntryFunction, builder.getDictionaryAttr({{"control_outputs", join(controlOutputs)},
-                                                              {"inputs", join(inputs)},
-                                                              {"outputs", join(outputs)}}));
+  function->setAttr(kEntryFunction,
+                    builder.getDictionaryAttr({{"control_outputs", join(controlOutputs)},
+                                               {"inputs", join(inputs)},
+                                               {"outputs", join(outputs)}}));
 }
 
 } // namespace skerry::tf_saved_model

@@ -18,7 +18,8 @@ LogicalResult SessionInitializerOp::verify() {
   for (auto name : getInitializers().getAsRange<SymbolRefAttr>()) {
     auto function = SymbolTable::lookupNearestSymbolFrom<FuncOp>(*this, name);
     if (!function || function.getNumResults() != 0 || getExportedNames(function).size() != 1)
-      return emitOpError("needs ") << name << " to be a function with one exported name and no results";
+      return emitOpError("needs ")
+             << name << " to be a function with one exported name and no results";
   }
   return success();
 }
@@ -29,7 +30,8 @@ static LogicalResult verifyBoundInput(FuncOp function, BlockArgument argument, O
   auto global = dyn_cast<GlobalTensorOp>(bound);
   if (auto contents = global ? dyn_cast<TensorType>(global.getType()) : nullptr)
     if (Type expected = makeResourceType(contents); argument.getType() != expected)
-      return function.emitError("a bound input has the type ") << argument.getType() << ", not " << expected;
+      return function.emitError("a bound input has the type ")
+             << argument.getType() << ", not " << expected;
   return success();
 }
 
@@ -47,7 +49,8 @@ static LogicalResult verifySignature(FuncOp function, const SymbolTable &symbols
       if (!bound.empty())
         return function.emitError("bound inputs must come after all other arguments");
     } else if (isFinished || !function.getArgAttr(index, "tf.resource_name")) {
-      return function.emitError("each argument of an exported function needs an index path or a bound input");
+      return function.emitError(
+          "each argument of an exported function needs an index path or a bound input");
     }
   }
   for (unsigned index : llvm::seq(function.getNumResults()))
@@ -87,14 +90,17 @@ LogicalResult TfSavedModelDialect::verifyOperationAttribute(Operation *op, Named
     auto names = dyn_cast<ArrayAttr>(attr.getValue());
     if (!names || !llvm::all_of(names, llvm::IsaPred<StringAttr>))
       return op->emitError("exported names are a list of strings");
-    if (!isa<FuncOp, GlobalTensorOp>(op) || !op->getParentOp() || !op->getParentOp()->hasAttr(kSemantics))
-      return op->emitError("only functions and global tensors of a module with ") << kSemantics << " are exported";
+    if (!isa<FuncOp, GlobalTensorOp>(op) || !op->getParentOp() ||
+        !op->getParentOp()->hasAttr(kSemantics))
+      return op->emitError("only functions and global tensors of a module with ")
+             << kSemantics << " are exported";
     return success();
   }
   if (attr.getName() == kInitializerType) {
     auto type = dyn_cast<StringAttr>(attr.getValue());
     if (!isa<FuncOp>(op) || !type || (type != "restore_op" && type != "init_op"))
-      return op->emitError("an initializer is a function of the type \"restore_op\" or \"init_op\"");
+      return op->emitError(
+          "an initializer is a function of the type \"restore_op\" or \"init_op\"");
     return success();
   }
   return op->emitError("unknown attribute ") << attr.getName();
@@ -105,7 +111,8 @@ LogicalResult TfSavedModelDialect::verifyRegionResultAttribute(Operation *op, un
   if (attr.getName() != kIndexPath)
     return op->emitError("unknown attribute ") << attr.getName();
   auto isStep = [](Attribute step) {
-    return isa<StringAttr>(step) || (isa<IntegerAttr>(step) && cast<IntegerAttr>(step).getType().isInteger(64));
+    return isa<StringAttr>(step) ||
+           (isa<IntegerAttr>(step) && cast<IntegerAttr>(step).getType().isInteger(64));
   };
   if (auto path = dyn_cast<ArrayAttr>(attr.getValue()); !path || !llvm::all_of(path, isStep))
     return op->emitError("an index path is a list of strings and 64-bit integers");

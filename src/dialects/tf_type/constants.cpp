@@ -58,7 +58,8 @@ static Tensor fromDense(DenseElementsAttr dense, DType dtype) {
     return Tensor(dtype, stored, viewStorage({bytes.begin(), bytes.size()}));
   }();
   ArrayRef<int64_t> shape = dense.getType().getShape();
-  return tensor.count() == elementCount(shape) ? tensor.reshaped(shape) : Tensor::filled(shape, tensor);
+  return tensor.count() == elementCount(shape) ? tensor.reshaped(shape)
+                                               : Tensor::filled(shape, tensor);
 }
 
 std::optional<Tensor> toTensor(Attribute attr) {

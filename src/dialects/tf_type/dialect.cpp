@@ -1,9 +1,9 @@
 // The syntax of the `tf_type` dialect.
 #include "dialects/tf_type/types.h"
 
-#include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "mlir/IR/DialectImplementation.h"
 
 #include "dialects/tf_type/dialect.cpp.inc"
 #define GET_TYPEDEF_CLASSES

@@ -77,11 +77,14 @@ std::optional<Shape> findShape(Value value) {
   return isRanked(value) ? std::optional(Shape(shapeOf(value))) : std::nullopt;
 }
 
-ArrayRef<int64_t> shapeOf(Value value) { return cast<RankedTensorType>(value.getType()).getShape(); }
+ArrayRef<int64_t> shapeOf(Value value) {
+  return cast<RankedTensorType>(value.getType()).getShape();
+}
 
 Type refineType(Type type, Type other) {
   auto known = dyn_cast<RankedTensorType>(other);
-  if (type == other || !known || !isa<TensorType>(type) || failed(verifyCompatibleShape(type, other)))
+  if (type == other || !known || !isa<TensorType>(type) ||
+      failed(verifyCompatibleShape(type, other)))
     return type;
   Shape shape(known.getShape());
   if (auto ranked = dyn_cast<RankedTensorType>(type))
@@ -91,7 +94,8 @@ Type refineType(Type type, Type other) {
 }
 
 TensorType makeResourceType(TensorType contents) {
-  return RankedTensorType::get({}, NamedType::get(contents.getContext(), DType::Resource, contents));
+  return RankedTensorType::get({},
+                               NamedType::get(contents.getContext(), DType::Resource, contents));
 }
 
 TensorType getContentsType(Value handle) {

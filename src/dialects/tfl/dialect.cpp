@@ -1,8 +1,8 @@
 #include "dialects/tfl/ops.h"
 
+#include "llvm/ADT/TypeSwitch.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 #include "dialects/tfl/dialect.cpp.inc"
 #define GET_ATTRDEF_CLASSES

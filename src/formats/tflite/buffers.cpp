@@ -42,7 +42,8 @@ Digest digestOf(const Storage &storage, size_t limit, Scratch &scratch) {
   for (size_t offset = 0; offset < limit; offset += kPieceSize) {
     size_t length = std::min(kPieceSize, limit - offset);
     size_t start = llvm::alignDown(offset, storage.granule());
-    size_t end = std::min<size_t>(llvm::alignTo(offset + length, storage.granule()), storage.size());
+    size_t end =
+        std::min<size_t>(llvm::alignTo(offset + length, storage.granule()), storage.size());
     StringRef piece = storage.read(start, scratch.take(end - start)).substr(offset - start, length);
     hashes.push_back(llvm::xxh3_128bits({piece.bytes_begin(), length}));
   }
@@ -83,7 +84,8 @@ std::vector<Job> planJobs(ArrayRef<PlacedBuffer> buffers) {
     if (run.empty()) {
       run = buffers.take_front();
       const Storage &large = *run.front().bytes;
-      for (size_t offset = 0, step = large.pieceSize(kPieceSize); offset < large.size(); offset += step)
+      for (size_t offset = 0, step = large.pieceSize(kPieceSize); offset < large.size();
+           offset += step)
         jobs.push_back({run, offset, std::min(step, large.size() - offset)});
     } else {
       jobs.push_back({run});
@@ -143,9 +145,8 @@ std::vector<size_t> findFirstEqual(ArrayRef<const Tensor *> tensors) {
   auto first = llvm::to_vector_of<size_t>(llvm::seq(tensors.size()));
   Groups groups(1);
   llvm::copy_if(first, std::back_inserter(groups[0]), [&](size_t i) { return tensors[i]; });
-  groups = refine(groups, [&](size_t i) {
-    return std::pair(tensors[i]->dtype(), Shape(tensors[i]->shape()));
-  });
+  groups = refine(
+      groups, [&](size_t i) { return std::pair(tensors[i]->dtype(), Shape(tensors[i]->shape())); });
   // Trained weights differ in their first few values, so hardly any is read in full.
   Scratch scratch;
   for (size_t limit : {size_t{64}, SIZE_MAX})
@@ -166,14 +167,16 @@ Error writeBuffers(ArrayRef<PlacedBuffer> buffers, const OutputFile &file) {
     Scratch scratch;
     for (size_t i = next++; i < jobs.size(); i = next++) {
       const Job &job = jobs[i];
-      if (Error error = job.size ? writePiece(job, scratch, file) : writeRun(job.buffers, scratch, file)) {
+      if (Error error =
+              job.size ? writePiece(job, scratch, file) : writeRun(job.buffers, scratch, file)) {
         std::string message = toString(std::move(error));
         std::call_once(failed, [&] { problem = message; });
         return;
       }
     }
   };
-  llvm::parallelFor(0, std::min<size_t>(jobs.size(), llvm::parallel::strategy.compute_thread_count()), work);
+  llvm::parallelFor(
+      0, std::min<size_t>(jobs.size(), llvm::parallel::strategy.compute_thread_count()), work);
   return problem.empty() ? Error::success() : llvm::createStringError(problem);
 }
 

@@ -33,7 +33,8 @@ public:
     for (const StorageRef &bytes : buffers) {
       if (!bytes)
         continue;
-      placed.push_back({bytes, llvm::alignTo(end + sizeof(flatbuffers::uoffset_t), kBufferAlignment)});
+      placed.push_back(
+          {bytes, llvm::alignTo(end + sizeof(flatbuffers::uoffset_t), kBufferAlignment)});
       end = placed.back().offset + bytes->size();
       if (end + kTailPadding >= FLATBUFFERS_MAX_BUFFER_SIZE)
         return fail("the weights take more than the 2 GB that skerry writes to a .tflite\n"
@@ -166,9 +167,9 @@ private:
     auto signatures = cantFail(buildList<tflite::SignatureDef>(
         model.signatures, [&](const Signature &signature) { return buildSignature(signature); }));
     auto description = builder.CreateString(model.description);
-    tflite::FinishModelBuffer(builder,
-                              tflite::CreateModel(builder, kSchemaVersion, codes, subgraphs,
-                                                  description, bufferList, 0, metadata, signatures));
+    tflite::FinishModelBuffer(builder, tflite::CreateModel(builder, kSchemaVersion, codes,
+                                                           subgraphs, description, bufferList, 0,
+                                                           metadata, signatures));
     return Error::success();
   }
 

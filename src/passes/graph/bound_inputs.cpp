@@ -20,10 +20,12 @@ void BoundInputs::eraseUnused(function_ref<bool(GlobalTensorOp)> mayErase) {
   for (auto function : module.getOps<FuncOp>()) {
     if (function.isExternal())
       continue;
-    function.setType(FunctionType::get(module.getContext(), function.front().getArgumentTypes(), function.getResultTypes()));
+    function.setType(FunctionType::get(module.getContext(), function.front().getArgumentTypes(),
+                                       function.getResultTypes()));
     llvm::BitVector unused(function.getNumArguments());
     for (BlockArgument argument : function.getArguments())
-      unused[argument.getArgNumber()] = argument.use_empty() && function.getArgAttr(argument.getArgNumber(), kBoundInput);
+      unused[argument.getArgNumber()] =
+          argument.use_empty() && function.getArgAttr(argument.getArgNumber(), kBoundInput);
     if (unused.any())
       (void)function.eraseArguments(unused); // cannot fail on a `func.func`
   }

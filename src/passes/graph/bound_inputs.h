@@ -9,7 +9,9 @@ class BoundInputs {
 public:
   explicit BoundInputs(ModuleOp module);
 
-  ArrayRef<BlockArgument> argumentsOf(tf_saved_model::GlobalTensorOp global) { return arguments[global]; }
+  ArrayRef<BlockArgument> argumentsOf(tf_saved_model::GlobalTensorOp global) {
+    return arguments[global];
+  }
 
   /// Removes the bound arguments that are unused, and then those global tensors that no argument is
   /// bound to and for which `mayErase` holds. Ends the use of this object.

@@ -14,18 +14,19 @@ using namespace tf_executor;
 LogicalResult lift(GraphOp graph) {
   auto nodes = graph.getBody()->without_terminator();
   if (auto other = llvm::find_if_not(nodes, llvm::IsaPred<IslandOp>); other != nodes.end())
-    return emitError(other->getLoc())
-           << other->getName().stripDialect() << " is TF1 control flow, which skerry cannot convert\n"
-           << "Cut the graph with --input or --output to leave it out.";
+    return emitError(other->getLoc()) << other->getName().stripDialect()
+                                      << " is TF1 control flow, which skerry cannot convert\n"
+                                      << "Cut the graph with --input or --output to leave it out.";
 
   for (Operation &island : nodes) {
     Block &body = island.getRegion(0).front();
     for (auto [result, yielded] : llvm::zip(island.getResults(), body.back().getOperands()))
       result.replaceAllUsesWith(yielded);
-    graph->getBlock()->getOperations().splice(graph->getIterator(), body.getOperations(), body.begin(),
-                                              body.back().getIterator());
+    graph->getBlock()->getOperations().splice(graph->getIterator(), body.getOperations(),
+                                              body.begin(), body.back().getIterator());
   }
-  for (auto [result, fetched] : llvm::zip(graph.getResults(), graph.getBody()->back().getOperands()))
+  for (auto [result, fetched] :
+       llvm::zip(graph.getResults(), graph.getBody()->back().getOperands()))
     result.replaceAllUsesWith(fetched);
   graph.erase();
   return success();
@@ -38,7 +39,7 @@ struct ExecutorToFunctional : impl::ExecutorToFunctionalBase<ExecutorToFunctiona
     auto liftOrStop = [](GraphOp graph) { return WalkResult(lift(graph)); };
     if (getOperation().walk(liftOrStop).wasInterrupted())
       signalPassFailure();
-}
+  }
 };
 
 } // namespace

@@ -41,7 +41,8 @@ void simplify(Operation *op, ShapeAnalysis &shapes) {
         result.replaceAllUsesWith(operand);
     } else if (const std::optional<Tensor> &constant = shapes[result].constant) {
       OpBuilder builder(op);
-      result.replaceAllUsesWith(createConstant(builder, op->getLoc(), toAttribute(op->getContext(), *constant)));
+      result.replaceAllUsesWith(
+          createConstant(builder, op->getLoc(), toAttribute(op->getContext(), *constant)));
     }
   }
   if (isa<NoOp>(op) || (isa<CheckNumericsOp>(op) && op->use_empty()) || isOpTriviallyDead(op))
@@ -64,7 +65,7 @@ struct FoldConstants : impl::FoldConstantsBase<FoldConstants> {
     for (Operation *op : llvm::reverse(ops))
       simplify(op, shapes);
     updateResultTypes(getOperation());
-}
+  }
 };
 
 } // namespace

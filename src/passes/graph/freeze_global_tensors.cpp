@@ -19,11 +19,14 @@ Value readFrom(Value value, Operation *read) {
   OpBuilder builder(read);
   Location location = read->getLoc();
   Type type = read->getResult(0).getType();
-  auto constant = [&](const Tensor &tensor) { return createConstant(builder, location, toAttribute(builder.getContext(), tensor)); };
+  auto constant = [&](const Tensor &tensor) {
+    return createConstant(builder, location, toAttribute(builder.getContext(), tensor));
+  };
   if (auto gather = dyn_cast<ResourceGatherOp>(read)) {
     Value axis = constant(Tensor::scalar(gather.getBatchDims()));
     return create<GatherV2Op>(builder, location, type, {value, gather.getIndices(), axis},
-                              {{"batch_dims", gather.get<Attribute>("batch_dims")}}).getResult();
+                              {{"batch_dims", gather.get<Attribute>("batch_dims")}})
+        .getResult();
   }
   if (auto gather = dyn_cast<ResourceGatherNdOp>(read))
     return create<GatherNdOp>(builder, location, type, {value, gather.getIndices()}).getResult();
@@ -40,8 +43,10 @@ LogicalResult freeze(GlobalTensorOp global, BlockArgument argument) {
     OpBuilder builder(read);
     Value value = readFrom(createConstant(builder, global.getLoc(), global.getValueAttr()), read);
     if (dtypeOf(value) != dtypeOf(read->getResult(0)) ||
-        (!isa<VariableShapeOp, VarIsInitializedOp>(read) && toDType(global.getType()) != dtypeOf(value)))
-      return emitError(read->getLoc(), "it reads the variable as another element type\nExport the model again.");
+        (!isa<VariableShapeOp, VarIsInitializedOp>(read) &&
+         toDType(global.getType()) != dtypeOf(value)))
+      return emitError(read->getLoc(),
+                       "it reads the variable as another element type\nExport the model again.");
     read->replaceAllUsesWith(ValueRange(value));
     read->erase();
   }
@@ -54,7 +59,9 @@ struct FreezeGlobalTensors : impl::FreezeGlobalTensorsBase<FreezeGlobalTensors> 
   using Base::Base;
 
   void runOnOperation() override {
-    auto isFrozen = [](GlobalTensorOp global) { return !global.getIsMutable() && global.getValueAttr(); };
+    auto isFrozen = [](GlobalTensorOp global) {
+      return !global.getIsMutable() && global.getValueAttr();
+    };
     BoundInputs bound(getOperation());
     for (auto global : getOperation().getOps<GlobalTensorOp>()) {
       if (!isFrozen(global)) {
@@ -69,7 +76,7 @@ struct FreezeGlobalTensors : impl::FreezeGlobalTensorsBase<FreezeGlobalTensors> 
     }
     bound.eraseUnused(isFrozen);
     llvm::for_each(getOperation().getOps<FuncOp>(), updateResultTypes);
-}
+  }
 };
 
 } // namespace

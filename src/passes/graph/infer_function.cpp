@@ -8,7 +8,8 @@ namespace skerry::graph {
 LogicalResult inferFunction(FuncOp function, ShapeAnalysis &shapes) {
   WalkResult result = function.walk([&](TableOp op) -> WalkResult {
     if (Error error = shapes.visit(op))
-      return emitError(op.getLoc(), toString(std::move(error))) << "\nCheck the shapes of the model's inputs, which --input sets.";
+      return emitError(op.getLoc(), toString(std::move(error)))
+             << "\nCheck the shapes of the model's inputs, which --input sets.";
     return WalkResult::advance();
   });
   updateResultTypes(function);

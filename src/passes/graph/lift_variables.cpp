@@ -25,14 +25,17 @@ void lift(FuncOp function, const SymbolTable &symbols) {
       return;
     Value &argument = argumentOf[global];
     if (!argument) {
-      argument = function.front().addArgument(makeResourceType(cast<TensorType>(global.getType())), handle.getLoc());
-      argumentAttrs.push_back(builder.getDictionaryAttr({{kBoundInput, FlatSymbolRefAttr::get(global.getSymNameAttr())}}));
+      argument = function.front().addArgument(makeResourceType(cast<TensorType>(global.getType())),
+                                              handle.getLoc());
+      argumentAttrs.push_back(builder.getDictionaryAttr(
+          {{kBoundInput, FlatSymbolRefAttr::get(global.getSymNameAttr())}}));
     }
     handle.getResult().replaceAllUsesWith(argument);
     handle.erase();
   });
   // Once for all arguments: one at a time would take quadratic time.
-  function.setType(builder.getFunctionType(function.front().getArgumentTypes(), function.getResultTypes()));
+  function.setType(
+      builder.getFunctionType(function.front().getArgumentTypes(), function.getResultTypes()));
   function.setAllArgAttrs(argumentAttrs);
 }
 
@@ -44,7 +47,7 @@ struct LiftVariables : impl::LiftVariablesBase<LiftVariables> {
     for (auto function : getOperation().getOps<FuncOp>())
       if (isExported(function) && !function.isExternal())
         lift(function, symbols);
-}
+  }
 };
 
 } // namespace

@@ -39,8 +39,10 @@ struct OptimizeGlobalTensors : impl::OptimizeGlobalTensorsBase<OptimizeGlobalTen
       if (global.getValueAttr() && !isExported(global) && !named.contains(global.getSymName()) &&
           llvm::none_of(bound.argumentsOf(global), mayWrite))
         makeImmutable(global, bound.argumentsOf(global));
-    bound.eraseUnused([&](GlobalTensorOp global) { return !isExported(global) && !named.contains(global.getSymName()); });
-}
+    bound.eraseUnused([&](GlobalTensorOp global) {
+      return !isExported(global) && !named.contains(global.getSymName());
+    });
+  }
 };
 
 } // namespace

@@ -15,7 +15,7 @@ struct ShapeInference : impl::ShapeInferenceBase<ShapeInference> {
     ShapeAnalysis shapes;
     if (failed(inferFunction(getOperation(), shapes)))
       signalPassFailure();
-}
+  }
 };
 
 } // namespace

@@ -13,7 +13,7 @@ struct StripNoinline : impl::StripNoinlineBase<StripNoinline> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<FuncOp>())
       function->removeAttr("tf._noinline");
-}
+  }
 };
 
 } // namespace

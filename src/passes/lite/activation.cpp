@@ -1,5 +1,5 @@
-// ReLUs, fused activations, and MAXIMUM or MINIMUM with a number all clamp to an interval. Clamps in
-// a row are one clamp.
+// ReLUs, fused activations, and MAXIMUM or MINIMUM with a number all clamp to an interval. Clamps
+// in a row are one clamp.
 #include "passes/lite/optimizations.h"
 
 namespace skerry::lite {
@@ -46,12 +46,14 @@ struct Clamp {
   static std::optional<Clamp> of(Operation *op) {
     if (!op || op->getNumResults() != 1 || !getElementTypeOrSelf(op->getResult(0)).isF32())
       return std::nullopt;
-    if (const Activation *activation = findActivation([&](auto &entry) { return entry.spec().describes(op); }))
+    if (const Activation *activation =
+            findActivation([&](auto &entry) { return entry.spec().describes(op); }))
       return Clamp{op->getOperand(0), activation->interval};
     auto bound = isa<MaximumOp, MinimumOp>(op) ? NumberOperand::of(op) : std::nullopt;
     if (!bound || std::isnan(bound->number))
       return std::nullopt;
-    return Clamp{bound->other, isa<MaximumOp>(op) ? Interval{.low = bound->number} : Interval{.high = bound->number}};
+    return Clamp{bound->other, isa<MaximumOp>(op) ? Interval{.low = bound->number}
+                                                  : Interval{.high = bound->number}};
   }
 };
 
@@ -63,7 +65,8 @@ std::optional<Interval> findFusedInterval(TableOp op) {
     return std::nullopt;
   if (activationOf(op) == "NONE")
     return Interval();
-  const Activation *fused = findActivation([&](auto &entry) { return entry.fusedName == activationOf(op); });
+  const Activation *fused =
+      findActivation([&](auto &entry) { return entry.fusedName == activationOf(op); });
   return fused ? std::optional(fused->interval) : std::nullopt;
 }
 
@@ -74,10 +77,12 @@ Outcome fuseIntoProducer(TableOp op, Emitter &e) {
   if (!clamp || !producer || !before)
     return {};
   Interval both = before->then(clamp->interval);
-  const Activation *fused = findActivation([&](auto &entry) { return entry.interval == both && !entry.fusedName.empty(); });
+  const Activation *fused = findActivation(
+      [&](auto &entry) { return entry.interval == both && !entry.fusedName.empty(); });
   if (!fused)
     return {};
-  return producer->reshapeLikeBefore(e.remake(producer->op, producer->op->getOperands(), {{kActivation, fused->fusedName}}), e);
+  return producer->reshapeLikeBefore(
+      e.remake(producer->op, producer->op->getOperands(), {{kActivation, fused->fusedName}}), e);
 }
 
 Outcome mergeClamps(TableOp op, Emitter &e) {
@@ -85,16 +90,20 @@ Outcome mergeClamps(TableOp op, Emitter &e) {
   if (!clamp)
     return {};
   std::optional<Clamp> previous = Clamp::of(clamp->input.getDefiningOp());
-  Interval before = previous ? previous->interval : findFusedInterval(clamp->input.getDefiningOp<TableOp>()).value_or(Interval());
+  Interval before =
+      previous ? previous->interval
+               : findFusedInterval(clamp->input.getDefiningOp<TableOp>()).value_or(Interval());
   if (before.then(clamp->interval) == before)
     return clamp->input;
 
   auto asActivation = [&](Value input, Interval interval) -> Outcome {
-    const Activation *activation = findActivation([&](auto &entry) { return entry.interval == interval; });
+    const Activation *activation =
+        findActivation([&](auto &entry) { return entry.interval == interval; });
     return activation ? e.makeAll(activation->spec(), op->getResultTypes(), input) : Outcome();
   };
   if (previous)
-    if (Outcome merged = asActivation(previous->input, before.then(clamp->interval)); merged.replacements)
+    if (Outcome merged = asActivation(previous->input, before.then(clamp->interval));
+        merged.replacements)
       return merged;
   return op->getNumOperands() == 2 ? asActivation(clamp->input, clamp->interval) : Outcome();
 }
@@ -102,7 +111,8 @@ Outcome mergeClamps(TableOp op, Emitter &e) {
 } // namespace
 
 void addActivationRules(Rules &rules) {
-  for (const Rules::Function &rule : {Rules::Function(mergeClamps), Rules::Function(fuseIntoProducer)})
+  for (const Rules::Function &rule :
+       {Rules::Function(mergeClamps), Rules::Function(fuseIntoProducer)})
     rules.add<ReluOp, Relu6Op, ReluN1To1Op, Relu0To1Op, MaximumOp, MinimumOp>(rule);
 }
 

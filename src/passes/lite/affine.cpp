@@ -16,13 +16,16 @@ public:
   static std::optional<AffineOp> producing(Value value) {
     std::optional<Producer> producer = Producer::of(value);
     if (!producer || activationOf(producer->op) != "NONE" || !isRanked(producer->op.getResult()) ||
-        !isa<Conv2DOp, DepthwiseConv2DOp, TransposeConvOp, FullyConnectedOp>(producer->op.getOperation()))
+        !isa<Conv2DOp, DepthwiseConv2DOp, TransposeConvOp, FullyConnectedOp>(
+            producer->op.getOperation()))
       return std::nullopt;
     Value bias = producer->op->getOperands().back();
-    int64_t channels = rankOf(producer->op.getResult()) ? shapeOf(producer->op.getResult()).back() : kOpenDim;
+    int64_t channels =
+        rankOf(producer->op.getResult()) ? shapeOf(producer->op.getResult()).back() : kOpenDim;
     if (channels <= 0)
       return std::nullopt;
-    std::optional<Tensor> biasValue = isOmitted(bias) ? Tensor::zeros(DType::F32, channels) : findConstant(bias);
+    std::optional<Tensor> biasValue =
+        isOmitted(bias) ? Tensor::zeros(DType::F32, channels) : findConstant(bias);
     if (!biasValue || biasValue->dtype() != DType::F32 || biasValue->shape() != ArrayRef(channels))
       return std::nullopt;
     return AffineOp(*producer, *biasValue);
@@ -54,7 +57,8 @@ public:
       operands[1] = e.constant(*weights);
     if (hasNewBias)
       operands.back() = e.constant(bias);
-    return producer.reshapeLikeBefore(e.remake(producer.op, operands, {{kActivation, activationOf(last)}}), e);
+    return producer.reshapeLikeBefore(
+        e.remake(producer.op, operands, {{kActivation, activationOf(last)}}), e);
   }
 
 private:
@@ -76,7 +80,8 @@ Outcome foldConstantOperand(TableOp op, Emitter &e) {
   std::optional<AffineOp> affine = operand ? AffineOp::producing(operand->other) : std::nullopt;
   if (!operand || !affine || (operand->isOnLeft && !op.getSpec().has(OpSpec::Commutative)))
     return {};
-  std::optional<Tensor> numbers = findPerChannel(operand->constant, shapeOf(operand->other), affine->channels());
+  std::optional<Tensor> numbers =
+      findPerChannel(operand->constant, shapeOf(operand->other), affine->channels());
   if (numbers && isa<DivOp>(op.getOperation()))
     numbers = kernels::apply(kernels::Unary::Reciprocal, *numbers);
   if (!numbers || numbers->dtype() != DType::F32)

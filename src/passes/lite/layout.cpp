@@ -11,8 +11,10 @@ static Outcome reshapeTo(Value value, Type type, Emitter &e) {
 }
 
 static Outcome simplifyReshape(ReshapeOp op, Emitter &e) {
-  // Equal types prove equal shapes if at most one size is open, as the element count fixes that one.
-  if (op.getInput().getType() == op.getResult().getType() && findConstantTarget(shapeOf(op.getResult())))
+  // Equal types prove equal shapes if at most one size is open, as the element count fixes that
+  // one.
+  if (op.getInput().getType() == op.getResult().getType() &&
+      findConstantTarget(shapeOf(op.getResult())))
     return op.getInput();
   Operation *previous = op.getInput().getDefiningOp();
   if (!isa_and_present<ReshapeOp, SqueezeOp, ExpandDimsOp>(previous))
@@ -45,17 +47,19 @@ static Outcome simplifyTranspose(TransposeOp op, Emitter &e) {
 /// the one that restores the shape.
 static Outcome sinkFlattening(FullyConnectedOp op, Emitter &e) {
   auto flatten = op.getInput().getDefiningOp<ReshapeOp>();
-  if (!flatten || op->getNumResults() != 1 || !isRanked(flatten.getInput()) || !op.getResult().hasOneUse() ||
-      !isa<ReshapeOp>(*op.getResult().user_begin()))
+  if (!flatten || op->getNumResults() != 1 || !isRanked(flatten.getInput()) ||
+      !op.getResult().hasOneUse() || !isa<ReshapeOp>(*op.getResult().user_begin()))
     return {};
   Shape shape(shapeOf(flatten.getInput()));
   int64_t depth = shapeOf(op.getFilter()).empty() ? kOpenDim : shapeOf(op.getFilter()).back();
-  if (shape.size() < 2 || depth == kOpenDim || shape.back() != depth || shapeOf(op.getResult()).empty())
+  if (shape.size() < 2 || depth == kOpenDim || shape.back() != depth ||
+      shapeOf(op.getResult()).empty())
     return {};
   shape.back() = shapeOf(op.getResult()).back();
   Type type = makeTensorType(shape, getElementTypeOrSelf(op.getResult()));
   Value dense = e.makeAll(op.getSpec(), type, {flatten.getInput(), op.getFilter(), op.getBias()},
-                          {{"keep_num_dims", shape.size() > 2}}, op).front();
+                          {{"keep_num_dims", shape.size() > 2}}, op)
+                    .front();
   return reshapeTo(dense, op.getResult().getType(), e);
 }
 

@@ -23,7 +23,7 @@ struct Optimize : impl::OptimizeBase<Optimize> {
     }();
     if (failed(all.applyTo(getOperation())))
       signalPassFailure();
-}
+  }
 };
 
 } // namespace

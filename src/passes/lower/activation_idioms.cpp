@@ -81,12 +81,14 @@ std::optional<Gate> matchTanhGate(Value gate, Value base) {
   Value argument = operandOf<TanhOp>(without(1, gate));
   Scaled inner = argument ? peel(argument) : Scaled{};
   Operation *sum = argument ? inner.base.getDefiningOp() : nullptr;
-  if (!isa_and_present<AddOp, AddV2Op>(sum) || !isClose(inner.factor, std::sqrt(2 / std::numbers::pi)))
+  if (!isa_and_present<AddOp, AddV2Op>(sum) ||
+      !isClose(inner.factor, std::sqrt(2 / std::numbers::pi)))
     return std::nullopt;
   for (unsigned side : {0, 1}) {
     Value x = sum->getOperand(side);
     Scaled cube = peel(sum->getOperand(1 - side));
-    if (std::optional<double> factor = factorOf(x, base); factor && isClose(cube.factor, 0.044715) && isCubeOf(cube.base, x))
+    if (std::optional<double> factor = factorOf(x, base);
+        factor && isClose(cube.factor, 0.044715) && isCubeOf(cube.base, x))
       return Gate{Gate::ApproximateGelu, *factor, 2};
   }
   return std::nullopt;
@@ -112,20 +114,27 @@ Outcome gatedActivation(TableOp op, Emitter &e) {
   for (unsigned side = 0; product && side < 2; ++side) {
     Scaled x = peel(product.getOperand(side)), scaledGate = peel(product.getOperand(1 - side));
     std::optional<Gate> gate = matchGate(scaledGate.base, x.base);
-    double factor = gate ? whole.factor * x.factor * scaledGate.factor * gate->weight / gate->inputFactor : 0;
+    double factor =
+        gate ? whole.factor * x.factor * scaledGate.factor * gate->weight / gate->inputFactor : 0;
     if (!gate || !std::isnormal(static_cast<float>(factor)))
       continue;
-    auto scale = [&](Value value, double by) { return isClose(by, 1) ? e.term(value) : e.term(value) * by; };
+    auto scale = [&](Value value, double by) {
+      return isClose(by, 1) ? e.term(value) : e.term(value) * by;
+    };
     Term input = scale(x.base, gate->inputFactor);
     if (gate->kind == Gate::HardSwish)
       return scale(e.make<tfl::HardSwishOp>(input.getType(), input), factor);
-    return scale(e.make<tfl::GeluOp>(input.getType(), input, {{"approximate", gate->kind == Gate::ApproximateGelu}}), factor);
+    return scale(e.make<tfl::GeluOp>(input.getType(), input,
+                                     {{"approximate", gate->kind == Gate::ApproximateGelu}}),
+                 factor);
   }
   return {};
 }
 
 } // namespace
 
-void addActivationIdioms(Rules &rules) { rules.anyRank.add<MulOp, RealDivOp, NegOp>(gatedActivation); }
+void addActivationIdioms(Rules &rules) {
+  rules.anyRank.add<MulOp, RealDivOp, NegOp>(gatedActivation);
+}
 
 } // namespace skerry::lower

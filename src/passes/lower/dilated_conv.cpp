@@ -16,12 +16,14 @@ TableOp findPlainConvolution(Value value) {
   if (!op || !isa<Conv2DOp, DepthwiseConv2dNativeOp>(op.getOperation()))
     return {};
   Ints ones(4, 1);
-  bool isPlain = op.get<StringRef>("padding") == "VALID" && op.get<StringRef>("data_format") == "NHWC" &&
-                 op.get<Ints>("strides") == ones && op.get<Ints>("dilations") == ones;
+  bool isPlain = op.get<StringRef>("padding") == "VALID" &&
+                 op.get<StringRef>("data_format") == "NHWC" && op.get<Ints>("strides") == ones &&
+                 op.get<Ints>("dilations") == ones;
   return isPlain ? op : TableOp();
 }
 
-/// The spatial axis that `expand` adds and `squeeze` removes, to run a 1-D convolution as a 2-D one.
+/// The spatial axis that `expand` adds and `squeeze` removes, to run a 1-D convolution as a 2-D
+/// one.
 std::optional<int64_t> findUnitAxis(ExpandDimsOp expand, SqueezeOp squeeze) {
   std::optional<int64_t> added = expand ? findInt(expand.getDim()) : std::nullopt;
   int64_t axis = fromFront(added.value_or(0), 4);
@@ -38,7 +40,8 @@ Outcome dilate(BatchToSpaceNDOp toSpace, Emitter &e) {
     return {};
   auto expand = findSoleProducer<ExpandDimsOp>(convolution.getOperand(0));
   std::optional<int64_t> unitAxis = squeeze ? findUnitAxis(expand, squeeze) : std::nullopt;
-  auto toBatch = (unitAxis ? expand.getInput() : convolution.getOperand(0)).getDefiningOp<SpaceToBatchNDOp>();
+  auto toBatch =
+      (unitAxis ? expand.getInput() : convolution.getOperand(0)).getDefiningOp<SpaceToBatchNDOp>();
   if (!toBatch || (squeeze && !unitAxis))
     return {};
 
@@ -63,7 +66,8 @@ Outcome dilate(BatchToSpaceNDOp toSpace, Emitter &e) {
     dilations.insert(dilations.begin() + *unitAxis, 1);
   }
   input = e.make<PadOp>({input, e.paddings(paddings)});
-  Value result = e.remake(convolution, {input, convolution.getOperand(1)}, {{"dilations", dilations}});
+  Value result =
+      e.remake(convolution, {input, convolution.getOperand(1)}, {{"dilations", dilations}});
   return unitAxis ? e.squeeze(result, *unitAxis) : result;
 }
 
@@ -75,7 +79,7 @@ struct IdentifyDilatedConv : impl::IdentifyDilatedConvBase<IdentifyDilatedConv> 
     rules.add(dilate);
     if (failed(rules.applyTo(getOperation())))
       signalPassFailure();
-}
+  }
 };
 
 } // namespace

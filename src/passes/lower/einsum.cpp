@@ -23,12 +23,17 @@ struct Labeled {
   bool has(int64_t label) const { return llvm::is_contained(labels, label); }
 
   Ints axesOf(ArrayRef<int64_t> wanted) const {
-    return Ints(llvm::map_range(wanted, [&](int64_t label) { return llvm::find(labels, label) - labels.begin(); }));
+    return Ints(llvm::map_range(
+        wanted, [&](int64_t label) { return llvm::find(labels, label) - labels.begin(); }));
   }
 
-  Ints labelsWhere(function_ref<bool(int64_t)> test) const { return Ints(llvm::make_filter_range(labels, test)); }
+  Ints labelsWhere(function_ref<bool(int64_t)> test) const {
+    return Ints(llvm::make_filter_range(labels, test));
+  }
 
-  Term arranged(ArrayRef<int64_t> order) const { return value.emitter->transpose(value, axesOf(order)); }
+  Term arranged(ArrayRef<int64_t> order) const {
+    return value.emitter->transpose(value, axesOf(order));
+  }
 
   /// One axis for each of the labels `separate`, and then one for each of the `merged` groups.
   Term grouped(ArrayRef<int64_t> separate, ArrayRef<Ints> merged) const {
@@ -43,7 +48,8 @@ struct Labeled {
   }
 
   SmallVector<Value> sizesOf(ArrayRef<int64_t> wanted) const {
-    return SmallVector<Value>(llvm::map_range(axesOf(wanted), [&](int64_t axis) { return value.emitter->size(value, axis); }));
+    return SmallVector<Value>(llvm::map_range(
+        axesOf(wanted), [&](int64_t axis) { return value.emitter->size(value, axis); }));
   }
 
   /// Of each label that stands on two axes, keeps the elements at which both have the same index.
@@ -52,7 +58,9 @@ struct Labeled {
     for (int64_t label : Ints(labels)) {
       while (llvm::count(labels, label) > 1) {
         Ints order = axesBetween(0, std::ssize(labels));
-        llvm::sort(order, [&](int64_t a, int64_t b) { return std::pair(labels[a] == label, a) < std::pair(labels[b] == label, b); });
+        llvm::sort(order, [&](int64_t a, int64_t b) {
+          return std::pair(labels[a] == label, a) < std::pair(labels[b] == label, b);
+        });
         Term pair = e.transpose(value, order);
         labels = permuted(labels, ArrayRef(order).drop_back());
         int64_t last = std::ssize(labels) - 1;
@@ -79,7 +87,8 @@ struct Labeled {
 /// The result has the labels: batch, then those only of `left`, then those only of `right`.
 Labeled multiply(const Labeled &left, const Labeled &right, ArrayRef<int64_t> output) {
   Emitter &e = *left.value.emitter;
-  Ints batch(llvm::make_filter_range(output, [&](int64_t label) { return left.has(label) && right.has(label); }));
+  Ints batch(llvm::make_filter_range(
+      output, [&](int64_t label) { return left.has(label) && right.has(label); }));
   Ints rows(llvm::make_filter_range(output, [&](int64_t label) { return !right.has(label); }));
   Ints columns(llvm::make_filter_range(output, [&](int64_t label) { return !left.has(label); }));
   Ints inner = left.labelsWhere([&](int64_t label) { return !llvm::is_contained(output, label); });
@@ -88,7 +97,8 @@ Labeled multiply(const Labeled &left, const Labeled &right, ArrayRef<int64_t> ou
   bool keepsRows = batch.empty() && !rows.empty();
   Term x = keepsRows ? left.grouped(rows, inner) : left.grouped(batch, {rows, inner});
   bool isTransposed = !inner.empty() && llvm::is_contained(inner, right.labels.back());
-  Term y = isTransposed ? right.grouped(batch, {columns, inner}) : right.grouped(batch, {inner, columns});
+  Term y = isTransposed ? right.grouped(batch, {columns, inner})
+                        : right.grouped(batch, {inner, columns});
   Term product = e.make<BatchMatMulV2Op>({x, y}, {{"adj_y", isTransposed}});
 
   // The batch may have been broadcast, so its sizes are the product's.
@@ -114,7 +124,8 @@ Outcome einsum(EinsumOp op, Emitter &e) {
   if (inputs.size() == 1)
     return inputs[0].arranged(equation.output);
 
-  // Weights go on the right. Otherwise the side with the result's last axis does, to spare a transpose.
+  // Weights go on the right. Otherwise the side with the result's last axis does, to spare a
+  // transpose.
   bool endsOnLeft = !equation.output.empty() && !inputs[1].has(equation.output.back());
   if (isConstant(inputs[0].value) || (endsOnLeft && !isConstant(inputs[1].value)))
     std::swap(inputs[0], inputs[1]);

@@ -53,7 +53,8 @@ static Outcome addN(AddNOp op, Emitter &e) {
 }
 
 static Outcome clip(ClipByValueOp op, Emitter &e) {
-  return apply<MaximumOp>(apply<MinimumOp>(e.term(op.getT()), op.getClipValueMax()), op.getClipValueMin());
+  return apply<MaximumOp>(apply<MinimumOp>(e.term(op.getT()), op.getClipValueMax()),
+                          op.getClipValueMin());
 }
 
 /// TFLite's activations take only floats.
@@ -108,7 +109,8 @@ static Outcome equality(TableOp op, Emitter &e) {
 }
 
 static Outcome truncateDiv(TruncateDivOp op, Emitter &e) {
-  return isFloat(op.getX()) ? fail("skerry converts it only for integers") : direct<tfl::DivOp>(op, e);
+  return isFloat(op.getX()) ? fail("skerry converts it only for integers")
+                            : direct<tfl::DivOp>(op, e);
 }
 
 static Outcome select(SelectOp op, Emitter &e) {

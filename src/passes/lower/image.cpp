@@ -7,8 +7,10 @@ using namespace tf;
 template <typename Op>
 static Outcome pool(TableOp op, Emitter &e) {
   auto size = op.get<Ints>("ksize"), strides = op.get<Ints>("strides");
-  return e.become<Op>(op.getOperand(0), {{"filter_height", size[1]}, {"filter_width", size[2]},
-                                         {"stride_h", strides[1]}, {"stride_w", strides[2]}});
+  return e.become<Op>(op.getOperand(0), {{"filter_height", size[1]},
+                                         {"filter_width", size[2]},
+                                         {"stride_h", strides[1]},
+                                         {"stride_w", strides[2]}});
 }
 
 template <typename Op>
@@ -29,7 +31,8 @@ static Outcome spaceAndBatch(TableOp op, Emitter &e) {
 static Outcome localResponseNormalization(LRNOp op, Emitter &e) {
   if (rankOf(op.getInput()) != 4)
     return fail("it needs an input of rank 4");
-  return e.become<tfl::LocalResponseNormalizationOp>(op.getInput(), {{"radius", op.getDepthRadius()}});
+  return e.become<tfl::LocalResponseNormalizationOp>(op.getInput(),
+                                                     {{"radius", op.getDepthRadius()}});
 }
 
 void addImageLegalizations(Rules &rules) {

@@ -9,7 +9,8 @@ static Outcome concat(ConcatV2Op op, Emitter &e) {
   if (!axis)
     return fail("its axis is not a constant");
   int64_t along = fromFront(*axis, rankOf(op.getResult()));
-  SmallVector<Value> parts(llvm::make_filter_range(op.getValues(), [&](Value part) { return shapeOf(part)[along] != 0; }));
+  SmallVector<Value> parts(llvm::make_filter_range(
+      op.getValues(), [&](Value part) { return shapeOf(part)[along] != 0; }));
   if (parts.size() <= 1)
     return parts.empty() ? op.getOperand(0) : parts.front();
   return e.become<tfl::ConcatenationOp>(parts, {{"axis", along}});
@@ -19,7 +20,8 @@ static Outcome pack(PackOp op, Emitter &e) {
   int64_t axis = fromFront(op.getAxis(), rankOf(op.getResult()));
   if (op->getNumOperands() == 1)
     return e.expandDims(op.getOperand(0), axis);
-  return e.become<tfl::PackOp>(op->getOperands(), {{"values_count", int64_t{op->getNumOperands()}}, {"axis", axis}});
+  return e.become<tfl::PackOp>(op->getOperands(),
+                               {{"values_count", int64_t{op->getNumOperands()}}, {"axis", axis}});
 }
 
 static Outcome padWithValue(PadV2Op op, Emitter &e) {
@@ -30,7 +32,8 @@ static Outcome padWithValue(PadV2Op op, Emitter &e) {
 }
 
 static Outcome mirrorPad(MirrorPadOp op, Emitter &e) {
-  return e.become<tfl::MirrorPadOp>(op->getOperands(), {{"mode", tfl::MirrorPadAttr::get(e.getContext(), op.getMode())}});
+  return e.become<tfl::MirrorPadOp>(
+      op->getOperands(), {{"mode", tfl::MirrorPadAttr::get(e.getContext(), op.getMode())}});
 }
 
 void addJoiningLegalizations(Rules &rules) {

@@ -14,7 +14,7 @@ struct LegalizeTf : impl::LegalizeTfBase<LegalizeTf> {
   void runOnOperation() override {
     if (failed(getLowerings().applyTo(getOperation())))
       signalPassFailure();
-}
+  }
 };
 
 } // namespace

@@ -9,9 +9,9 @@ namespace skerry::lower {
 
 /// Each family of ops has two kinds of rule.
 ///
-/// A decomposition spells an op in other `tf` ops, whose shapes are inferred and whose constants are
-/// folded. A legalization makes the `tfl` op that matches, and may rely on the decompositions having
-/// had their turn.
+/// A decomposition spells an op in other `tf` ops, whose shapes are inferred and whose constants
+/// are folded. A legalization makes the `tfl` op that matches, and may rely on the decompositions
+/// having had their turn.
 void addEinsumDecompositions(Rules &rules);
 void addElementwiseDecompositions(Rules &rules);
 void addNormalizationDecompositions(Rules &rules);

@@ -26,8 +26,9 @@ static Outcome matmul(TableOp op, Emitter &e) {
   if (!isOneMatrix || rankOf(right) > rankOf(left))
     return e.become<tfl::BatchMatmulOp>({left, right}, {{"adj_x", false}, {"adj_y", isTransposed}});
   Value weights = e.reshape(right, shapeOf(right).take_back(2));
-  return e.become<tfl::FullyConnectedOp>({left, isTransposed ? weights : swapLastAxes(weights, e), e.omitted()},
-                                         {{"keep_num_dims", rankOf(left) > 2}});
+  return e.become<tfl::FullyConnectedOp>(
+      {left, isTransposed ? weights : swapLastAxes(weights, e), e.omitted()},
+      {{"keep_num_dims", rankOf(left) > 2}});
 }
 
 void addMatmulLegalizations(Rules &rules) {

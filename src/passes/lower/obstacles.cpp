@@ -13,9 +13,11 @@ namespace skerry::lower {
 static std::optional<std::string> findReason(Operation *op) {
   if (tfl::isTflOp(op))
     return tfl::findRuntimeObstacle(TableOp(op));
-  if (!tf::isTfOp(op) && (op->hasTrait<OpTrait::ConstantLike>() || op->hasTrait<OpTrait::IsTerminator>()))
+  if (!tf::isTfOp(op) &&
+      (op->hasTrait<OpTrait::ConstantLike>() || op->hasTrait<OpTrait::IsTerminator>()))
     return std::nullopt;
-  return op->isRegistered() ? getLowerings().explain(op) : "it is a custom op, not one of TensorFlow's";
+  return op->isRegistered() ? getLowerings().explain(op)
+                            : "it is a custom op, not one of TensorFlow's";
 }
 
 std::vector<Obstacle> findObstacles(ModuleOp module) {
@@ -50,8 +52,9 @@ Error refuse(ArrayRef<Obstacle> obstacles) {
                       obstacle.reason.empty() ? "" : ": ", obstacle.reason);
   bool lacksRank = obstacles.front().reason == Rules::kUnknownRank;
   return fail("these ops cannot be converted to TFLite's builtin ops:{0}\n{1}", list,
-              lacksRank ? "Give the inputs' shapes with --input NAME=SHAPE."
-                        : "Leave them out with --input and --output, or replace them in the model.");
+              lacksRank
+                  ? "Give the inputs' shapes with --input NAME=SHAPE."
+                  : "Leave them out with --input and --output, or replace them in the model.");
 }
 
 } // namespace skerry::lower

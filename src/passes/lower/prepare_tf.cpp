@@ -15,9 +15,10 @@ struct PrepareTf : impl::PrepareTfBase<PrepareTf> {
     // Idioms go first, since decomposing their parts would hide them.
     Rules idioms;
     addActivationIdioms(idioms);
-    if (failed(idioms.applyTo(getOperation())) || failed(getDecompositions().applyTo(getOperation())))
+    if (failed(idioms.applyTo(getOperation())) ||
+        failed(getDecompositions().applyTo(getOperation())))
       signalPassFailure();
-}
+  }
 };
 
 } // namespace

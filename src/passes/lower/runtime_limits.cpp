@@ -28,8 +28,11 @@ static Outcome widenTypes(TableOp op, Emitter &e) {
       operands.push_back(e.cast(operand, widened(arg, operand)));
   for (auto [index, arg] : llvm::enumerate(spec.results))
     for (Value result : op.getResultGroup(index))
-      types.push_back(makeTensorType(findShape(result), toElementType(e.getContext(), widened(arg, result))));
-  if (llvm::equal(operands, op->getOperands()) && llvm::equal(TypeRange(types), op->getResultTypes(), [](Type a, Type b) { return toDType(a) == toDType(b); }))
+      types.push_back(
+          makeTensorType(findShape(result), toElementType(e.getContext(), widened(arg, result))));
+  if (llvm::equal(operands, op->getOperands()) &&
+      llvm::equal(TypeRange(types), op->getResultTypes(),
+                  [](Type a, Type b) { return toDType(a) == toDType(b); }))
     return {};
   SmallVector<Value> results = e.makeAll(spec, types, operands, {}, op);
   for (auto [result, original] : llvm::zip(results, op->getResults()))
@@ -49,16 +52,21 @@ static Outcome flattenBroadcast(TableOp op, Emitter &e) {
   for (Value operand : op->getOperands()) {
     bool isOneElement = llvm::all_of(shapeOf(operand), [](int64_t size) { return size == 1; });
     Value spread = isOneElement ? operand : e.make<tf::BroadcastToOp>({operand, shape});
-    vectors.push_back(e.reshape(e.getShapes().haveSameShape(spread, operand) ? operand : spread, Ints{-1}));
+    vectors.push_back(
+        e.reshape(e.getShapes().haveSameShape(spread, operand) ? operand : spread, Ints{-1}));
   }
   Shape flat = {product(toDims(shapeOf(op.getResult()))).value()};
-  Value result = e.makeAll(op.getSpec(), makeTensorType(flat, getElementTypeOrSelf(op.getResult())), vectors, {}, op).front();
+  Value result = e.makeAll(op.getSpec(), makeTensorType(flat, getElementTypeOrSelf(op.getResult())),
+                           vectors, {}, op)
+                     .front();
   return e.make<tf::ReshapeOp>({result, shape});
 }
 
 void addRuntimeLimitRules(Rules &rules) {
   auto ifStuck = [](Outcome (*rule)(TableOp, Emitter &)) -> Rules::Function {
-    return [=](TableOp op, Emitter &e) { return tfl::findRuntimeObstacle(op) ? rule(op, e) : Outcome(); };
+    return [=](TableOp op, Emitter &e) {
+      return tfl::findRuntimeObstacle(op) ? rule(op, e) : Outcome();
+    };
   };
   Rules::Function flatten = ifStuck(flattenBroadcast), widen = ifStuck(widenTypes);
   for (const OpSpec &spec : tfl::kOps) {

@@ -18,7 +18,7 @@ struct RuntimeVerify : impl::RuntimeVerifyBase<RuntimeVerify> {
         signalPassFailure();
       }
     });
-}
+  }
 };
 
 } // namespace

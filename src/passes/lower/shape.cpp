@@ -4,7 +4,9 @@ namespace skerry::lower {
 
 using namespace tf;
 
-static Outcome forward(TableOp op, Emitter &) { return SmallVector<Value>(op->getOperands().take_front(op->getNumResults())); }
+static Outcome forward(TableOp op, Emitter &) {
+  return SmallVector<Value>(op->getOperands().take_front(op->getNumResults()));
+}
 
 static Outcome shapeOfEach(ShapeNOp op, Emitter &e) {
   SmallVector<Value> shapes;
@@ -45,16 +47,21 @@ static Outcome constant(ConstOp op, Emitter &e) {
 /// Any op that keeps the order of the elements is a RESHAPE, which XNNPACK takes if its target is
 /// constant. With one open dimension it can be, and the ops that computed the target die.
 static Outcome reshapeToConstant(TableOp op, Emitter &e) {
-  std::optional<Ints> target = isRanked(op.getResult()) ? findConstantTarget(shapeOf(op.getResult())) : std::nullopt;
+  std::optional<Ints> target =
+      isRanked(op.getResult()) ? findConstantTarget(shapeOf(op.getResult())) : std::nullopt;
   return target ? e.become<tfl::ReshapeOp>({op.getOperand(0), e.integers(*target)}) : Outcome();
 }
 
 static Outcome transpose(TransposeOp op, Emitter &e) {
   std::optional<Ints> order = findInts(op.getPerm());
-  return e.become<tfl::TransposeOp>({op.getX(), order ? e.integers(fromFront(*order, std::ssize(*order))) : e.cast(op.getPerm(), DType::I32)});
+  return e.become<tfl::TransposeOp>(
+      {op.getX(), order ? e.integers(fromFront(*order, std::ssize(*order)))
+                        : e.cast(op.getPerm(), DType::I32)});
 }
 
-static Outcome unfedPlaceholder(TableOp, Emitter &) { return fail("it is not an input of the signature"); }
+static Outcome unfedPlaceholder(TableOp, Emitter &) {
+  return fail("it is not an input of the signature");
+}
 
 static Outcome unsavedVariable(TableOp, Emitter &) {
   return fail("the model has no value for it, or assigns it; a GraphDef must be frozen");

@@ -5,7 +5,9 @@ namespace skerry::lower {
 
 using namespace tf;
 
-static unsigned imageOperandOf(TableOp op) { return isa<Conv2DBackpropInputOp>(op.getOperation()) ? 2 : 0; }
+static unsigned imageOperandOf(TableOp op) {
+  return isa<Conv2DBackpropInputOp>(op.getOperation()) ? 2 : 0;
+}
 
 static Outcome toChannelsLast(TableOp op, Emitter &e) {
   auto layout = op.get<StringRef>("data_format");
@@ -38,7 +40,9 @@ static Outcome padFirst(TableOp op, Emitter &e) {
   SmallVector<Value> operands(op->getOperands());
   Value paddings = e.paddings(op.get<Ints>("explicit_paddings"));
   if (isa<MaxPoolOp>(op.getOperation()))
-    operands[0] = e.make<PadV2Op>({operands[0], paddings, e.number(std::numeric_limits<float>::lowest(), dtypeOf(operands[0]))});
+    operands[0] =
+        e.make<PadV2Op>({operands[0], paddings,
+                         e.number(std::numeric_limits<float>::lowest(), dtypeOf(operands[0]))});
   else
     operands[0] = e.make<PadOp>({operands[0], paddings});
   return e.remake(op, operands, {{"padding", StringRef("VALID")}, {"explicit_paddings", Ints()}});

@@ -9,27 +9,35 @@ namespace skerry {
 
 static Attribute toAttribute(Builder builder, const AttrSpec &spec, const Attr &attr) {
   auto integer = [&](int64_t value) -> Attribute {
-    return builder.getIntegerAttr(builder.getIntegerType(spec.kind == AttrKind::Int32 ? 32 : 64), value);
+    return builder.getIntegerAttr(builder.getIntegerType(spec.kind == AttrKind::Int32 ? 32 : 64),
+                                  value);
   };
   return std::visit(
       llvm::makeVisitor(
           [&](bool value) -> Attribute { return builder.getBoolAttr(value); },
           [&](int64_t value) { return integer(value); },
-          [&](double value) -> Attribute { return builder.getF32FloatAttr(static_cast<float>(value)); },
+          [&](double value) -> Attribute {
+            return builder.getF32FloatAttr(static_cast<float>(value));
+          },
           [&](StringRef value) -> Attribute { return builder.getStringAttr(value); },
-          [&](const Ints &values) -> Attribute { return builder.getArrayAttr(llvm::map_to_vector(values, integer)); },
+          [&](const Ints &values) -> Attribute {
+            return builder.getArrayAttr(llvm::map_to_vector(values, integer));
+          },
           [&](Attribute value) { // `tf` has 64-bit integers where `tfl` has 32-bit ones
             bool narrows = spec.kind == AttrKind::Int32 && isa_and_present<IntegerAttr>(value);
-            return narrows ? integer(llvm::SignExtend64<32>(cast<IntegerAttr>(value).getInt())) : value;
+            return narrows ? integer(llvm::SignExtend64<32>(cast<IntegerAttr>(value).getInt()))
+                           : value;
           }),
       attr.value);
 }
 
-static SmallVector<Attribute, 8> collectAttrs(MLIRContext *context, const OpSpec &spec, ArrayRef<Attr> attrs, Operation *model) {
+static SmallVector<Attribute, 8> collectAttrs(MLIRContext *context, const OpSpec &spec,
+                                              ArrayRef<Attr> attrs, Operation *model) {
   auto source = dyn_cast_if_present<TableOp>(model);
   SmallVector<Attribute, 8> slots;
   for (auto [slot, attr] : llvm::enumerate(spec.attrs)) {
-    const Attr *given = llvm::find_if(attrs, [&](const Attr &entry) { return entry.name == attr.name; });
+    const Attr *given =
+        llvm::find_if(attrs, [&](const Attr &entry) { return entry.name == attr.name; });
     Attribute inherited = source ? source.get<Attribute>(attr.name) : nullptr;
     if (given != attrs.end())
       slots.push_back(toAttribute(Builder(context), attr, *given));
@@ -56,7 +64,8 @@ Type Emitter::impliedType(const OpSpec &spec, ValueRange operands) const {
 
 SmallVector<Value> Emitter::makeAll(const OpSpec &spec, TypeRange types, ValueRange operands,
                                     ArrayRef<Attr> attrs, Operation *model) {
-  Operation *op = TableOp::create(spec, root->getLoc(), types, operands, collectAttrs(getContext(), spec, attrs, model));
+  Operation *op = TableOp::create(spec, root->getLoc(), types, operands,
+                                  collectAttrs(getContext(), spec, attrs, model));
   draft.push_back(op);
   SmallVector<Value> results(op->getResults());
   if (!tf::isTfOp(op))
@@ -86,7 +95,8 @@ Value Emitter::materialize(Dialect *dialect, Attribute value, Type type) {
 }
 
 Term Emitter::constant(const Tensor &tensor) {
-  return term(materialize(root->getDialect(), toAttribute(getContext(), tensor), typeOf(getContext(), tensor)));
+  return term(materialize(root->getDialect(), toAttribute(getContext(), tensor),
+                          typeOf(getContext(), tensor)));
 }
 
 Term Emitter::number(double value, DType dtype) {
@@ -98,7 +108,9 @@ Term Emitter::number(double value, DType dtype) {
 
 Term Emitter::integer(int64_t value) { return constant(toInt32({}, value)); }
 
-Term Emitter::integers(ArrayRef<int64_t> values) { return constant(toInt32(std::ssize(values), values)); }
+Term Emitter::integers(ArrayRef<int64_t> values) {
+  return constant(toInt32(std::ssize(values), values));
+}
 
 Term Emitter::paddings(ArrayRef<int64_t> beforeAndAfter) {
   return constant(toInt32({std::ssize(beforeAndAfter) / 2, 2}, beforeAndAfter));
@@ -107,17 +119,22 @@ Term Emitter::paddings(ArrayRef<int64_t> beforeAndAfter) {
 Tensor Emitter::toInt32(ArrayRef<int64_t> shape, ArrayRef<int64_t> values) {
   if (!llvm::all_of(values, llvm::isInt<32>))
     problem = "a size does not fit into the 32 bits that TFLite has for it";
-  return Tensor::generate<int32_t>(shape, [&](int64_t i) { return static_cast<int32_t>(values[i]); });
+  return Tensor::generate<int32_t>(shape,
+                                   [&](int64_t i) { return static_cast<int32_t>(values[i]); });
 }
 
 Value Emitter::liteConstant(Attribute value, Type type) {
   return materialize(getContext()->getLoadedDialect<tfl::TflDialect>(), value, type);
 }
 
-Value Emitter::omitted() { return liteConstant(UnitAttr::get(getContext()), NoneType::get(getContext())); }
+Value Emitter::omitted() {
+  return liteConstant(UnitAttr::get(getContext()), NoneType::get(getContext()));
+}
 
 void Emitter::commit(RewriterBase &rewriter, ValueRange replacements) {
-  auto isNeeded = [&](Value result) { return !result.use_empty() || llvm::is_contained(replacements, result); };
+  auto isNeeded = [&](Value result) {
+    return !result.use_empty() || llvm::is_contained(replacements, result);
+  };
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(draft)))
     if (llvm::none_of(op.getResults(), isNeeded) && isOpTriviallyDead(&op))
       op.erase();

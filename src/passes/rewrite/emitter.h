@@ -58,7 +58,8 @@ public:
   SmallVector<Value> makeAll(const OpSpec &spec, TypeRange types, ValueRange operands,
                              ArrayRef<Attr> attrs = {}, Operation *model = nullptr);
 
-  /// A copy of `op` on other operands. A copy of a `tf` op gets new shapes; a `tfl` op keeps its types.
+  /// A copy of `op` on other operands. A copy of a `tf` op gets new shapes; a `tfl` op keeps its
+  /// types.
   Term remake(Operation *op, ValueRange operands, ArrayRef<Attr> attrs = {});
 
   Term term(Value value) { return {*this, value}; }
@@ -86,7 +87,8 @@ public:
   Term select(Value condition, Value ifTrue, Value ifFalse);
 
   /// `value[begin:end:step]` along `axis`, as in Python.
-  Term slice(Value value, int64_t axis, std::optional<int64_t> begin, std::optional<int64_t> end, int64_t step = 1);
+  Term slice(Value value, int64_t axis, std::optional<int64_t> begin, std::optional<int64_t> end,
+             int64_t step = 1);
 
   /// These give int32 tensors, which are constants where the shape is static.
   Term shape(Value value);

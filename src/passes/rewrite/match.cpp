@@ -7,16 +7,18 @@ namespace skerry {
 bool keepsShape(Value value, ArrayRef<int64_t> shape) {
   if (!isRanked(value) || shapeOf(value).size() > shape.size())
     return false;
-  return llvm::all_of(llvm::zip(llvm::reverse(shapeOf(value)), llvm::reverse(shape)), [](auto sizes) {
-    auto [own, other] = sizes;
-    return own == 1 || (own == other && own != kOpenDim);
-  });
+  return llvm::all_of(llvm::zip(llvm::reverse(shapeOf(value)), llvm::reverse(shape)),
+                      [](auto sizes) {
+                        auto [own, other] = sizes;
+                        return own == 1 || (own == other && own != kOpenDim);
+                      });
 }
 
 std::optional<ConstantOperand> ConstantOperand::of(Operation *binary) {
   for (bool isOnLeft : {false, true}) {
     Value constant = binary->getOperand(!isOnLeft), other = binary->getOperand(isOnLeft);
-    if (isConstant(constant) && keepsShape(constant, isRanked(other) ? shapeOf(other) : ArrayRef<int64_t>()))
+    if (isConstant(constant) &&
+        keepsShape(constant, isRanked(other) ? shapeOf(other) : ArrayRef<int64_t>()))
       return ConstantOperand{other, constant, isOnLeft};
   }
   return std::nullopt;

@@ -1,4 +1,5 @@
-// The questions that a rewrite must answer before it fires. A shape that happens to fit proves none.
+// The questions that a rewrite must answer before it fires. A shape that happens to fit proves
+// none.
 #pragma once
 
 #include "dialects/tf_type/constants.h"
@@ -11,7 +12,8 @@ Op findSoleProducer(Value value) {
   return value.hasOneUse() ? value.getDefiningOp<Op>() : Op();
 }
 
-/// Whether broadcasting `value` against a tensor of `shape` leaves its shape as it is, at all sizes.
+/// Whether broadcasting `value` against a tensor of `shape` leaves its shape as it is, at all
+/// sizes.
 bool keepsShape(Value value, ArrayRef<int64_t> shape);
 
 /// A binary op's constant operand, which does not broadcast the other to a larger shape.
@@ -31,8 +33,9 @@ struct NumberOperand {
   static std::optional<NumberOperand> of(Operation *binary);
 };
 
-/// The vector of `channels` numbers that has the effect of `constant`, if `constant` is applied to a
-/// tensor of `shape` whose elements cycle through that many channels, and depends only on the channel.
+/// The vector of `channels` numbers that has the effect of `constant`, if `constant` is applied to
+/// a tensor of `shape` whose elements cycle through that many channels, and depends only on the
+/// channel.
 std::optional<Tensor> findPerChannel(Value constant, ArrayRef<int64_t> shape, int64_t channels);
 
 /// The operand of a reshape that gives `shape` at every size, with -1 for its one open dimension.
@@ -42,6 +45,8 @@ std::optional<Ints> findConstantTarget(ArrayRef<int64_t> shape);
 bool keepsElementOrder(ArrayRef<int64_t> shape, ArrayRef<int64_t> order);
 
 /// Whether the two are equal but for the rounding of a constant that was typed with fewer digits.
-inline bool isClose(double left, double right) { return std::abs(left - right) <= 1e-6 * std::abs(right); }
+inline bool isClose(double left, double right) {
+  return std::abs(left - right) <= 1e-6 * std::abs(right);
+}
 
 } // namespace skerry

@@ -7,12 +7,15 @@ namespace {
 
 bool hasUnrankedValue(Operation *op) {
   return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>) ||
-         llvm::any_of(op->getResults(), [](Value result) { return !result.use_empty() && !isRanked(result); }) ||
+         llvm::any_of(op->getResults(),
+                      [](Value result) { return !result.use_empty() && !isRanked(result); }) ||
          (op->getNumResults() > 0 && !isRanked(op->getResult(0)));
 }
 
-/// Tries the rules for `op`, and gives the first that applies to `accept`. Returns the last refusal.
-std::string tryRules(const Rules &rules, Operation *op, function_ref<void(Emitter &, ValueRange)> accept) {
+/// Tries the rules for `op`, and gives the first that applies to `accept`. Returns the last
+/// refusal.
+std::string tryRules(const Rules &rules, Operation *op,
+                     function_ref<void(Emitter &, ValueRange)> accept) {
   auto ranked = rules.find(op), anyRank = rules.anyRank.find(op);
   if (ranked.empty() && anyRank.empty())
     return "";
@@ -76,7 +79,8 @@ LogicalResult Rules::applyTo(FuncOp function) const {
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
   config.enableConstantCSE(false); // it would move constants, and erase their names
   if (failed(applyPatternsGreedily(function, std::move(patterns), config)))
-    return function.emitError("the rewrite rules did not settle\nThis is a fault in skerry; please report it.");
+    return function.emitError(
+        "the rewrite rules did not settle\nThis is a fault in skerry; please report it.");
   updateResultTypes(function);
   return success();
 }

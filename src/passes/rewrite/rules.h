@@ -9,7 +9,7 @@ namespace skerry {
 /// What a rule makes of an op. By default, nothing: the rule does not apply.
 struct Outcome {
   Outcome() = default;
-  Outcome(Value value) : replacements(SmallVector<Value>{value}) {}      // NOLINT(*-explicit-*)
+  Outcome(Value value) : replacements(SmallVector<Value>{value}) {}       // NOLINT(*-explicit-*)
   Outcome(SmallVector<Value> values) : replacements(std::move(values)) {} // NOLINT(*-explicit-*)
 
   /// A refusal, whose message completes "cannot convert the op: ...".
@@ -28,7 +28,8 @@ struct Rules : OpFunctions<Outcome, Emitter> {
   /// Rules that also run if the rank of an operand or result is unknown. They are tried last.
   OpFunctions<Outcome, Emitter> anyRank;
 
-  /// Rewrites the ops of `function` until no rule applies, folding and dropping dead ops on the way.
+  /// Rewrites the ops of `function` until no rule applies, folding and dropping dead ops on the
+  /// way.
   LogicalResult applyTo(FuncOp function) const;
 
   /// Why no rule takes `op`: a rule's refusal, `kUnknownRank`, or nothing if none has a say.

@@ -23,7 +23,9 @@ Term Emitter::reshape(Value value, ArrayRef<Value> sizes) {
   return shapes.haveSameShape(value, reshaped) ? term(value) : reshaped;
 }
 
-Term Emitter::expandDims(Value value, int64_t axis) { return make<ExpandDimsOp>({value, integer(axis)}); }
+Term Emitter::expandDims(Value value, int64_t axis) {
+  return make<ExpandDimsOp>({value, integer(axis)});
+}
 
 Term Emitter::squeeze(Value value, ArrayRef<int64_t> axes) {
   return axes.empty() ? term(value) : make<SqueezeOp>(value, {{"squeeze_dims", Ints(axes)}});
@@ -41,7 +43,8 @@ Term Emitter::select(Value condition, Value ifTrue, Value ifFalse) {
   return make<SelectV2Op>({condition, ifTrue, ifFalse});
 }
 
-Term Emitter::slice(Value value, int64_t axis, std::optional<int64_t> begin, std::optional<int64_t> end, int64_t step) {
+Term Emitter::slice(Value value, int64_t axis, std::optional<int64_t> begin,
+                    std::optional<int64_t> end, int64_t step) {
   // The axes before `axis` are masked, and those after it need no entry.
   auto lastIs = [&](int64_t last) {
     Ints entries(axis, 1);
@@ -49,8 +52,9 @@ Term Emitter::slice(Value value, int64_t axis, std::optional<int64_t> begin, std
     return integers(entries);
   };
   auto mask = [&](bool isGiven) { return (int64_t{1} << (axis + !isGiven)) - 1; };
-  return make<StridedSliceOp>({value, lastIs(begin.value_or(0)), lastIs(end.value_or(0)), lastIs(step)},
-                              {{"begin_mask", mask(begin.has_value())}, {"end_mask", mask(end.has_value())}});
+  return make<StridedSliceOp>(
+      {value, lastIs(begin.value_or(0)), lastIs(end.value_or(0)), lastIs(step)},
+      {{"begin_mask", mask(begin.has_value())}, {"end_mask", mask(end.has_value())}});
 }
 
 Term Emitter::shape(Value value) { return make<ShapeOp>(DType::I32, value); }
@@ -76,7 +80,9 @@ Term Emitter::size(Value value, ArrayRef<int64_t> axes) {
   return staticPart == 1 ? *openPart : *openPart * integer(staticPart);
 }
 
-static Term numberLike(double number, Term model) { return model.emitter->number(number, dtypeOf(model)); }
+static Term numberLike(double number, Term model) {
+  return model.emitter->number(number, dtypeOf(model));
+}
 
 Term operator-(Term operand) { return apply<NegOp>(operand); }
 Term operator+(Term left, Operand right) { return apply<AddV2Op>(left, right); }
