@@ -81,7 +81,9 @@ def spell_arguments(op: Any, args: Any) -> str:
 
 
 def spell_op(op: Any) -> str:
-    line = f"{op.name}({spell_arguments(op, op.input_arg)}) -> ({spell_arguments(op, op.output_arg)})"
+    line = (
+        f"{op.name}({spell_arguments(op, op.input_arg)}) -> ({spell_arguments(op, op.output_arg)})"
+    )
     if op.attr:
         line += " {" + "; ".join(map(spell_attribute, op.attr)) + "}"
     # The registry does not call an op stateful for writing through a reference, or for existing

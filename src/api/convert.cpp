@@ -24,17 +24,21 @@ static Expected<OutputFormat> chooseFormat(const ConvertOptions &options) {
               options.output);
 }
 
-static Error compile(ModuleOp module, OutputFormat format) {
+static Error runStage(ModuleOp module, void (*addPasses)(OpPassManager &)) {
   PassManager passes(module.getContext());
   passes.enableVerifier(false); // the importers verify, and the tests verify each pass
-  addPreparePasses(passes);
-  if (format == OutputFormat::Tflite)
-    addTflitePasses(passes);
-  SKERRY_TRY(captureDiagnostics(module.getContext(), [&] { return passes.run(module); }));
-  if (format == OutputFormat::Tflite)
-    if (std::vector<lower::Obstacle> obstacles = lower::findObstacles(module); !obstacles.empty())
-      return lower::refuse(obstacles);
-  return Error::success();
+  addPasses(passes);
+  return captureDiagnostics(module.getContext(), [&] { return passes.run(module); });
+}
+
+static Error compile(ModuleOp module, OutputFormat format) {
+  SKERRY_TRY(runStage(module, addPreparePasses));
+  if (format != OutputFormat::Tflite)
+    return Error::success();
+  SKERRY_TRY(runStage(module, addLowerPasses));
+  if (std::vector<lower::Obstacle> obstacles = lower::findObstacles(module); !obstacles.empty())
+    return lower::refuse(obstacles);
+  return runStage(module, addOptimizePasses);
 }
 
 static ConvertSummary summarize(ModuleOp module) {

@@ -33,9 +33,9 @@ struct Call {
 /// A kernel's results. None means that it does not cover these operands.
 struct Computed {
   Computed() = default;
-  Computed(Tensor tensor) : tensors{std::move(tensor)} {}    // NOLINT(*-explicit-*)
-  Computed(Tensors tensors) : tensors(std::move(tensors)) {} // NOLINT(*-explicit-*)
-  Computed(std::optional<Tensor> tensor) {                   // NOLINT(*-explicit-*)
+  Computed(Tensor tensor) : tensors{std::move(tensor)} {}
+  Computed(Tensors tensors) : tensors(std::move(tensors)) {}
+  Computed(std::optional<Tensor> tensor) {
     if (tensor)
       tensors.push_back(std::move(*tensor));
   }

@@ -24,14 +24,19 @@ void addPreparePasses(OpPassManager &passes) {
   passes.addNestedPass<FuncOp>(graph::createFoldConstants());
 }
 
-void addTflitePasses(OpPassManager &passes) {
+void addLowerPasses(OpPassManager &passes) {
   OpPassManager &functions = passes.nest<FuncOp>();
   functions.addPass(lower::createIdentifyDilatedConv());
   functions.addPass(lower::createPrepareTf());
   functions.addPass(graph::createFoldConstants());
   functions.addPass(lower::createLegalizeTf());
+}
+
+void addOptimizePasses(OpPassManager &passes) {
+  OpPassManager &functions = passes.nest<FuncOp>();
   functions.addPass(lite::createOptimize());
   functions.addPass(createCSEPass());
+  functions.addPass(lower::createRuntimeVerify());
 }
 
 void registerDialects(DialectRegistry &registry) {
@@ -50,10 +55,9 @@ void registerPasses() {
   registerCSEPass();
   registerInlinerPass();
   registerSymbolDCEPass();
-  PassPipelineRegistration<>("skerry-prepare", "The passes that make a model plain dataflow",
-                             addPreparePasses);
-  PassPipelineRegistration<>("skerry-to-tflite", "The passes that lower and optimize it",
-                             addTflitePasses);
+  PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`", addPreparePasses);
+  PassPipelineRegistration<>("skerry-lower", "The second stage of `convert`", addLowerPasses);
+  PassPipelineRegistration<>("skerry-optimize", "The third stage of `convert`", addOptimizePasses);
 }
 
 } // namespace skerry

@@ -11,8 +11,11 @@ namespace skerry {
 /// shapes inferred and constants folded.
 void addPreparePasses(OpPassManager &passes);
 
-/// Lowers prepared `tf` IR to `tfl` IR, and optimizes that. Ops that have no lowering stay.
-void addTflitePasses(OpPassManager &passes);
+/// Turns prepared `tf` IR into `tfl` IR. Ops that have no lowering stay.
+void addLowerPasses(OpPassManager &passes);
+
+/// Makes `tfl` IR faster to run.
+void addOptimizePasses(OpPassManager &passes);
 
 /// All dialects that a model's IR may use.
 void registerDialects(DialectRegistry &registry);

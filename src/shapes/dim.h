@@ -12,7 +12,7 @@ namespace skerry {
 class Dim {
 public:
   /// `kOpenDim` makes an unknown one.
-  Dim(int64_t value = kOpenDim) : factor(value) {} // NOLINT(google-explicit-constructor)
+  Dim(int64_t value = kOpenDim) : factor(value) {}
 
   /// `id` is not 0.
   static Dim symbol(uint32_t id);

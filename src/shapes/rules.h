@@ -10,10 +10,10 @@ namespace skerry::shapes {
 /// A rule's answer. One shape stands for all results, and none says that nothing is known.
 struct Inferred {
   Inferred() = default;
-  Inferred(Dims shape) : shapes{std::move(shape)} {}                // NOLINT(*-explicit-*)
-  Inferred(std::optional<Dims> shape) : shapes{std::move(shape)} {} // NOLINT(*-explicit-*)
-  Inferred(ResultShapes shapes) : shapes(std::move(shapes)) {}      // NOLINT(*-explicit-*)
-  Inferred(Error error) : problem(toString(std::move(error))) {}    // NOLINT(*-explicit-*)
+  Inferred(Dims shape) : shapes{std::move(shape)} {}
+  Inferred(std::optional<Dims> shape) : shapes{std::move(shape)} {}
+  Inferred(ResultShapes shapes) : shapes(std::move(shapes)) {}
+  Inferred(Error error) : problem(toString(std::move(error))) {}
 
   ResultShapes shapes;
   std::string problem;

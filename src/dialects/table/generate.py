@@ -59,7 +59,10 @@ def split_attributes(op: Op) -> tuple[list[Attribute], list[Attribute]]:
     implied |= set(op.fact("derived"))
     stored = [attr for attr in op.attributes if attr.name not in implied]
     for name, args in ("operand", op.operands), ("result", op.results):
-        if len({arg.count or arg.type for arg in args if arity(op, arg) in ("Counted", "Listed")}) > 1:
+        if (
+            len({arg.count or arg.type for arg in args if arity(op, arg) in ("Counted", "Listed")})
+            > 1
+        ):
             stored.append(Attribute(f"{name}SegmentSizes", "segments"))
     return stored, [attr for attr in op.attributes if attr.name in implied]
 
@@ -102,9 +105,15 @@ class Pool:
 
 
 def op_rows(dialect: str, ops: list[Op]) -> str:
-    args, attrs, specs = Pool("ArgSpec", "kArgs"), Pool("AttrSpec", "kAttrs"), Pool("OpSpec", "kOps")
+    args, attrs, specs = (
+        Pool("ArgSpec", "kArgs"),
+        Pool("AttrSpec", "kAttrs"),
+        Pool("OpSpec", "kOps"),
+    )
     for op in ops:
-        lists = [args.add([argument_row(op, arg) for arg in side]) for side in (op.operands, op.results)]
+        lists = [
+            args.add([argument_row(op, arg) for arg in side]) for side in (op.operands, op.results)
+        ]
         lists += [attrs.add(list(map(attribute_row, group))) for group in split_attributes(op)]
         bits = " | ".join(f"OpSpec::{camel(trait)}" for trait in sorted(op.traits)) or "0"
         regions = "".join(op.fact("regions")).replace("any", "OpSpec::kAnyRegions") or "0"
@@ -132,7 +141,9 @@ def view_class(dialect: str, position: int, op: Op) -> str:
             result = "Ints" if result == "int64_t" else "ArrayAttr"
         add(attr.name, "Attr", result, f"unwrap<{result}>(getAttrOrDefault({slot}))")
 
-    methods = "".join(f"  {type_} get{name}() {{ return {body}; }}\n" for name, (type_, body) in getters.items())
+    methods = "".join(
+        f"  {type_} get{name}() {{ return {body}; }}\n" for name, (type_, body) in getters.items()
+    )
     return f"""struct {class_name(op)} : TableOp {{
   using TableOp::TableOp;
   static const OpSpec &spec() {{ return kOps[{position}]; }}

@@ -1,4 +1,5 @@
 #include "dialects/tf_executor/ops.h"
+#include "dialects/tf_type/types.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "mlir/IR/DialectImplementation.h"

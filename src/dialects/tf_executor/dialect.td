@@ -6,6 +6,7 @@ def TfExecutor_Dialect : Dialect {
   let name = "tf_executor";
   let cppNamespace = "::skerry::tf_executor";
   let summary = "A graph as TensorFlow's executor runs it: by data and control edges, in any order";
+  let dependentDialects = ["::skerry::tf_type::TfTypeDialect"];
   let useDefaultTypePrinterParser = 1;
 }
 
@@ -105,7 +106,7 @@ def NextIterationSinkOp : Executor_Op<"NextIteration.Sink", [HasParent<"GraphOp"
   let summary = "Where a loop's back edge starts";
   let arguments = (ins Token:$token, AnyType:$input, Variadic<Control>:$controlInputs);
   let hasCustomAssemblyFormat = 0;
-  let assemblyFormat = "` ` `[` $token `]` $input (`,` $controlInputs^)? `:` type($input) attr-dict";
+  let assemblyFormat = "`[` $token `]` $input (`,` $controlInputs^)? `:` type($input) attr-dict";
 }
 
 def ControlTriggerOp : Executor_Node<"ControlTrigger", (ins), (outs)> {

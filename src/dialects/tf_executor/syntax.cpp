@@ -175,7 +175,8 @@ static Operation *parseWrapped(OpAsmParser &parser, OperationState &state) {
   if (!wrapped)
     return nullptr;
   state.location = wrapped->getLoc();
-  OpBuilder builder = OpBuilder::atBlockEnd(&body);
+  OpBuilder builder(parser.getContext());
+  builder.setInsertionPointToEnd(&body);
   return YieldOp::create(builder, wrapped->getLoc(), wrapped->getResults());
 }
 

@@ -1,4 +1,5 @@
 #include "dialects/tf_saved_model/ops.h"
+#include "dialects/tf_type/types.h"
 
 #include "llvm/ADT/StringExtras.h"
 

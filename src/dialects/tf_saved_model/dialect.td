@@ -5,6 +5,7 @@ def TfSavedModel_Dialect : Dialect {
   let name = "tf_saved_model";
   let cppNamespace = "::skerry::tf_saved_model";
   let summary = "What a model exports, and the state that its signatures share";
+  let dependentDialects = ["::skerry::tf_type::TfTypeDialect"];
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
   let hasRegionResultAttrVerify = 1;

@@ -36,7 +36,8 @@ static ElementsAttr toDenseAttribute(MLIRContext *context, const Tensor &tensor)
   if (tensor.dtype() == DType::String)
     return cast<ElementsAttr>(DenseStringElementsAttr::get(type, tensor.values<StringRef>()));
   if (tensor.dtype() == DType::Bool)
-    return DenseElementsAttr::get(type, ArrayRef(llvm::to_vector_of<bool>(tensor.bytes())));
+    return DenseElementsAttr::get(
+        type, ArrayRef(SmallVector<bool>(tensor.bytes().begin(), tensor.bytes().end())));
   return DenseElementsAttr::getFromRawBuffer(type, {tensor.bytes().begin(), tensor.byteSize()});
 }
 

@@ -20,7 +20,9 @@ struct PlainSlice {
       dropMask |= bit;
       range.end = *range.begin == -1 ? std::nullopt : std::optional(*range.begin + 1);
     }
-    if (size != kOpenDim) {
+    if (count == 0) {
+      range = {0, 0};
+    } else if (size != kOpenDim) {
       Dim step = count == 1 ? 1 : range.step,
           stop = first + (count - 1) * step + (step.isNonNegative() ? 1 : -1);
       range = {first, stop == -1 ? std::nullopt : std::optional(stop), step};

@@ -9,11 +9,11 @@ namespace skerry {
 /// What a rule makes of an op. By default, nothing: the rule does not apply.
 struct Outcome {
   Outcome() = default;
-  Outcome(Value value) : replacements(SmallVector<Value>{value}) {}       // NOLINT(*-explicit-*)
-  Outcome(SmallVector<Value> values) : replacements(std::move(values)) {} // NOLINT(*-explicit-*)
+  Outcome(Value value) : replacements(SmallVector<Value>{value}) {}
+  Outcome(SmallVector<Value> values) : replacements(std::move(values)) {}
 
   /// A refusal, whose message completes "cannot convert the op: ...".
-  Outcome(Error error) : refusal(toString(std::move(error))) {} // NOLINT(*-explicit-*)
+  Outcome(Error error) : refusal(toString(std::move(error))) {}
 
   /// For an op whose results, if any, are unused.
   static Outcome erase() { return SmallVector<Value>(); }

@@ -1,0 +1,182 @@
+"""Build a model in TensorFlow, convert it, and compare LiteRT's results with TensorFlow's."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+# The answers should come from TensorFlow's kernels, not from what its own optimizer makes of a graph.
+tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+
+ROOT = Path(__file__).parents[2]
+SKERRY = ROOT / "build/bin/skerry"
+OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items()}
+KERNELS = OpResolverType.AUTO, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+
+
+@dataclass
+class Input:
+    """A model's input. A size that is a tuple is open, and takes its values in turn."""
+
+    shape: tuple
+    dtype: str
+    low: float
+    high: float
+
+    def spec(self, name):
+        sizes = [None if isinstance(size, tuple) else size for size in self.shape]
+        return tf.TensorSpec(sizes, self.dtype, name)
+
+    def draw(self, rng, turn):
+        shape = [size[turn % len(size)] if isinstance(size, tuple) else size for size in self.shape]
+        values = rng.uniform(self.low, self.high, shape)
+        return np.array(values if "float" in self.dtype else np.floor(values), self.dtype)
+
+
+BATCH, LENGTH = (1, 3), (7, 12)
+
+
+def floats(*shape, low=-2, high=2, dtype="float32"):
+    return Input(shape, dtype, low, high)
+
+
+def ints(*shape, low=-9, high=9, dtype="int32"):
+    return Input(shape, dtype, low, high)
+
+
+def bools(*shape):
+    return Input(shape, "bool", 0, 2)
+
+
+def weights(*shape, seed=0):
+    return np.random.default_rng([seed, *shape]).normal(size=shape).astype("float32")
+
+
+def call(op, *operands, **attributes):
+    """Apply one of TensorFlow's raw ops to operands given by position."""
+    return getattr(tf.raw_ops, op).__wrapped__(*operands, **attributes)
+
+
+def cases(**table):
+    """Run a test on each named tuple of `table`, as its argument `case`."""
+    return pytest.mark.parametrize("case", table.values(), ids=table)
+
+
+def skerry(*words):
+    command = [SKERRY, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=60)
+
+
+def convert(model, *flags, output="model.tflite"):
+    done = skerry("convert", model, *flags, "-o", output)
+    assert done.returncode == 0, done.stderr
+    return Lite(output, done.stdout)
+
+
+def refusal(model, *flags, output="model.tflite"):
+    """The message of a conversion that must fail briefly and leave nothing behind."""
+    before = sorted(Path().iterdir())
+    done = skerry("convert", model, *flags, "-o", output)
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert 2 <= len(done.stderr.splitlines()) <= 12 and len(done.stderr) < 1500
+    assert sorted(Path().iterdir()) == before
+    return done.stderr
+
+
+@dataclass
+class Lite:
+    """A converted model."""
+
+    path: str
+    summary: str
+
+    @property
+    def model(self):
+        return schema.ModelT.InitFromPackedBuf(Path(self.path).read_bytes(), 0)
+
+    @property
+    def ops(self):
+        model = self.model
+        operators = [op for graph in model.subgraphs for op in graph.operators or []]
+        return [OP_NAMES[model.operatorCodes[op.opcodeIndex].builtinCode] for op in operators]
+
+    def load(self, kernels=KERNELS[0]):
+        return Interpreter(self.path, experimental_op_resolver_type=kernels)
+
+    def assert_gives(self, feeds, answers, signature="serving_default", tolerance=1e-5):
+        """Call the model on `feeds` in a row, with XNNPACK and without."""
+        for kernels in KERNELS:
+            run = self.load(kernels).get_signature_runner(signature)
+            for feed, answer in zip(feeds, answers, strict=True):
+                assert_close(run(**feed), answer, tolerance)
+
+
+def assert_close(results, answers, tolerance=1e-5):
+    assert sorted(results) == sorted(answers)
+    for key, answer in answers.items():
+        result, answer = np.asarray(results[key]), np.asarray(answer)
+        assert (result.dtype, result.shape) == (answer.dtype, answer.shape), key
+        if np.issubdtype(answer.dtype, np.inexact):
+            scale = np.abs(answer[np.isfinite(answer)]).max(initial=1e-3)
+            allowed = max(tolerance, 4 * np.finfo(answer.dtype).eps) * float(scale)
+            np.testing.assert_allclose(result, answer, rtol=0, atol=allowed, err_msg=key)
+        else:
+            np.testing.assert_array_equal(result, answer, err_msg=key)
+
+
+def draw_feeds(inputs, turns=2):
+    rng = np.random.default_rng(0)
+    return [{f"x{n}": x.draw(rng, turn) for n, x in enumerate(inputs)} for turn in range(turns)]
+
+
+def trace(function, *inputs):
+    """`function` with the inputs x0, x1, ... and the outputs y0, y1, ..."""
+
+    def named(*xs):
+        ys = tf.nest.flatten(function(*xs))
+        return {f"y{n}": tf.identity(y, f"y{n}") for n, y in enumerate(ys)}
+
+    specs = [x.spec(f"x{n}") for n, x in enumerate(inputs)]
+    return tf.function(named, autograph=False).get_concrete_function(*specs)
+
+
+def write_graph(traced, path="model.pb"):
+    """Write a GraphDef, and return it with the flags that name its inputs and outputs."""
+    Path(path).write_bytes(traced.graph.as_graph_def().SerializeToString())
+    inputs = [f"--input={x.op.name}" for x in traced.inputs]
+    return [path, *inputs, *(f"--output={key}" for key in traced.structured_outputs)]
+
+
+def check(function, *inputs, tolerance=1e-5, turns=2):
+    """Convert `function`, and compare its results with TensorFlow's at two sizes."""
+    traced, feeds = trace(function, *inputs), draw_feeds(inputs, turns)
+    lite = convert(*write_graph(traced))
+    answers = [traced(*map(tf.constant, feed.values())) for feed in feeds]
+    lite.assert_gives(feeds, answers, tolerance=tolerance)
+    return lite
+
+
+def check_op(function, *inputs, **options):
+    """Also compare on constant inputs, which takes the op through constant folding."""
+    values = draw_feeds(inputs)[1].values()
+    check(lambda x: (function(*map(tf.constant, values)), -x), floats(1), **options)
+    return check(function, *inputs, **options)
+
+
+def save(module, signatures, path="model"):
+    tf.saved_model.save(module, path, signatures=signatures)
+    return path
+
+
+def check_saved(path, feeds, *flags, signature="serving_default", tolerance=1e-5):
+    """Convert a SavedModel, and compare with what TensorFlow gives after loading it."""
+    loaded = tf.saved_model.load(path)
+    answers = [loaded.signatures[signature](**tf.nest.map_structure(tf.constant, f)) for f in feeds]
+    lite = convert(path, *flags)
+    lite.assert_gives(feeds, answers, signature, tolerance)
+    return lite
