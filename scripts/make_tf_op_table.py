@@ -89,7 +89,7 @@ def spell_op(op: Any) -> str:
     # The registry does not call an op stateful for writing through a reference, or for existing
     # only for its effect.
     has_effects = op.is_stateful or not op.output_arg or any(arg.is_ref for arg in op.input_arg)
-    return line + " stateful" * has_effects + " commutative" * op.is_commutative
+    return line + " stateful" * bool(has_effects) + " commutative" * bool(op.is_commutative)
 
 
 def main() -> None:

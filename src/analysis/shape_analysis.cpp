@@ -1,5 +1,6 @@
 #include "analysis/shape_analysis.h"
 
+#include "analysis/list_shapes.h"
 #include "analysis/shape_arithmetic.h"
 #include "dialects/tf/ops.h"
 #include "eval/evaluate.h"
@@ -13,8 +14,11 @@ static std::optional<Dims> declaredDims(Value value) {
 
 Facts &ShapeAnalysis::record(Value value, Facts facts) {
   if (facts.shape)
-    for (Dim &dim : *facts.shape)
-      dim = dim.isKnown() ? dim : Dim::symbol(++symbolCount);
+    for (auto [axis, dim] : llvm::enumerate(*facts.shape))
+      if (!dim.isKnown()) {
+        origins.emplace_back(value, axis);
+        dim = Dim::symbol(origins.size());
+      }
   return *(known[value] = new (storage.Allocate()) Facts(std::move(facts)));
 }
 
@@ -52,42 +56,57 @@ static std::optional<Tensor> findImpliedConstant(Value result, const Facts &fact
   return kernels::cast(Tensor::of<int64_t>(shape, toShape(*facts.elements)), dtype);
 }
 
-Error ShapeAnalysis::visit(Operation *op, const OperandFacts &operands) {
-  std::optional<Tensors> constants = foldIfConstant(op, operands);
-  ResultShapes shapes = constants ? ResultShapes() : SKERRY_TRY(inferShapes(op, operands));
-  SmallVector<Dims, 1> elements = constants ? SmallVector<Dims, 1>() : inferElements(op, operands);
-
-  for (auto [index, result] : llvm::enumerate(op->getResults())) {
-    if (!isa<TensorType>(result.getType()))
-      continue;
-    Facts facts = constants ? Facts::of((*constants)[index]) : Facts{shapes[index]};
-    if (std::optional<Dims> declared = declaredDims(result)) {
-      std::optional<Dims> both = facts.shape ? unify(*facts.shape, *declared) : declared;
-      if (!both)
-        return fail("{0} gives {1}, but is declared to give {2}", op->getName().stripDialect(),
-                    formatShape(toShape(facts.shape.value_or(Dims()))),
-                    formatShape(shapeOf(result)));
-      facts.shape = both;
-    }
-    if (facts.shape)
-      result.setType(RankedTensorType::get(toShape(*facts.shape), getElementTypeOrSelf(result)));
-    if (index < elements.size() && facts.shape &&
-        product(*facts.shape) == std::ssize(elements[index]))
-      facts.elements = elements[index];
-    if (!facts.constant)
-      facts.constant = findImpliedConstant(result, facts);
-    record(result, std::move(facts));
+Error ShapeAnalysis::recordResult(Operation *op, Value result, Facts facts) {
+  if (std::optional<Dims> declared = declaredDims(result)) {
+    std::optional<Dims> both = facts.shape ? unify(*facts.shape, *declared) : declared;
+    if (!both)
+      return fail("{0} gives {1}, but is declared to give {2}", op->getName().stripDialect(),
+                  formatShape(toShape(facts.shape.value_or(Dims()))), formatShape(shapeOf(result)));
+    facts.shape = both;
   }
+  if (facts.elements && (!facts.shape || product(*facts.shape) != std::ssize(*facts.elements)))
+    facts.elements.reset();
+  if (!facts.constant)
+    facts.constant = findImpliedConstant(result, facts);
+  record(result, std::move(facts));
   return Error::success();
 }
 
+static Expected<SmallVector<Facts, 1>> inferResults(Operation *op, const OperandFacts &operands) {
+  if (std::optional<Tensors> constants = foldIfConstant(op, operands))
+    return SmallVector<Facts, 1>(llvm::map_range(*constants, Facts::of));
+  SmallVector<Facts, 1> results = inferListOp(op, operands);
+  if (!results.empty())
+    return results;
+  for (std::optional<Dims> &shape : SKERRY_TRY(inferShapes(op, operands)))
+    results.push_back({std::move(shape)});
+  for (auto [facts, elements] : llvm::zip(results, inferElements(op, operands)))
+    facts.elements = elements;
+  return results;
+}
+
 Error ShapeAnalysis::visit(Operation *op) {
-  if (!op->hasTrait<OpTrait::ConstantLike>())
-    return withOperands(op, [&](const OperandFacts &operands) { return visit(op, operands); });
-  if (Value result = op->getResult(0);
-      const std::optional<Tensor> &constant = (*this)[result].constant)
-    result.setType(refineType(result.getType(), typeOf(op->getContext(), *constant)));
+  if (op->hasTrait<OpTrait::ConstantLike>() || !isa<TableOp>(op))
+    return Error::success();
+  auto results =
+      SKERRY_TRY(withOperands(op, [&](const OperandFacts &in) { return inferResults(op, in); }));
+  for (auto [result, facts] : llvm::zip(op->getResults(), results))
+    SKERRY_TRY(recordResult(op, result, std::move(facts)));
   return Error::success();
+}
+
+void ShapeAnalysis::refineTypes(ValueRange values) {
+  for (Value value : values) {
+    if (!isa<TensorType>(value.getType()) || (isRanked(value) && isStatic(shapeOf(value))))
+      continue;
+    if (const std::optional<Dims> &shape = (*this)[value].shape)
+      value.setType(RankedTensorType::get(toShape(*shape), getElementTypeOrSelf(value)));
+  }
+}
+
+std::optional<std::pair<Value, int64_t>> ShapeAnalysis::findOrigin(Dim dim) const {
+  std::optional<uint32_t> symbol = dim.asSymbol();
+  return symbol ? std::optional(origins[*symbol - 1]) : std::nullopt;
 }
 
 } // namespace skerry

@@ -13,9 +13,21 @@ public:
   /// For a value whose op was not visited, this is what its type or its constant says.
   const Facts &operator[](Value value);
 
-  /// Works out the facts about the results of `op`, and refines their types.
+  /// Works out the facts about the results of `op`, without looking into its regions.
   /// Fails if the shapes of the operands do not fit the op.
   Error visit(Operation *op);
+
+  /// Visits the ops of `block`, through branches and loops, and reports the first that fails.
+  LogicalResult visit(Block &block);
+
+  /// Makes the types of `values` say all that is known about their shapes.
+  void refineTypes(ValueRange values);
+
+  /// The only branch that can run, if the op's operand is a constant.
+  std::optional<unsigned> findTakenBranch(Operation *branching);
+
+  /// The value and the axis at which the open size `dim` first appeared, if it is a plain symbol.
+  std::optional<std::pair<Value, int64_t>> findOrigin(Dim dim) const;
 
   /// Whether the two have the same shape, whatever sizes the open dimensions take.
   bool haveSameShape(Value left, Value right);
@@ -31,11 +43,15 @@ public:
 
 private:
   Facts &record(Value value, Facts facts);
-  Error visit(Operation *op, const OperandFacts &operands);
+  Error recordResult(Operation *op, Value result, Facts facts);
+  LogicalResult recordAll(Operation *op, ValueRange values, ArrayRef<Facts> facts);
+  LogicalResult visitBranches(Operation *op);
+  LogicalResult visitLoop(Operation *loop);
+  static LogicalResult check(Operation *op, Error error);
 
   DenseMap<Value, Facts *> known;
   llvm::SpecificBumpPtrAllocator<Facts> storage;
-  uint32_t symbolCount = 0;
+  SmallVector<std::pair<Value, int64_t>> origins; // of the symbols 1, 2, ...
 };
 
 } // namespace skerry

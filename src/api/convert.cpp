@@ -24,19 +24,23 @@ static Expected<OutputFormat> chooseFormat(const ConvertOptions &options) {
               options.output);
 }
 
-static Error runStage(ModuleOp module, void (*addPasses)(OpPassManager &)) {
+static Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
   PassManager passes(module.getContext());
   passes.enableVerifier(false); // the importers verify, and the tests verify each pass
   addPasses(passes);
   return captureDiagnostics(module.getContext(), [&] { return passes.run(module); });
 }
 
-static Error compile(ModuleOp module, OutputFormat format) {
-  SKERRY_TRY(runStage(module, addPreparePasses));
+static Error compile(const ImportedModel &model, const ConvertOptions &options,
+                     OutputFormat format) {
+  ModuleOp module = *model.module;
+  SKERRY_TRY(
+      runStage(module, [&](OpPassManager &passes) { addPreparePasses(passes, model.folder); }));
   if (format != OutputFormat::Tflite)
     return Error::success();
   SKERRY_TRY(runStage(module, addLowerPasses));
-  if (std::vector<lower::Obstacle> obstacles = lower::findObstacles(module); !obstacles.empty())
+  if (auto obstacles = lower::findObstacles(module, {options.allowFlex, options.allowCustom});
+      !obstacles.empty())
     return lower::refuse(obstacles);
   return runStage(module, addOptimizePasses);
 }
@@ -62,12 +66,26 @@ static ConvertSummary summarize(ModuleOp module) {
   return summary;
 }
 
-static Error compileAndWrite(ModuleOp module, StringRef input, OutputFormat format,
-                             OutputFile &file) {
-  SKERRY_TRY(at(input, compile(module, format)));
-  if (format == OutputFormat::Mlir)
-    return exportMlir(module, file);
-  return formats::lite::writeModel(SKERRY_TRY(at(input, exportTflite(module))), file);
+static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
+                                                const ConvertOptions &options, OutputFormat format,
+                                                OutputFile &file) {
+  SKERRY_TRY(at(options.input, compile(model, options, format)));
+  ConvertSummary summary = summarize(*model.module);
+  summary.skippedSignatures = model.skippedSignatures;
+  if (format == OutputFormat::Mlir) {
+    SKERRY_TRY(exportMlir(*model.module, file));
+    return summary;
+  }
+  formats::lite::Model lite = SKERRY_TRY(at(options.input, exportTflite(*model.module)));
+  summary.opCount = 0;
+  for (const formats::lite::Subgraph &subgraph : lite.subgraphs) {
+    summary.opCount += subgraph.operators.size();
+    for (const formats::lite::Operator &op : subgraph.operators)
+      if (!op.customCode.empty() && !llvm::is_contained(summary.foreignOps, op.customCode))
+        summary.foreignOps.push_back(op.customCode);
+  }
+  SKERRY_TRY(formats::lite::writeModel(lite, file));
+  return summary;
 }
 
 Expected<ConvertSummary> convert(const ConvertOptions &options) {
@@ -85,16 +103,13 @@ Expected<ConvertSummary> convert(const ConvertOptions &options) {
   std::future<Error> checksums;
   if (model.checkpoint)
     checksums = std::async(std::launch::async, [&] { return model.checkpoint->verify(); });
-  Error written = compileAndWrite(*model.module, options.input, format, *file);
+  Expected<ConvertSummary> summary = compileAndWrite(model, options, format, *file);
   if (Error corrupt = checksums.valid() ? checksums.get() : Error::success()) {
-    consumeError(std::move(written)); // it may be no more than a symptom
+    consumeError(summary.takeError()); // it may be no more than a symptom
     return corrupt;
   }
-  SKERRY_TRY(std::move(written));
-
-  ConvertSummary summary = summarize(*model.module);
-  summary.skippedSignatures = model.skippedSignatures;
-  summary.outputBytes = SKERRY_TRY(file->commit());
+  if (summary)
+    summary->outputBytes = SKERRY_TRY(file->commit());
   return summary;
 }
 

@@ -11,6 +11,10 @@ struct ConvertOptions {
   std::string input, output;
   std::optional<OutputFormat> format; // nothing leaves it to the output's extension
   Selection selection;
+
+  // Whether ops that have no builtin form may stay, for a runtime that brings kernels for them.
+  bool allowFlex = false;   // TensorFlow's own
+  bool allowCustom = false; // any others
 };
 
 struct SignatureSummary {
@@ -25,7 +29,8 @@ struct SignatureSummary {
 struct ConvertSummary {
   std::vector<SignatureSummary> signatures;
   std::vector<std::string> skippedSignatures;
-  size_t opCount = 0; // without constants
+  size_t opCount = 0;                  // without constants
+  std::vector<std::string> foreignOps; // the Flex and custom ops that the runtime must bring
   uint64_t outputBytes = 0;
 };
 

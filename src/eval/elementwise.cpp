@@ -29,6 +29,18 @@ static Computed cast(CastOp op, const Call &call) {
   return kernels::cast(input, call.dtype());
 }
 
+static Computed bitcast(BitcastOp op, const Call &call) {
+  return Tensor(call.dtype(), call.shape(), call[op.getInput()].storage());
+}
+
+static Computed leakyRelu(LeakyReluOp op, const Call &call) {
+  const Tensor &x = call[op.getFeatures()];
+  auto number = [&](float value) { return kernels::cast(Tensor::scalar(value), x.dtype()); };
+  auto isPositive = kernels::apply(Comparison::Greater, x, number(0)),
+       leaked = kernels::apply(Binary::Mul, x, number(op.getAlpha()));
+  return isPositive && leaked ? kernels::select(*isPositive, x, *leaked) : Computed();
+}
+
 static Computed select(TableOp op, const Call &call) {
   // `Select` lines its condition up with the first axis, and `SelectV2` with the last.
   Shape aligned(call.operands[0].shape());
@@ -43,6 +55,8 @@ void addElementwiseKernels(Kernels &table) {
   table.add<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp, EnsureShapeOp>(
       passOn);
   table.add(cast);
+  table.add(leakyRelu);
+  table.add(bitcast);
   table.add<SelectOp, SelectV2Op>(select);
 
   table.add<AbsOp>(applying(Unary::Abs));

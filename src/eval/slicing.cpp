@@ -60,6 +60,15 @@ static Computed reverse(ReverseV2Op op, const Call &call) {
   return kernels::reverse(input, fromFront(call.ints(op.getAxis()), input.rank()));
 }
 
+static Computed where(WhereOp op, const Call &call) {
+  const Tensor &mask = call[op.getInput()];
+  Ints coordinates, strides = stridesOf(mask.shape());
+  for (auto [position, isSet] : llvm::enumerate(mask.bytes()))
+    for (auto [size, stride] : llvm::zip(isSet ? mask.shape() : ArrayRef<int64_t>(), strides))
+      coordinates.push_back(static_cast<int64_t>(position) / stride % size);
+  return Tensor::of<int64_t>(call.shape(), coordinates);
+}
+
 void addSlicingKernels(Kernels &table) {
   table.add<SliceOp, StridedSliceOp>(slice);
   table.add(split<SplitOp>);
@@ -67,6 +76,7 @@ void addSlicingKernels(Kernels &table) {
   table.add(unpack);
   table.add(gather);
   table.add(reverse);
+  table.add(where);
 }
 
 } // namespace skerry::eval

@@ -7,7 +7,7 @@
 
 namespace skerry {
 
-/// Each function becomes a subgraph. Fails on an op that is neither a builtin nor a constant.
+/// Each function becomes a subgraph. A `tf` op becomes a Flex op, or a custom one if it is unknown.
 Expected<formats::lite::Model> exportTflite(ModuleOp module);
 
 /// Prints `module` with its weights and its nodes' names, in a form that `importMlir` reads.

@@ -2,7 +2,7 @@
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tfl/ops.h"
 #include "export/export.h"
-#include "export/tflite_options.h"
+#include "export/tflite_operator.h"
 #include "support/text.h"
 
 namespace skerry {
@@ -32,8 +32,9 @@ public:
   Expected<lite::Model> run(ModuleOp module) {
     SmallVector<FuncOp> functions(module.getOps<FuncOp>());
     auto isEntry = [](FuncOp function) {
-      return function.getName() == "main" || function->hasAttr(kEntryFunction) ||
-             isExported(function);
+      return function.getName() == "main" ||
+             (!isInitializer(function) &&
+              (function->hasAttr(kEntryFunction) || isExported(function)));
     };
     llvm::sort(functions, [&](FuncOp left, FuncOp right) {
       auto rank = [&](FuncOp function) {
@@ -47,6 +48,7 @@ public:
 
     model.description = "MLIR Converted.";
     for (FuncOp function : functions) {
+      subgraphOf.try_emplace(function.getName(), subgraphOf.size());
       TensorNames ports = TensorNames::of(function);
       for (StringRef name : llvm::concat<StringRef>(ports.inputs, ports.outputs))
         names.reserve(name);
@@ -86,8 +88,9 @@ private:
         return at(describePlace(op.getLoc()), std::move(error));
     for (Value output : outputs)
       subgraph.outputs.push_back(tensorOf.lookup(output));
-    for (StringRef key : getExportedNames(function))
-      exportSignature(function, key);
+    if (!isInitializer(function))
+      for (StringRef key : getExportedNames(function))
+        exportSignature(function, key);
     return Error::success();
   }
 
@@ -118,19 +121,13 @@ private:
     if (op->hasTrait<OpTrait::ConstantLike>())
       return Error::success();
 
-    const tfl::Builtin *builtin = tfl::Builtin::of(op);
-    if (!builtin)
-      return fail("{0} is not a builtin op of TFLite\nLower it first.",
-                  op->getName().getStringRef());
-    const tfl::Version &version = builtin->versionFor(TableOp(op));
-    if (naturalLess(oldestRuntime, version.runtime))
-      oldestRuntime = version.runtime;
-    std::vector<int32_t> inputs;
+    ExportedOperator exported = SKERRY_TRY(exportOperator(op, subgraphOf));
+    if (naturalLess(oldestRuntime, exported.runtime))
+      oldestRuntime = exported.runtime;
     for (Value operand : op->getOperands())
-      inputs.push_back(tensorOf.lookup(operand));
-    model.subgraphs.back().operators.push_back({builtin->code, version.number, std::move(inputs),
-                                                std::move(outputs), builtin->options,
-                                                exportOptions(TableOp(op), *builtin)});
+      exported.op.inputs.push_back(tensorOf.lookup(operand));
+    exported.op.outputs = std::move(outputs);
+    model.subgraphs.back().operators.push_back(std::move(exported.op));
     return Error::success();
   }
 
@@ -168,6 +165,7 @@ private:
   lite::Model model;
   UniqueNames names;
   StringRef oldestRuntime; // that has all the operators so far
+  SubgraphIndices subgraphOf;
   DenseMap<Value, int32_t> tensorOf;
   DenseMap<Value, StringRef> portNames;
 };

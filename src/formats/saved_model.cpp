@@ -83,9 +83,20 @@ Expected<SavedModel> SavedModel::open(StringRef folder, ArrayRef<std::string> ta
       collections.insert(wire.entry(field.payload));
     else if (field.number == MetaGraphDef::kSignatureDefFieldNumber)
       model.signatures.push_back(wire.parse<proto::SignatureEntry>(field.payload));
+    else if (field.number == MetaGraphDef::kAssetFileDefFieldNumber)
+      model.assets.push_back(wire.parse<proto::AssetFileDef>(field.payload));
     else if (field.number == MetaGraphDef::kObjectGraphDefFieldNumber)
       model.hasTF2Layout = true;
   });
+
+  // Older models keep their assets in a collection, each as the type's name and the message.
+  if (model.assets.empty())
+    wire.forEachField(wire.field(collections.lookup("saved_model_assets"),
+                                 proto::CollectionDef::kAnyListFieldNumber),
+                      [&](const WireField &any) {
+                        model.assets.push_back(
+                            wire.parse<proto::AssetFileDef>(wire.entry(any.payload).second));
+                      });
 
   // Of the three places that may name the init op, each later one here overrides the earlier.
   for (StringRef name : {"legacy_init_op", "saved_model_main_op"})

@@ -24,6 +24,9 @@ struct SavedModel {
   /// Loading runs these two nodes, in this order. Either may be empty.
   std::string restoreOp, initOp;
 
+  /// Tensors that loading overrides with the path of a file in the folder "assets".
+  std::vector<proto::AssetFileDef> assets;
+
   bool hasTF2Layout = false;
 };
 

@@ -16,7 +16,9 @@ constexpr size_t kFooterSize = 48;
 constexpr size_t kTrailerSize = 5; // a byte for the compression, and a CRC
 constexpr StringRef kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 
+namespace {
 enum Compression : uint8_t { kUncompressed = 0, kSnappy = 1 };
+} // namespace
 
 static Error malformed() { return fail("a block of it is malformed"); }
 

@@ -14,7 +14,9 @@ std::optional<uint64_t> takeVarint(StringRef &bytes) {
   return problem ? std::nullopt : std::optional(value);
 }
 
+namespace {
 enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+} // namespace
 
 /// Removes what stands between a field's tag and its payload, and returns the payload's size.
 static std::optional<uint64_t> takePayloadSize(uint64_t tag, StringRef &bytes) {

@@ -112,7 +112,7 @@ private:
     Operation *op = parts.spec
                         ? createTableOp(location, node, parts, inputs.data)
                         : SKERRY_TRY(createOtherOp(location, node, parts, inputs.data, result));
-    result.op = wrapInIsland(builder, op, inputs.controls);
+    result.op = tf_executor::wrapInIsland(builder, op, inputs.controls);
     return op->isRegistered() ? verify(op) : Error::success();
   }
 
@@ -128,8 +128,9 @@ private:
 
   Operation *createTableOp(Location location, const Node &node, NodeParts &parts,
                            ValueRange operands) {
-    if (std::optional<unsigned> slot =
-            formats::isVariable(node) ? parts.spec->findAttr("shared_name") : std::nullopt)
+    if (std::optional<unsigned> slot = formats::isVariable(node) || node.op == "HashTableV2"
+                                           ? parts.spec->findAttr("shared_name")
+                                           : std::nullopt)
       parts.attrs[*slot] = builder.getStringAttr(importer.sharedNameOf(node));
     return TableOp::create(*parts.spec, location, parts.resultTypes, operands, parts.attrs,
                            builder.getDictionaryAttr(parts.otherAttrs));

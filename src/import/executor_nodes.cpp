@@ -34,13 +34,4 @@ Operation *createExecutorNode(OpBuilder &builder, Location location, const forma
   return builder.create(state);
 }
 
-Operation *wrapInIsland(OpBuilder &builder, Operation *op, ValueRange controls) {
-  auto island = IslandOp::create(builder, op->getLoc(), op->getResultTypes(),
-                                 builder.getType<ControlType>(), controls);
-  OpBuilder inside = OpBuilder::atBlockEnd(&island.getBodyRegion().emplaceBlock());
-  inside.insert(op);
-  YieldOp::create(inside, op->getLoc(), op->getResults());
-  return island;
-}
-
 } // namespace skerry

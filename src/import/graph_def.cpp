@@ -116,13 +116,23 @@ importGraph(MLIRContext &context, const formats::Graph &graph, const Selection &
         checkTensorName(graph, output, "--output", [&] { return findOutputs(importer, {}); }));
 
   std::vector<std::string> keys;
-  for (const auto &[name, shape] : SKERRY_TRY(findInputs(graph, selection, cut.fetches))) {
+  for (const auto &[name, shape, constant] :
+       SKERRY_TRY(findInputs(graph, selection, cut.fetches))) {
     cut.feeds.push_back(
         {name, SKERRY_TRY(applyShape(name, SKERRY_TRY(importer.typeOf(name)), shape))});
     keys.push_back(name);
   }
   FuncOp function = SKERRY_TRY(importer.importCut("main", cut));
   tf_saved_model::exportFunction(function, "serving_default", keys, cut.fetches);
+  SKERRY_TRY(pinInputs(function, selection.inputs));
+
+  // Whoever runs a frozen graph is expected to fill its tables first.
+  std::vector<std::string> fillers = namesWhere(graph, [](const Node &node) {
+    return node.op.starts_with("InitializeTable") || node.op == "LookupTableImportV2";
+  });
+  if (!fillers.empty())
+    tf_saved_model::exportInitializer(
+        SKERRY_TRY(importer.importCut("init_all_tables", {.targets = fillers})));
   return importer.finish();
 }
 

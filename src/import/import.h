@@ -13,6 +13,9 @@ struct ImportedModel {
   /// Where the variables came from. Their values are unchecked until it has been verified.
   std::optional<formats::Checkpoint> checkpoint;
 
+  /// Of a SavedModel, where its assets are.
+  std::string folder;
+
   std::vector<std::string> skippedSignatures;
 };
 

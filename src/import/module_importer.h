@@ -43,7 +43,7 @@ public:
   /// The type of a library function, with no shapes.
   Expected<FunctionType> typeOf(const formats::Function &function);
 
-  /// The name under which all nodes that stand for one variable know it.
+  /// The name under which all nodes that stand for one variable or table know it.
   StringRef sharedNameOf(const formats::Node &variable) const;
 
   MLIRContext *context;

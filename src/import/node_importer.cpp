@@ -1,6 +1,7 @@
 #include "import/node_importer.h"
 
 #include "dialects/tf/ops.h"
+#include "shapes/infer.h"
 #include "support/text.h"
 
 namespace skerry {
@@ -80,7 +81,6 @@ const OpSpec *NodeImporter::findSpec(StringRef opType) { return infoFor(opType).
 Error NodeImporter::importAttrs(const formats::Node &node, NodeParts &parts) {
   const OpSpec *spec = parts.spec;
   for (auto [name, serialized] : node.attrs) {
-    // These record the shapes at the time of export, which --input may change.
     if (name.empty() || name == "_output_shapes" || name == "device")
       continue;
     Attribute value = SKERRY_TRY(attributes.import(serialized));
@@ -148,6 +148,22 @@ void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts)
   }
 }
 
+/// `_output_shapes` records the shapes at the time of export. Tools that edit a graph leave stale
+/// sizes in it, so this takes only the ranks, and only where inference cannot tell them.
+Error NodeImporter::adoptRecordedRanks(const formats::Node &node, NodeParts &parts) {
+  StringRef recorded = node.attr("_output_shapes");
+  if (recorded.empty())
+    return Error::success();
+  auto shapes = dyn_cast<ArrayAttr>(SKERRY_TRY(attributes.import(recorded)));
+  if (!shapes || shapes.size() != parts.resultTypes.size())
+    return Error::success();
+  for (auto [type, attr] : llvm::zip(parts.resultTypes, shapes))
+    if (auto shape = dyn_cast<tf_type::ShapeAttr>(attr);
+        shape && shape.getRanked() && isa<UnrankedTensorType>(type))
+      type = makeTensorType(Shape(shape.getSizes().size(), kOpenDim), getElementTypeOrSelf(type));
+  return Error::success();
+}
+
 Expected<NodeParts> NodeImporter::import(const formats::Node &node) {
   const OpInfo &info = infoFor(node.op);
   NodeParts parts;
@@ -162,6 +178,8 @@ Expected<NodeParts> NodeImporter::import(const formats::Node &node) {
   for (Type element : SKERRY_TRY(parts.elementTypesOf(parts.spec->results, context)))
     parts.resultTypes.push_back(UnrankedTensorType::get(element));
   refineSourceType(node, parts);
+  if (!hasShapeRule(*parts.spec) && !parts.spec->has(OpSpec::Call) && !parts.spec->operands.empty())
+    SKERRY_TRY(adoptRecordedRanks(node, parts));
   return parts;
 }
 

@@ -102,18 +102,30 @@ static Error importSignature(ModuleImporter &importer, const SignatureEntry &sig
   }
   FuncOp function = SKERRY_TRY(importer.importCut(signature.key(), cut));
   tf_saved_model::exportFunction(function, signature.key(), keysOf(inputs), outputKeys);
-  return Error::success();
+  return pinInputs(function, selection.inputs);
 }
 
 /// The init op fills tables, and may also assign variables after they were restored.
-static Error importInitializer(ModuleImporter &importer, StringRef initOp) {
+static Error importInitializer(ModuleImporter &importer, const formats::SavedModel &model) {
+  StringRef initOp = model.initOp;
   const formats::NodeList &nodes = importer.graph.nodes();
   if (initOp.empty() ||
       llvm::all_of(SKERRY_TRY(orderNodes(nodes, initOp, [](formats::Edge) { return false; })),
                    [](const formats::Node *node) { return node->op == "NoOp"; }))
     return Error::success();
   StringRef name = formats::Edge::parse(initOp).node;
-  FuncOp function = SKERRY_TRY(importer.importCut(name, {.targets = {name.str()}}));
+  GraphCut cut{.targets = {name.str()}};
+  for (const proto::AssetFileDef &asset : model.assets) {
+    const std::string &tensor = asset.tensor_info().name();
+    cut.feeds.push_back({tensor, SKERRY_TRY(importer.typeOf(tensor))});
+    if (toDType(cut.feeds.back().type) != DType::String)
+      return fail("the asset {0} is not fed to a string\nExport the model again.",
+                  quote(asset.filename()));
+  }
+  FuncOp function = SKERRY_TRY(importer.importCut(name, cut));
+  // The paths stay relative, so that the IR does not depend on where the model is.
+  for (const proto::AssetFileDef &asset : model.assets)
+    pinInput(function, 0, Tensor::scalar<StringRef>("assets/" + asset.filename()));
   tf_saved_model::exportInitializer(function);
   return Error::success();
 }
@@ -134,7 +146,7 @@ static Expected<ImportedModel> importSignatures(ModuleImporter &importer,
   SKERRY_TRY(checkKeys(chosen, selection));
   for (const SignatureEntry *signature : chosen)
     SKERRY_TRY(importSignature(importer, *signature, selection));
-  SKERRY_TRY(importInitializer(importer, model.initOp));
+  SKERRY_TRY(importInitializer(importer, model));
   result.module = SKERRY_TRY(importer.finish());
   return result;
 }
@@ -147,6 +159,7 @@ Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder,
   VariableImporter variables = SKERRY_TRY(at(folder, VariableImporter::create(importer, model)));
   ImportedModel result = SKERRY_TRY(at(folder, importSignatures(importer, model, selection)));
   result.checkpoint = SKERRY_TRY(variables.addGlobalTensors(*result.module));
+  result.folder = model.folder;
   return result;
 }
 

@@ -10,6 +10,8 @@ namespace skerry {
 struct InputChoice {
   std::string name;
   std::optional<Shape> shape; // nothing keeps the model's
+  std::optional<std::string>
+      constant; // a value that takes the input's place: "true", "0.5", "1,2,3"
 };
 
 /// Which part of a model to import. What is left empty is chosen from the model.

@@ -23,7 +23,8 @@ OutputUses::layOut(StringRef node, SmallVectorImpl<std::pair<StringRef, unsigned
   uint64_t total = 0;
   for (auto [output, count] : counts.lookup(node)) {
     starts.emplace_back(output, total);
-    if ((total += count) > kMostResults)
+    total += count;
+    if (total > kMostResults)
       return fail("it would have over {0} outputs\nExport the model again.", kMostResults);
   }
   return total;

@@ -13,11 +13,17 @@
 
 namespace skerry {
 
-void addPreparePasses(OpPassManager &passes) {
+void addPreparePasses(OpPassManager &passes, StringRef folder) {
+  passes.addNestedPass<FuncOp>(graph::createFunctionalizeControlFlow());
   passes.addNestedPass<FuncOp>(graph::createExecutorToFunctional());
+  passes.addPass(graph::createControlFlowToRegions());
   passes.addPass(graph::createStripNoinline());
   passes.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
-  passes.addNestedPass<FuncOp>(graph::createReadonlyReferencesToResources());
+  passes.addNestedPass<FuncOp>(graph::createReferencesToResources());
+  // Before freezing, since a loop may carry a variable's handle, and a dead branch may write to it.
+  passes.addNestedPass<FuncOp>(graph::createSimplifyControlFlow());
+  passes.addNestedPass<FuncOp>(graph::createTensorArraysToLists());
+  passes.addPass(graph::createSimplifyInitializer({.folder = folder.str()}));
   passes.addPass(graph::createLiftVariables());
   passes.addPass(graph::createOptimizeGlobalTensors());
   passes.addPass(graph::createFreezeGlobalTensors({.allowMutable = true}));
@@ -25,18 +31,24 @@ void addPreparePasses(OpPassManager &passes) {
 }
 
 void addLowerPasses(OpPassManager &passes) {
+  passes.addPass(lower::createUnfreezeMutableGlobalTensors());
+  passes.addPass(lower::createLegalizeHashtables());
   OpPassManager &functions = passes.nest<FuncOp>();
+  functions.addPass(lower::createCaseToIf());
+  functions.addPass(lower::createLowerTensorLists());
   functions.addPass(lower::createIdentifyDilatedConv());
   functions.addPass(lower::createPrepareTf());
+  functions.addPass(graph::createSimplifyControlFlow());
   functions.addPass(graph::createFoldConstants());
   functions.addPass(lower::createLegalizeTf());
 }
 
 void addOptimizePasses(OpPassManager &passes) {
-  OpPassManager &functions = passes.nest<FuncOp>();
-  functions.addPass(lite::createOptimize());
-  functions.addPass(createCSEPass());
-  functions.addPass(lower::createRuntimeVerify());
+  passes.addNestedPass<FuncOp>(lite::createOptimize());
+  passes.addNestedPass<FuncOp>(createCSEPass());
+  passes.addPass(lower::createOutlineControlFlow());
+  passes.addPass(lower::createInsertCallOnce());
+  passes.addNestedPass<FuncOp>(lower::createRuntimeVerify());
 }
 
 void registerDialects(DialectRegistry &registry) {
@@ -55,7 +67,8 @@ void registerPasses() {
   registerCSEPass();
   registerInlinerPass();
   registerSymbolDCEPass();
-  PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`", addPreparePasses);
+  PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`",
+                             [](OpPassManager &passes) { addPreparePasses(passes, ""); });
   PassPipelineRegistration<>("skerry-lower", "The second stage of `convert`", addLowerPasses);
   PassPipelineRegistration<>("skerry-optimize", "The third stage of `convert`", addOptimizePasses);
 }

@@ -7,9 +7,10 @@
 
 namespace skerry {
 
-/// Turns what TensorFlow saved into plain dataflow: calls inlined, read-only variables frozen,
-/// shapes inferred and constants folded.
-void addPreparePasses(OpPassManager &passes);
+/// Turns what TensorFlow saved into plain dataflow: structured control flow, calls inlined,
+/// read-only variables frozen, shapes inferred and constants folded. Tables may read the assets in
+/// `folder`.
+void addPreparePasses(OpPassManager &passes, StringRef folder);
 
 /// Turns prepared `tf` IR into `tfl` IR. Ops that have no lowering stay.
 void addLowerPasses(OpPassManager &passes);

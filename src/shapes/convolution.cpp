@@ -44,8 +44,8 @@ static Inferred transposedConvolution(TableOp op, Operands &in) {
 }
 
 void addConvolutionRules(Rules &rules) {
-  rules.add<Conv2DOp, DepthwiseConv2dNativeOp>(convolution);
-  rules.add<Conv2DBackpropInputOp>(transposedConvolution);
+  rules.add<Conv2DOp, Conv3DOp, DepthwiseConv2dNativeOp>(convolution);
+  rules.add<Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(transposedConvolution);
 }
 
 } // namespace skerry::shapes

@@ -24,6 +24,12 @@ public:
   /// The number if it is static, and otherwise `kOpenDim`.
   int64_t value() const { return isStatic() ? factor : kOpenDim; }
 
+  /// The id, if this is one symbol and no more.
+  std::optional<uint32_t> asSymbol() const {
+    return factor == 1 && symbols[0] != 0 && symbols[1] == 0 ? std::optional(symbols[0])
+                                                             : std::nullopt;
+  }
+
   /// Whether the two are equal at every size. Two unknown ones are not.
   bool operator==(const Dim &other) const {
     return isKnown() && factor == other.factor && symbols == other.symbols;

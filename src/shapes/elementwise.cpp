@@ -20,9 +20,11 @@ static Inferred likeRows(TableOp op, Operands &in) {
 static Inferred combineAll(ValueRange operands, Operands &in,
                            std::optional<Dims> (*combine)(ArrayRef<Dim>, ArrayRef<Dim>)) {
   std::optional<Dims> shape = in.shape(operands.front());
-  for (Value operand : operands.drop_front())
-    if (!(shape = combine(*shape, in.shape(operand))))
+  for (Value operand : operands.drop_front()) {
+    shape = combine(*shape, in.shape(operand));
+    if (!shape)
       return mismatch();
+  }
   return shape;
 }
 
@@ -50,6 +52,17 @@ static Inferred select(SelectOp op, Operands &in) {
       !unify(condition, ArrayRef(*shape).take_front(condition.size())))
     return mismatch();
   return shape;
+}
+
+/// A wide element is a row of narrow ones.
+static Inferred bitcast(BitcastOp op, Operands &in) {
+  Dims shape = in.shape(op.getInput());
+  auto from = static_cast<int64_t>(sizeOf(dtypeOf(op.getInput()))),
+       to = static_cast<int64_t>(sizeOf(dtypeOf(op.getOutput())));
+  if (from == 0 || to == 0 ||
+      (from < to && (shape.empty() || shape.pop_back_val().contradicts(to / from))))
+    return mismatch();
+  return from > to ? join({shape, Dim(from / to)}) : shape;
 }
 
 /// The shape of `input`, whose channels must be as many as each of the vectors `perChannel` has.
@@ -83,6 +96,16 @@ void addElementwiseRules(Rules &rules) {
             OnesLikeOp, ClipByValueOp>(likeFirstOperand);
   rules.add<ReluOp, Relu6Op, LeakyReluOp, EluOp, SeluOp, SigmoidOp, TanhOp, SoftplusOp, SoftsignOp>(
       likeFirstOperand);
+  rules.add<AsinOp, AcosOp, AtanOp, AsinhOp, AcoshOp, AtanhOp, LgammaOp, DigammaOp, InvertOp,
+            BucketizeOp, RealOp, ImagOp, ComplexAbsOp, AngleOp, ConjOp>(likeFirstOperand);
+  rules.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
+            FakeQuantWithMinMaxVarsPerChannelOp>(likeFirstOperand);
+  rules.add<ModOp, TruncateModOp, Atan2Op, XlogyOp, Xlog1pyOp, XdivyOp, ApproximateEqualOp,
+            ComplexOp, BitwiseAndOp, BitwiseOrOp, BitwiseXorOp, LeftShiftOp, RightShiftOp>(
+      broadcastAll);
+  rules.add<TanhGradOp, SigmoidGradOp, SqrtGradOp, RsqrtGradOp, ReciprocalGradOp, ReluGradOp,
+            Relu6GradOp, LeakyReluGradOp, EluGradOp, SoftplusGradOp, SoftsignGradOp>(unifyAll);
+  rules.add(bitcast);
   rules.add<IdentityOp, SnapshotOp, StopGradientOp, PreventGradientOp, CheckNumericsOp>(
       likeFirstOperand);
   rules.add<tfl::GeluOp, tfl::HardSwishOp>(likeFirstOperand); // these appear before lowering

@@ -17,6 +17,38 @@ static Inferred resize(TableOp op, Operands &in) {
   return join({image[0], size, image[3]});
 }
 
+static Inferred patches(ExtractImagePatchesOp op, Operands &in) {
+  Window window = SKERRY_TRY(Window::of(op));
+  Dims shape = SKERRY_TRY(window.slideOver(in.shape(op.getImages())));
+  shape.back() = shape.back() * window.axes[0].size * window.axes[1].size;
+  return shape;
+}
+
+static Inferred cropAndResize(CropAndResizeOp op, Operands &in) {
+  const Dims &image = in.shape(op.getImage());
+  std::optional<Dims> boxes =
+      unify(in.shape(op.getBoxes()), join({in.shape(op.getBoxInd()), Dim(4)}));
+  Dims size = SKERRY_TRY(checkSizes(in.elements(op.getCropSize()).value_or(unknownDims(2))));
+  if (image.size() != 4 || !boxes || boxes->size() != 2 || size.size() != 2)
+    return mismatch();
+  return join({boxes->front(), size, image[3]});
+}
+
+static Inferred suppression(TableOp op, Operands &in) {
+  const Dims &scores = in.shape(op.getOperand(1));
+  if (scores.size() != 1 || !unify(in.shape(op.getOperand(0)), {scores[0], 4}) ||
+      llvm::any_of(op->getOperands().drop_front(2),
+                   [&](Value scalar) { return in.rank(scalar) != 0; }))
+    return mismatch();
+  Dims selected = op.get<bool>("pad_to_max_output_size")
+                      ? SKERRY_TRY(checkSizes(in.elements(op.getOperand(2)).value_or(Dims())))
+                      : unknownDims(1);
+  ResultShapes shapes(op->getNumResults(), selected);
+  if (shapes.size() > 1)
+    shapes.back() = Dims(); // how many are valid
+  return shapes;
+}
+
 /// `dim / divisor`, which must leave no rest.
 static Expected<Dim> divideExactly(Dim dim, Dim divisor) {
   if (dim.contradicts(dim / divisor * divisor))
@@ -59,8 +91,13 @@ static Inferred spaceAndBatch(TableOp op, Operands &in) {
 }
 
 void addImageRules(Rules &rules) {
-  rules.add<MaxPoolOp, AvgPoolOp>(pool);
-  rules.add<ResizeBilinearOp, ResizeNearestNeighborOp>(resize);
+  rules.add<MaxPoolOp, AvgPoolOp, MaxPool3DOp, AvgPool3DOp>(pool);
+  rules.add(patches);
+  rules.add<ResizeBilinearOp, ResizeNearestNeighborOp, ResizeBicubicOp, ResizeAreaOp,
+            ScaleAndTranslateOp>(resize);
+  rules.add(cropAndResize);
+  rules.add<NonMaxSuppressionOp, NonMaxSuppressionV2Op, NonMaxSuppressionV3Op,
+            NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>(suppression);
   rules.add<SpaceToDepthOp, DepthToSpaceOp>(spaceAndDepth);
   rules.add<SpaceToBatchNDOp, BatchToSpaceNDOp>(spaceAndBatch);
 }

@@ -84,20 +84,24 @@ static const shapes::Rules &allRules() {
   static const shapes::Rules all = [] {
     shapes::Rules rules;
     shapes::addConvolutionRules(rules);
+    shapes::addDiagonalRules(rules);
     shapes::addElementwiseRules(rules);
     shapes::addImageRules(rules);
     shapes::addJoiningRules(rules);
     shapes::addMatmulRules(rules);
     shapes::addReductionRules(rules);
+    shapes::addScatterRules(rules);
+    shapes::addSearchRules(rules);
     shapes::addShapeRules(rules);
     shapes::addSlicingRules(rules);
+    shapes::addSpectralRules(rules);
     return rules;
   }();
   return all;
 }
 
-bool hasShapeRule(Operation *op) {
-  return !allRules().find(op).empty() || !allRules().anyRank.find(op).empty();
+bool hasShapeRule(const OpSpec &spec) {
+  return !allRules().find(&spec).empty() || !allRules().anyRank.find(&spec).empty();
 }
 
 static Error checkResult(ArrayRef<Dim> dims) {

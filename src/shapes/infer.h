@@ -2,16 +2,19 @@
 // types, check a model and size the evaluator's results.
 #pragma once
 
-#include "dialects/ir.h"
+#include "dialects/table/op_spec.h"
 #include "shapes/dim.h"
 
 namespace skerry {
+
+struct ListFacts;
 
 /// What is known about a value.
 struct Facts {
   std::optional<Dims> shape;
   std::optional<Dims> elements; // of a short list of integers that is not wholly constant
   std::optional<Tensor> constant;
+  std::shared_ptr<const ListFacts> list; // of a TensorList
 
   static Facts of(const Tensor &tensor) { return {toDims(tensor.shape()), std::nullopt, tensor}; }
 
@@ -52,6 +55,6 @@ using ResultShapes = SmallVector<std::optional<Dims>, 1>;
 Expected<ResultShapes> inferShapes(Operation *op, const OperandFacts &operands);
 
 /// Whether `inferShapes` knows the op.
-bool hasShapeRule(Operation *op);
+bool hasShapeRule(const OpSpec &spec);
 
 } // namespace skerry

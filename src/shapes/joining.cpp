@@ -18,7 +18,8 @@ static Inferred concat(ConcatV2Op op, Operands &in) {
     if (std::ssize(dims) != rank)
       return mismatch();
     total = total + std::exchange(dims[axis], Dim());
-    if (!(shape = unify(*shape, dims)))
+    shape = unify(*shape, dims);
+    if (!shape)
       return mismatch();
   }
   (*shape)[axis] = total;
@@ -27,9 +28,11 @@ static Inferred concat(ConcatV2Op op, Operands &in) {
 
 static Inferred pack(PackOp op, Operands &in) {
   std::optional<Dims> shape = in.shape(op.getOperand(0));
-  for (const Facts *part : in.all())
-    if (!(shape = unify(*shape, part->shape.value_or(Dims()))))
+  for (const Facts *part : in.all()) {
+    shape = unify(*shape, part->shape.value_or(Dims()));
+    if (!shape)
       return mismatch();
+  }
   int64_t axis = SKERRY_TRY(checkAxis(op.getAxis(), std::ssize(*shape) + 1));
   shape->insert(shape->begin() + axis, op->getNumOperands());
   return shape;

@@ -37,10 +37,23 @@ static Inferred topK(TopKV2Op op, Operands &in) {
   return shape;
 }
 
+static Inferred crossEntropy(TableOp op, Operands &in) {
+  const Dims &logits = in.shape(op.getOperand(0)), &labels = in.shape(op.getOperand(1));
+  bool isSparse = isa<SparseSoftmaxCrossEntropyWithLogitsOp>(op.getOperation());
+  std::optional<Dims> both =
+      isSparse ? unify(logits, join({labels, Dim()})) : broadcast(logits, labels);
+  if (!both || both->size() != 2)
+    return mismatch();
+  return ResultShapes{Dims{both->front()}, both};
+}
+
 void addReductionRules(Rules &rules) {
-  rules.add<SumOp, MeanOp, ProdOp, MaxOp, MinOp, AnyOp, AllOp, ArgMaxOp, ArgMinOp>(reduction);
-  rules.add<CumsumOp>(alongAxis);
+  rules.add<SumOp, MeanOp, ProdOp, MaxOp, MinOp, AnyOp, AllOp, ArgMaxOp, ArgMinOp, EuclideanNormOp>(
+      reduction);
+  rules.add<SoftmaxCrossEntropyWithLogitsOp, SparseSoftmaxCrossEntropyWithLogitsOp>(crossEntropy);
+  rules.add<CumsumOp, CumprodOp>(alongAxis);
   rules.add(topK);
+  rules.add<BiasAddGradOp>([](TableOp, Operands &) { return unknownDims(1); });
 }
 
 } // namespace skerry::shapes

@@ -27,13 +27,17 @@ struct Rules : OpFunctions<Inferred, Operands> {
 };
 
 void addConvolutionRules(Rules &rules);
+void addDiagonalRules(Rules &rules);
 void addElementwiseRules(Rules &rules);
 void addImageRules(Rules &rules);
 void addJoiningRules(Rules &rules);
 void addMatmulRules(Rules &rules);
 void addReductionRules(Rules &rules);
+void addScatterRules(Rules &rules);
+void addSearchRules(Rules &rules);
 void addShapeRules(Rules &rules);
 void addSlicingRules(Rules &rules);
+void addSpectralRules(Rules &rules);
 
 /// The error for operands whose shapes do not go together.
 inline Error mismatch() { return fail("the shapes do not fit"); }

@@ -148,12 +148,23 @@ static Inferred readVariable(ReadVariableOp op, Operands &) {
   return contents && contents.hasRank() ? toDims(contents.getShape()) : Inferred();
 }
 
+static Inferred lookup(LookupTableFindV2Op op, Operands &in) {
+  return op.getTableHandle().getDefiningOp<HashTableV2Op>() ? in[op.getKeys()].shape : std::nullopt;
+}
+
+static Inferred random(TableOp op, Operands &in) { return spelledBy(op.getOperand(0), in); }
+
 void addShapeRules(Rules &rules) {
-  rules.anyRank.add<SizeOp, RankOp>(scalar);
+  rules.anyRank.add<SizeOp, RankOp, ToBoolOp, L2LossOp, LookupTableSizeV2Op>(scalar);
   rules.anyRank.add<ShapeOp, ShapeNOp>(shapeOfEach);
   rules.anyRank.add(reshape);
   rules.anyRank.add(ensureShape);
   rules.anyRank.add(readVariable);
+  rules.anyRank.add(lookup);
+  rules.add<RandomUniformOp, RandomStandardNormalOp>(random);
+  rules.add<StridedSliceGradOp>(
+      [](TableOp op, Operands &in) { return spelledBy(op.getOperand(0), in); });
+  rules.add<BroadcastGradientArgsOp>([](TableOp, Operands &) { return unknownDims(1); });
   rules.add(fill);
   rules.add(broadcastTo);
   rules.add(broadcastArgs);

@@ -14,6 +14,12 @@ struct AxisRange {
   bool isWhole() const { return (!begin || *begin == 0) && !end && step == 1 && !isDropped; }
   bool isStatic() const;
 
+  /// `end`, which for a dropped axis is just past `begin`.
+  std::optional<Dim> getEnd() const {
+    Dim next = begin.value_or(0) + 1;
+    return !isDropped ? end : next == 0 ? std::nullopt : std::optional(next);
+  }
+
   /// The first index taken from an axis of `size`, and how many are taken.
   std::pair<Dim, Dim> resolve(Dim size) const;
 };

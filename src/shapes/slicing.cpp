@@ -97,6 +97,26 @@ static Inferred reverse(ReverseV2Op op, Operands &in) {
   return in.shape(op.getTensor());
 }
 
+static Inferred gatherRows(GatherOp op, Operands &in) {
+  SKERRY_TRY(checkAxis(0, in.rank(op.getParams())));
+  return join({in.shape(op.getIndices()), ArrayRef(in.shape(op.getParams())).drop_front()});
+}
+
+static Inferred reverseSequence(ReverseSequenceOp op, Operands &in) {
+  const Dims &shape = in.shape(op.getInput());
+  int64_t batch = SKERRY_TRY(checkAxis(op.getBatchDim(), std::ssize(shape)));
+  if (SKERRY_TRY(checkAxis(op.getSeqDim(), std::ssize(shape))) == batch ||
+      !unify(in.shape(op.getSeqLengths()), shape[batch]))
+    return mismatch();
+  return shape;
+}
+
+static Inferred roll(RollOp op, Operands &in) {
+  SKERRY_TRY(checkAxes(in.ints(op.getAxis()).value_or(Ints()), in.rank(op.getInput())));
+  return unify(in.shape(op.getShift()), in.shape(op.getAxis())) ? Inferred(in.shape(op.getInput()))
+                                                                : mismatch();
+}
+
 void addSlicingRules(Rules &rules) {
   rules.add<StridedSliceOp>(stridedSlice);
   rules.add(slice);
@@ -106,6 +126,9 @@ void addSlicingRules(Rules &rules) {
   rules.add(gather);
   rules.add(gatherNd);
   rules.add(reverse);
+  rules.add(gatherRows);
+  rules.add(reverseSequence);
+  rules.add(roll);
 }
 
 } // namespace skerry::shapes

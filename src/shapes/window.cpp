@@ -15,8 +15,8 @@ Expected<Window> Window::of(TableOp op, ArrayRef<Dim> filter) {
   size_t rank = layout.size();
   Ints ones(rank, 1);
   auto strides = op.get<Ints>("strides");
-  auto dilations = op.get<Ints>("dilations", ones);
-  auto sizes = op.get<Ints>("ksize", ones);
+  auto dilations = op.get<Ints>("dilations", op.get<Ints>("rates", ones));
+  auto sizes = op.get<Ints>("ksize", op.get<Ints>("ksizes", ones));
   auto pads = op.get<StringRef>("padding") == "EXPLICIT" ? op.get<Ints>("explicit_paddings")
                                                          : Ints(2 * rank, 0);
   if (strides.size() != rank || dilations.size() != rank || sizes.size() != rank ||

@@ -39,9 +39,11 @@ std::string formatBytes(uint64_t bytes) {
   if (bytes < 1000)
     return formatted("{0} B", bytes);
   auto size = static_cast<double>(bytes);
-  for (const char *unit : {"kB", "MB", "GB"})
-    if ((size /= 1000) < 1000)
+  for (const char *unit : {"kB", "MB", "GB"}) {
+    size /= 1000;
+    if (size < 1000)
       return formatted("{0:F1} {1}", size, unit);
+  }
   return formatted("{0:F1} TB", size / 1000);
 }
 

@@ -70,8 +70,8 @@ StorageRef viewStorage(StringRef bytes, std::shared_ptr<const void> owner) {
   return std::make_shared<ViewStorage>(bytes, std::move(owner));
 }
 
-StorageRef fileStorage(InputFile file, StringRef bytes) {
-  return std::make_shared<FileStorage>(std::move(file), bytes);
+StorageRef fileStorage(const InputFile &file, StringRef bytes) {
+  return std::make_shared<FileStorage>(file, bytes);
 }
 
 StorageRef repeatStorage(StorageRef head, size_t elementSize, size_t size) {

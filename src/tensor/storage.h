@@ -54,7 +54,7 @@ using StorageRef = std::shared_ptr<const Storage>;
 StorageRef viewStorage(StringRef bytes, std::shared_ptr<const void> owner = nullptr);
 
 /// A view of a part of `file`.
-StorageRef fileStorage(InputFile file, StringRef bytes);
+StorageRef fileStorage(const InputFile &file, StringRef bytes);
 
 /// `size` bytes: those of `head`, and then its last `elementSize` bytes over and over.
 StorageRef repeatStorage(StorageRef head, size_t elementSize, size_t size);

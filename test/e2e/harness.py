@@ -10,7 +10,7 @@ import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-# The answers should come from TensorFlow's kernels, not from what its own optimizer makes of a graph.
+# The answers should come from TensorFlow's kernels, and not through its own graph optimizer.
 tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 ROOT = Path(__file__).parents[2]
@@ -108,21 +108,22 @@ class Lite:
     def load(self, kernels=KERNELS[0]):
         return Interpreter(self.path, experimental_op_resolver_type=kernels)
 
-    def assert_gives(self, feeds, answers, signature="serving_default", tolerance=1e-5):
+    def assert_gives(self, feeds, answers, signature="serving_default", **closeness):
         """Call the model on `feeds` in a row, with XNNPACK and without."""
         for kernels in KERNELS:
             run = self.load(kernels).get_signature_runner(signature)
             for feed, answer in zip(feeds, answers, strict=True):
-                assert_close(run(**feed), answer, tolerance)
+                assert_close(run(**feed), answer, **closeness)
 
 
-def assert_close(results, answers, tolerance=1e-5):
+def assert_close(results, answers, tolerance=1e-5, least_scale=1e-3):
+    """`tolerance` is relative to an output's largest element, or to `least_scale` if that is more."""
     assert sorted(results) == sorted(answers)
     for key, answer in answers.items():
         result, answer = np.asarray(results[key]), np.asarray(answer)
         assert (result.dtype, result.shape) == (answer.dtype, answer.shape), key
         if np.issubdtype(answer.dtype, np.inexact):
-            scale = np.abs(answer[np.isfinite(answer)]).max(initial=1e-3)
+            scale = np.abs(answer[np.isfinite(answer)]).max(initial=least_scale)
             allowed = max(tolerance, 4 * np.finfo(answer.dtype).eps) * float(scale)
             np.testing.assert_allclose(result, answer, rtol=0, atol=allowed, err_msg=key)
         else:
@@ -152,12 +153,23 @@ def write_graph(traced, path="model.pb"):
     return [path, *inputs, *(f"--output={key}" for key in traced.structured_outputs)]
 
 
-def check(function, *inputs, tolerance=1e-5, turns=2):
+def run_traced(traced, feeds):
+    if tf.compat.v1.control_flow_v2_enabled():
+        return [traced(*map(tf.constant, feed.values())) for feed in feeds]
+    # Only a session runs TF1's control flow.
+    config = tf.compat.v1.ConfigProto()
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    with tf.Graph().as_default(), tf.compat.v1.Session(config=config) as session:
+        tf.import_graph_def(traced.graph.as_graph_def(), name="")
+        outputs = {key: f"{key}:0" for key in traced.structured_outputs}
+        return [session.run(outputs, {f"{k}:0": x for k, x in feed.items()}) for feed in feeds]
+
+
+def check(function, *inputs, turns=2, **closeness):
     """Convert `function`, and compare its results with TensorFlow's at two sizes."""
     traced, feeds = trace(function, *inputs), draw_feeds(inputs, turns)
     lite = convert(*write_graph(traced))
-    answers = [traced(*map(tf.constant, feed.values())) for feed in feeds]
-    lite.assert_gives(feeds, answers, tolerance=tolerance)
+    lite.assert_gives(feeds, run_traced(traced, feeds), **closeness)
     return lite
 
 
@@ -178,5 +190,5 @@ def check_saved(path, feeds, *flags, signature="serving_default", tolerance=1e-5
     loaded = tf.saved_model.load(path)
     answers = [loaded.signatures[signature](**tf.nest.map_structure(tf.constant, f)) for f in feeds]
     lite = convert(path, *flags)
-    lite.assert_gives(feeds, answers, signature, tolerance)
+    lite.assert_gives(feeds, answers, signature, tolerance=tolerance)
     return lite

@@ -21,8 +21,8 @@ def test_unary_on_positive_numbers(op):
     check_op(lambda x: call(op, x), POSITIVE)
 
 
-BINARY = """AddV2 Sub Mul Div FloorDiv FloorMod Maximum Minimum SquaredDifference Equal NotEqual Less
-    LessEqual Greater GreaterEqual""".split()
+BINARY = """AddV2 Sub Mul Div FloorDiv FloorMod Maximum Minimum SquaredDifference Equal NotEqual
+    Less LessEqual Greater GreaterEqual""".split()
 
 
 @pytest.mark.parametrize("op", [*BINARY, "RealDiv", "DivNoNan", "MulNoNan"])
@@ -59,7 +59,10 @@ def test_cast(dtype):
     constant_powers=(lambda x: [x**n for n in (1.0, 2.0, 3.0, 0.5, -1.0, 1.5)], POSITIVE),
     constant_base=(lambda x: 2.0**x, X),
     exponent_that_broadcasts=(lambda x: x ** tf.fill([2, 5], 2.0), POSITIVE),
-    zero_divisors=(lambda x: (tf.math.divide_no_nan(x, [0.0, 2]), x // [0.0, 2]), floats(2)),
+    zero_divisors=(
+        lambda x: (tf.math.divide_no_nan(x, [0.0, 2]), tf.tanh(x // [0.0, 2])),
+        floats(2),
+    ),
     zero_times_infinity=(lambda x: tf.math.multiply_no_nan(x * np.inf, [0.0, 0]), floats(2)),
     add_n=(lambda x, y: tf.add_n([x, y, x]), X, X),
     clip=(lambda x: raw.ClipByValue(t=x, clip_value_min=-0.5, clip_value_max=1.5), X),

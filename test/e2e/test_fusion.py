@@ -152,3 +152,73 @@ def test_padding_and_dilation(case):
 )
 def test_layout_and_arithmetic(case):
     check_ops(case)
+
+
+@cases(
+    leaky=(lambda x: tf.maximum(x * 0.2, x), X, "LEAKY_RELU"),
+    steeper_than_one=(lambda x: tf.maximum(x * 1.2, x), X, "MUL MAXIMUM"),
+    prelu=(lambda x: nn.relu(x) + -C * nn.relu(-x), IMAGE, "PRELU"),
+    reversed=(lambda x: C * nn.relu(-x) - nn.relu(x), IMAGE, "NEG RELU MUL RELU SUB"),
+)
+def test_slope(case):
+    check_ops(case)
+
+
+def scores(queries, x):
+    return tf.matmul(tf.transpose(queries, [0, 2, 1, 3]), x, transpose_b=True)
+
+
+def normalize(x, other_scale=None):
+    mean, scale = tf.reduce_mean(x, -1, keepdims=True), tf.sin(x)
+    return x * scale + (C - mean * (scale if other_scale is None else other_scale))
+
+
+@cases(
+    scaled_scores=(
+        lambda x: scores(dense(x), x) / 3,
+        IMAGE,
+        "FULLY_CONNECTED TRANSPOSE BATCH_MATMUL",
+    ),
+    after_activation=(
+        lambda x: scores(nn.relu(dense(x)), x) * -3,
+        IMAGE,
+        "FULLY_CONNECTED TRANSPOSE BATCH_MATMUL MUL",
+    ),
+    normalization=(normalize, ROWS, "MEAN SIN SUB MUL ADD"),
+    two_scales=(lambda x: normalize(x, tf.cos(x)), ROWS, "COS MEAN SIN MUL MUL SUB ADD"),
+)
+def test_transformer_parts(case):
+    check_ops(case)
+
+
+def conv1d(x):
+    return nn.conv1d(x, weights(3, 4, 4), 1, "VALID")
+
+
+def doubled(x, order):
+    shape = tf.shape(x)
+    return tf.stack([shape[order[0]], shape[order[1]] * 2, 5])
+
+
+@cases(
+    causal=(
+        lambda x: conv1d(tf.pad(tf.tanh(conv1d(x)), [[0, 0], [2, 0], [0, 0]])),
+        floats(BATCH, 9, 4),
+        "RESHAPE CONV_2D TANH PAD CONV_2D RESHAPE",
+    ),
+    pads_a_unit_axis=(
+        lambda x: tf.reshape(tf.pad(tf.expand_dims(x, 1), [[0, 0], [1, 0], [0, 0]]), [-1]),
+        ROWS,
+        "RESHAPE PAD RESHAPE",
+    ),
+    kept_axes=(lambda x: tf.reshape(tf.reduce_mean(x, [1, 2]), [-1, 1, 1, 4]), IMAGE, "MEAN"),
+    other_axes=(lambda x: tf.reshape(tf.reduce_mean(x, 1), [-1, 8, 1, 4]), IMAGE, "MEAN RESHAPE"),
+    shape=(lambda x: doubled(x, [0, 1]), floats(BATCH, LENGTH, 2), "SHAPE MUL ADD"),
+    swapped_shape=(
+        lambda x: doubled(x, [1, 0]),
+        floats(BATCH, LENGTH, 2),
+        "SHAPE STRIDED_SLICE STRIDED_SLICE MUL PACK",
+    ),
+)
+def test_unit_axes_and_shapes(case):
+    check_ops(case)

@@ -86,7 +86,7 @@ def test_unsupported_ops_are_listed_together():
         tf.strings.as_string(tf.nn.bias_add(first @ second, weights(4)), name="text")
 
     lines = refusal(write(build)).splitlines()
-    assert [line.strip() for line in lines[1:-1]] == [
+    assert [line.strip() for line in lines[1:-2]] == [
         "MatrixInverse (2, first at node 'first')",
         "AsString (1, at node 'text')",
     ]
@@ -115,7 +115,7 @@ def test_malformed_graph(change, message):
 
 
 def test_unfrozen_graph():
-    assert "must be frozen" in refusal(write(lambda x: x * v1.get_variable("w", [4])))
+    assert "freeze the GraphDef" in refusal(write(lambda x: x * v1.get_variable("w", [4])))
 
 
 def test_double_precision_is_refused_rather_than_rounded():

@@ -55,3 +55,13 @@ def test_the_example_recognizes_a_cross():
     cross[:, 11:13, 6:18] = cross[:, 6:18, 11:13] = 1
     lite = check_saved(str(ROOT / "examples/shapes"), [{"picture": cross}])
     assert lite.load().get_signature_runner()(picture=cross)["output_0"].argmax() == 2
+
+
+@BOTH
+@pytest.mark.parametrize("cell", ["SimpleRNN", "GRU", "LSTM"])
+def test_recurrent_with_masks_at_any_length(k, cell):
+    layers, x = k.layers, k.Input((None,), dtype="int32", name="x")
+    y = layers.Embedding(5, 4, mask_zero=True)(x)
+    y = layers.Bidirectional(getattr(layers, cell)(3, return_sequences=True))(y)
+    tokens = np.array([[1, 4, 2, 0, 0], [3, 3, 1, 2, 4]], "int32")
+    check_network(k, x, getattr(layers, cell)(2)(y), tokens, tokens[:1, :4], tokens)

@@ -37,6 +37,11 @@ static std::vector<Flag> makeFlags(ConvertOptions &options) {
        }},
   };
   llvm::append_range(flags, makeSelectionFlags(options.selection));
+  flags.push_back(makeSwitch("--allow-flex",
+                             "keep TensorFlow ops that have no builtin form, as Flex ops",
+                             options.allowFlex));
+  flags.push_back(makeSwitch("--allow-custom", "keep ops that are not TensorFlow's, as custom ops",
+                             options.allowCustom));
   return flags;
 }
 
@@ -52,6 +57,8 @@ static void printSummary(const ConvertSummary &summary, StringRef output, double
   if (!summary.skippedSignatures.empty())
     out << "left out: " << quoteAll(summary.skippedSignatures)
         << " (add with --signature or --all-signatures)\n";
+  if (!summary.foreignOps.empty())
+    out << "needs kernels that are not builtin: " << quoteAll(summary.foreignOps) << '\n';
   out << formatted("wrote {0}: {1}, {2}, in {3:F3} s\n", output, countOf(summary.opCount, "op"),
                    formatBytes(summary.outputBytes), seconds);
 }

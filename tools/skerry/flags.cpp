@@ -7,6 +7,13 @@
 
 namespace skerry::tools {
 
+Flag makeSwitch(StringRef name, StringRef help, bool &isSet) {
+  return {name, "", help, [&isSet](StringRef) -> Error {
+            isSet = true;
+            return Error::success();
+          }};
+}
+
 Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<Flag> flags) {
   SmallVector<StringRef> others;
   while (!words.empty()) {
@@ -53,17 +60,35 @@ static std::optional<Shape> parseShape(StringRef text) {
   return shape;
 }
 
+/// The entry for the input `name`, which --input and --constant may both fill in.
+static InputChoice &inputNamed(StringRef name, Selection &selection) {
+  auto found = llvm::find_if(selection.inputs,
+                             [&](const InputChoice &input) { return input.name == name.trim(); });
+  return found != selection.inputs.end()
+             ? *found
+             : selection.inputs.emplace_back(InputChoice{name.trim().str()});
+}
+
 static Error addInput(StringRef text, Selection &selection) {
   auto [name, sizes] = text.rsplit('=');
-  InputChoice input{name.trim().str(), text.contains('=') ? parseShape(sizes) : std::nullopt};
-  if (text.contains('=') && !input.shape)
+  InputChoice &input = inputNamed(name, selection);
+  if (!text.contains('='))
+    return Error::success();
+  if (input.shape)
+    return fail("--input {0} is given twice\nName each input once.", printable(name));
+  input.shape = parseShape(sizes);
+  if (!input.shape)
     return fail("--input {0}: {1} is not a shape\nWrite its sizes as in 1,224,224,3, with ? for an "
                 "open one.",
                 printable(name), quote(sizes));
-  if (llvm::any_of(selection.inputs,
-                   [&](const InputChoice &other) { return other.name == input.name; }))
-    return fail("--input {0} is given twice\nName each input once.", printable(name));
-  selection.inputs.push_back(std::move(input));
+  return Error::success();
+}
+
+static Error addConstant(StringRef text, Selection &selection) {
+  auto [name, value] = text.split('=');
+  if (!text.contains('=') || std::exchange(inputNamed(name, selection).constant, value.str()))
+    return fail("--constant {0} needs exactly one value\nWrite it as in is_training=false.",
+                printable(name));
   return Error::success();
 }
 
@@ -80,11 +105,7 @@ std::vector<Flag> makeSelectionFlags(Selection &selection) {
   return {
       {"--signature", "KEY", "a SavedModel's signature to take; may be repeated",
        addingTo(selection.signatures)},
-      {"--all-signatures", "", "take every signature",
-       [&](StringRef) -> Error {
-         selection.allSignatures = true;
-         return Error::success();
-       }},
+      makeSwitch("--all-signatures", "take every signature", selection.allSignatures),
       {"--tags", "A,B", "the tags of a SavedModel's graph",
        [&](StringRef tags) -> Error {
          for (StringRef tag : llvm::split(tags, ','))
@@ -93,6 +114,8 @@ std::vector<Flag> makeSelectionFlags(Selection &selection) {
        }},
       {"--input", "NAME[=SHAPE]", "an input, as in x=1,224,224,3 or x=?,128; may be repeated",
        [&](StringRef text) { return addInput(text, selection); }},
+      {"--constant", "NAME=VALUE", "pin an input, as in is_training=false; may be repeated",
+       [&](StringRef text) { return addConstant(text, selection); }},
       {"--output", "NAME", "an output; may be repeated", addingTo(selection.outputs)},
   };
 }

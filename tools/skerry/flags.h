@@ -14,6 +14,9 @@ struct Flag {
   std::function<Error(StringRef)> apply;
 };
 
+/// A flag that sets `isSet`.
+Flag makeSwitch(StringRef name, StringRef help, bool &isSet);
+
 /// Applies the flags among `words`, as `--name value` or `--name=value`, and returns the other
 /// words.
 Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<Flag> flags);

@@ -31,9 +31,16 @@ public:
 
   void add(const OpSpec &spec, const Function &function) { functions[&spec].push_back(function); }
 
+  void append(const OpFunctions &other) {
+    for (const auto &[spec, more] : other.functions)
+      functions[spec].append(more);
+  }
+
   /// The functions for `op`, in the order in which they were added.
-  ArrayRef<Function> find(Operation *op) const {
-    auto found = functions.find(OpSpec::of(op->getName()));
+  ArrayRef<Function> find(Operation *op) const { return find(OpSpec::of(op->getName())); }
+
+  ArrayRef<Function> find(const OpSpec *spec) const {
+    auto found = functions.find(spec);
     return found == functions.end() ? ArrayRef<Function>() : found->second;
   }
 

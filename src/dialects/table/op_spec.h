@@ -93,4 +93,7 @@ struct OpSpec {
 /// Registers an op for each row.
 void addTableOps(Dialect &dialect, ArrayRef<OpSpec> table);
 
+/// Adds a check that a row cannot express. It runs on ops that agree with the row.
+void setVerifier(MLIRContext &context, const OpSpec &spec, LogicalResult (*verify)(Operation *));
+
 } // namespace skerry

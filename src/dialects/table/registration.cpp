@@ -66,7 +66,10 @@ public:
       printer.printGenericOp(op);
   }
 
-  LogicalResult verifyInvariants(Operation *op) override { return verifyAgainstSpec(TableOp(op)); }
+  LogicalResult verifyInvariants(Operation *op) override {
+    return failure(failed(verifyAgainstSpec(TableOp(op))) ||
+                   (verifyMore && failed(verifyMore(op))));
+  }
   LogicalResult verifyRegionInvariants(Operation *) override { return success(); }
   LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &,
                                     function_ref<InFlightDiagnostic()>) override {
@@ -134,6 +137,8 @@ public:
   void populateDefaultProperties(OperationName, OpaqueProperties) override {}
   void deleteProperties(OpaqueProperties) override {}
 
+  LogicalResult (*verifyMore)(Operation *) = nullptr;
+
 private:
   MutableArrayRef<Attribute> slotsOf(OpaqueProperties storage) const {
     return {storage.as<Attribute *>(), spec.attrs.size()};
@@ -162,6 +167,10 @@ Attribute OpSpec::getDefault(MLIRContext *context, unsigned slot) const {
 Attribute TableOp::getAttrOrDefault(unsigned slot) {
   Attribute attr = (*this)->getPropertiesStorage().as<const Attribute *>()[slot];
   return attr ? attr : RegisteredRow::of((*this)->getName()).getDefault(slot);
+}
+
+void setVerifier(MLIRContext &context, const OpSpec &spec, LogicalResult (*verify)(Operation *)) {
+  RegisteredRow::of(spec.nameIn(&context)).verifyMore = verify;
 }
 
 void addTableOps(Dialect &dialect, ArrayRef<OpSpec> table) {

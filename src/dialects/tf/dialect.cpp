@@ -1,3 +1,4 @@
+#include "dialects/tf/control_flow.h"
 #include "dialects/tf/ops.h"
 
 #include "mlir/Transforms/InliningUtils.h"
@@ -36,6 +37,8 @@ TfDialect::TfDialect(MLIRContext *context)
     : Dialect(getDialectNamespace(), context, TypeID::get<TfDialect>()) {
   context->loadDialect<tf_type::TfTypeDialect>();
   addTableOps(*this, kOps);
+  for (const OpSpec *spec : {&IfRegionOp::spec(), &CaseRegionOp::spec(), &WhileRegionOp::spec()})
+    setVerifier(*context, *spec, verifyControlFlow);
   addInterfaces<Inliner>();
   allowUnknownOperations(); // users register ops of their own
 }
@@ -47,6 +50,14 @@ Operation *TfDialect::materializeConstant(OpBuilder &builder, Attribute value, T
   Operation *constant = create<ConstOp>(builder, location, type, {});
   constant->setAttr("value", value);
   return constant;
+}
+
+bool isIota(Value indices) {
+  if (auto range = indices.getDefiningOp<RangeOp>())
+    return findInt(range.getStart()) == 0 && findInt(range.getDelta()) == 1;
+  std::optional<Ints> values = findInts(indices);
+  return values && isRanked(indices) && rankOf(indices) == 1 &&
+         *values == axesBetween(0, std::ssize(*values));
 }
 
 Value createConstant(OpBuilder &builder, Location location, ElementsAttr value) {

@@ -28,6 +28,9 @@ Op create(OpBuilder &builder, Location location, TypeRange results, ValueRange o
   return Op(builder.create(state));
 }
 
+/// Whether the vector `indices` counts 0, 1, 2, ...
+bool isIota(Value indices);
+
 Value createConstant(OpBuilder &builder, Location location, ElementsAttr value);
 
 } // namespace skerry::tf

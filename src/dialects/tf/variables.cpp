@@ -11,6 +11,13 @@ std::string getVariableSymbol(Operation *variable) {
   return getVariableSymbol(op.get<StringRef>("container"), op.get<StringRef>("shared_name"));
 }
 
+Operation *findResource(Value handle) {
+  while (isa_and_present<IdentityOp, CastOp>(handle.getDefiningOp()))
+    handle = handle.getDefiningOp()->getOperand(0);
+  Operation *source = handle.getDefiningOp();
+  return isa_and_present<VarHandleOp, HashTableV2Op>(source) ? source : nullptr;
+}
+
 TensorType getVariableType(Operation *variable) {
   Value result = variable->getResult(0);
   if (isa<VarHandleOp>(variable))

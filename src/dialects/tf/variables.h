@@ -1,4 +1,4 @@
-// What `VarHandleOp` and TF1's `VariableV2` have in common.
+// The ops that name a model's state: `VarHandleOp`, TF1's `VariableV2`, and `HashTableV2`.
 #pragma once
 
 #include "dialects/tf/ops.h"
@@ -10,6 +10,9 @@ inline bool isVariable(Operation *op) { return isa<VarHandleOp, VariableV2Op, Va
 /// The name of the global tensor that holds a variable's value.
 std::string getVariableSymbol(StringRef container, StringRef sharedName);
 std::string getVariableSymbol(Operation *variable);
+
+/// The variable or table that `handle` stands for, seen through copies; null if that is not known.
+Operation *findResource(Value handle);
 
 /// The type of a variable's value; null if its handle does not say.
 TensorType getVariableType(Operation *variable);

@@ -24,4 +24,13 @@ OperandRange getDataOperands(Operation *op) {
   return {op->operand_begin(), llvm::find_if(op->getOperands(), isControl)};
 }
 
+Operation *wrapInIsland(OpBuilder &builder, Operation *op, ValueRange controls) {
+  auto island = IslandOp::create(builder, op->getLoc(), op->getResultTypes(),
+                                 builder.getType<ControlType>(), controls);
+  OpBuilder inside = OpBuilder::atBlockEnd(&island.getBodyRegion().emplaceBlock());
+  inside.insert(op);
+  YieldOp::create(inside, op->getLoc(), op->getResults());
+  return island;
+}
+
 } // namespace skerry::tf_executor

@@ -16,4 +16,7 @@ inline bool isControl(Value value) { return isa<ControlType>(value.getType()); }
 /// The operands before the control edges.
 OperandRange getDataOperands(Operation *op);
 
+/// Creates an island that holds only `op`, which is in no block yet.
+Operation *wrapInIsland(OpBuilder &builder, Operation *op, ValueRange controls);
+
 } // namespace skerry::tf_executor

@@ -96,16 +96,14 @@ std::optional<Tensor> findConstant(Value value) {
   return tensor->reinterpreted(dtype);
 }
 
-/// The constant `value`, unless reading it through would cost more than any rewrite gains.
-static std::optional<Tensor> findModestConstant(Value value) {
-  constexpr int64_t kMostElements = 1 << 16;
-  std::optional<Tensor> tensor = findConstant(value);
-  return tensor && tensor->count() <= kMostElements ? tensor : std::nullopt;
+/// Reading a larger constant through would cost more than any rewrite gains.
+static bool isModest(const std::optional<Tensor> &tensor) {
+  return tensor && tensor->count() <= 1 << 16;
 }
 
 std::optional<Ints> findInts(Value value) {
-  std::optional<Tensor> tensor = findModestConstant(value);
-  if (!tensor || !kIntegers.contains(tensor->dtype()))
+  std::optional<Tensor> tensor = findConstant(value);
+  if (!isModest(tensor) || !kIntegers.contains(tensor->dtype()))
     return std::nullopt;
   return kernels::toInts(*tensor);
 }
@@ -115,10 +113,11 @@ std::optional<int64_t> findInt(Value value) {
   return ints && ints->size() == 1 ? std::optional(ints->front()) : std::nullopt;
 }
 
-std::optional<double> findUniform(Value value) {
-  std::optional<Tensor> tensor = findModestConstant(value);
-  return tensor ? kernels::uniformValue(*tensor) : std::nullopt;
+std::optional<double> findUniform(const std::optional<Tensor> &constant) {
+  return isModest(constant) ? kernels::uniformValue(*constant) : std::nullopt;
 }
+
+std::optional<double> findUniform(Value value) { return findUniform(findConstant(value)); }
 
 void embedWeights(Operation *root) {
   root->walk([](Operation *op) {

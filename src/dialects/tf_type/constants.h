@@ -25,6 +25,7 @@ std::optional<int64_t> findInt(Value value);
 
 /// The number that all elements of a constant equal. Does not look into large weights.
 std::optional<double> findUniform(Value value);
+std::optional<double> findUniform(const std::optional<Tensor> &constant);
 
 /// Copies the weights under `root` into dense attributes, so that they print like any constant.
 void embedWeights(Operation *root);

@@ -3,7 +3,37 @@
 #include "dialects/tfl/ops.h"
 
 namespace skerry::tfl {
+
+void forEachValue(TableOp op, function_ref<void(const ArgSpec &, Value)> visit) {
+  for (auto [index, arg] : llvm::enumerate(op.getSpec().operands))
+    for (Value operand : op.getOperandGroup(index))
+      if (!isOmitted(operand))
+        visit(arg, operand);
+  for (auto [index, arg] : llvm::enumerate(op.getSpec().results))
+    for (Value result : op.getResultGroup(index))
+      visit(arg, result);
+}
+
 namespace {
+
+/// The operands and results whose element type is the type variable `T`.
+SmallVector<Value> getTypedValues(TableOp op) {
+  SmallVector<Value> values;
+  forEachValue(op, [&](const ArgSpec &arg, Value value) {
+    if (!arg.typeVariable.empty())
+      values.push_back(value);
+  });
+  return values;
+}
+
+/// Whether the operands of `op` may have different shapes at run time.
+bool mayBroadcast(Operation *op) {
+  Value first = op->getOperand(0);
+  return !llvm::all_of(op->getOperands(), [&](Value operand) {
+    return operand == first || (isRanked(first) && isRanked(operand) && isStatic(shapeOf(first)) &&
+                                shapeOf(operand) == shapeOf(first));
+  });
+}
 
 // These serve the conditions of the tables' `version` lines.
 
@@ -29,24 +59,15 @@ bool isGrouped(Conv2DOp op) {
 
 #include "dialects/tfl/builtins.cpp.inc"
 
-/// Calls `visit` with each operand and result that is present, and its entry in the op's row.
-void forEachValue(TableOp op, function_ref<void(const ArgSpec &, Value)> visit) {
-  for (auto [index, arg] : llvm::enumerate(op.getSpec().operands))
-    for (Value operand : op.getOperandGroup(index))
-      if (!isOmitted(operand))
-        visit(arg, operand);
-  for (auto [index, arg] : llvm::enumerate(op.getSpec().results))
-    for (Value result : op.getResultGroup(index))
-      visit(arg, result);
-}
-
 } // namespace
 
-const Builtin *Builtin::of(Operation *op) {
-  if (!isTflOp(op))
-    return nullptr;
-  const Builtin &builtin = kBuiltins[OpSpec::of(op->getName()) - kOps];
+const Builtin *Builtin::of(const OpSpec &spec) {
+  const Builtin &builtin = kBuiltins[&spec - kOps];
   return builtin.versions.empty() ? nullptr : &builtin;
+}
+
+const Builtin *Builtin::of(Operation *op) {
+  return isTflOp(op) ? of(TableOp(op).getSpec()) : nullptr;
 }
 
 const Version &Builtin::versionFor(TableOp op) const {
@@ -58,21 +79,13 @@ const Version &Builtin::versionFor(TableOp op) const {
   return versions.front();
 }
 
-SmallVector<Value> getTypedValues(TableOp op) {
-  SmallVector<Value> values;
-  forEachValue(op, [&](const ArgSpec &arg, Value value) {
-    if (!arg.typeVariable.empty())
-      values.push_back(value);
-  });
-  return values;
-}
-
-bool mayBroadcast(Operation *op) {
-  Value first = op->getOperand(0);
-  return !llvm::all_of(op->getOperands(), [&](Value operand) {
-    return operand == first || (isRanked(first) && isRanked(operand) && isStatic(shapeOf(first)) &&
-                                shapeOf(operand) == shapeOf(first));
-  });
+bool broadcastsTooFar(TableOp op) {
+  // Equal shapes escape the kernel's limit, but XNNPACK fails the whole model above this rank.
+  constexpr int64_t kHighestInXnnpack = 6;
+  int64_t limit = Builtin::of(op)->maxBroadcastRank;
+  if (limit == kMaxRank || !isRanked(op.getResult()))
+    return false;
+  return rankOf(op.getResult()) > (mayBroadcast(op) ? limit : kHighestInXnnpack);
 }
 
 std::optional<std::string> findRuntimeObstacle(TableOp op) {
@@ -88,10 +101,9 @@ std::optional<std::string> findRuntimeObstacle(TableOp op) {
     else if (limitsRank && (rankOf(value) < builtin->minRank || rankOf(value) > builtin->maxRank))
       obstacle = formatted("TFLite's {0} does not take rank {1}", kernel, rankOf(value));
   });
-  Value result = op->getNumResults() ? op.getResult() : Value();
-  if (!obstacle && result && isRanked(result) && rankOf(result) > builtin->maxBroadcastRank &&
-      mayBroadcast(op))
-    obstacle = formatted("TFLite's {0} does not broadcast at rank {1}", kernel, rankOf(result));
+  if (!obstacle && broadcastsTooFar(op))
+    obstacle =
+        formatted("TFLite's {0} does not broadcast at rank {1}", kernel, rankOf(op.getResult()));
   return obstacle;
 }
 

@@ -26,16 +26,17 @@ struct Builtin {
 
   /// Null for an op that is not an operator in the file, such as a constant.
   static const Builtin *of(Operation *op);
+  static const Builtin *of(const OpSpec &spec);
 
   /// The lowest version that can run `op`.
   const Version &versionFor(TableOp op) const;
 };
 
-/// The operands and results whose element type is the type variable `T`.
-SmallVector<Value> getTypedValues(TableOp op);
+/// Calls `visit` with each operand and result that is present, and its entry in the op's row.
+void forEachValue(TableOp op, function_ref<void(const ArgSpec &, Value)> visit);
 
-/// Whether the operands of `op` may have different shapes at run time.
-bool mayBroadcast(Operation *op);
+/// Whether the elementwise `op` has too high a rank for its kernel, given its operands' shapes.
+bool broadcastsTooFar(TableOp op);
 
 /// Why the runtime's kernel cannot run `op`, or nothing if it can.
 std::optional<std::string> findRuntimeObstacle(TableOp op);

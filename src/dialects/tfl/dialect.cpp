@@ -31,6 +31,13 @@ Operation *TflDialect::materializeConstant(OpBuilder &builder, Attribute value, 
                                        builder.getNamedAttr("value", value)));
 }
 
+Value createConstant(OpBuilder &builder, Location location, const Tensor &value) {
+  MLIRContext *context = builder.getContext();
+  return context->getLoadedDialect<TflDialect>()
+      ->materializeConstant(builder, toAttribute(context, value), typeOf(context, value), location)
+      ->getResult(0);
+}
+
 Attribute MirrorPadAttr::parse(AsmParser &parser, Type) {
   StringRef mode;
   if (succeeded(parser.parseOptionalKeyword(&mode, {"REFLECT", "SYMMETRIC"})))

@@ -14,6 +14,8 @@ namespace skerry::tfl {
 
 inline bool isTflOp(Operation *op) { return isa_and_present<TflDialect>(op->getDialect()); }
 
+Value createConstant(OpBuilder &builder, Location location, const Tensor &value);
+
 /// Whether an optional operand is left out.
 inline bool isOmitted(Value operand) { return isa<NoneType>(operand.getType()); }
 

@@ -25,6 +25,10 @@ struct Operator {
   std::vector<int32_t> inputs, outputs; // indices of tensors; -1 is an omitted input
   tflite::BuiltinOptions optionsTable = tflite::BuiltinOptions::NONE;
   SmallVector<Option, 0> options; // those that the table has no field for are not stored
+
+  // Of the code CUSTOM.
+  std::string customCode;
+  std::vector<uint8_t> customOptions;
 };
 
 struct TensorInfo {

@@ -108,13 +108,14 @@ private:
 
   Expected<Offset<tflite::Operator>> buildOperator(const Operator &op) {
     // One entry serves all uses of a code, with the highest version that any of them needs.
-    auto [code, isNew] = versionOfCode.try_emplace(op.code, op.version);
+    auto [code, isNew] = versionOfCode.try_emplace({op.code, op.customCode}, op.version);
     code->second = std::max(code->second, op.version);
     auto inputs = builder.CreateVector(op.inputs);
     auto outputs = builder.CreateVector(op.outputs);
     Offset<void> options = SKERRY_TRY(writeOptions(builder, op.optionsTable, op.options));
+    auto customOptions = op.customOptions.empty() ? 0 : builder.CreateVector(op.customOptions);
     return tflite::CreateOperator(builder, code - versionOfCode.begin(), inputs, outputs,
-                                  op.optionsTable, options);
+                                  op.optionsTable, options, customOptions);
   }
 
   Expected<Offset<tflite::SubGraph>> buildSubgraph(const Subgraph &subgraph) {
@@ -128,12 +129,15 @@ private:
                                   builder.CreateString(subgraph.name));
   }
 
-  Offset<tflite::OperatorCode> buildCode(tflite::BuiltinOperator code, int version) {
+  Offset<tflite::OperatorCode> buildCode(tflite::BuiltinOperator code, StringRef custom,
+                                         int version) {
     auto oldCode = std::min(code, tflite::BuiltinOperator::PLACEHOLDER_FOR_GREATER_OP_CODES);
-    builder.ForceDefaults(true); // tools that patch versions in place need the field to exist
+    auto customCode = custom.empty() ? 0 : builder.CreateString(custom.str());
     tflite::OperatorCodeBuilder entry(builder);
+    builder.ForceDefaults(custom.empty()); // tools that patch versions in place need the field
     entry.add_version(version);
     builder.ForceDefaults(false);
+    entry.add_custom_code(customCode);
     entry.add_builtin_code(code);
     entry.add_deprecated_builtin_code(static_cast<int8_t>(oldCode));
     return entry.Finish();
@@ -154,8 +158,9 @@ private:
   Error buildModel() {
     auto subgraphs = SKERRY_TRY(buildList<tflite::SubGraph>(
         model.subgraphs, [&](const Subgraph &subgraph) { return buildSubgraph(subgraph); }));
-    auto codes = cantFail(buildList<tflite::OperatorCode>(
-        versionOfCode, [&](auto entry) { return buildCode(entry.first, entry.second); }));
+    auto codes = cantFail(buildList<tflite::OperatorCode>(versionOfCode, [&](auto entry) {
+      return buildCode(entry.first.first, entry.first.second, entry.second);
+    }));
     auto placeholder = builder.CreateVector(std::vector<uint8_t>());
     auto bufferList = cantFail(buildList<tflite::Buffer>(buffers, [&](const StorageRef &bytes) {
       return tflite::CreateBuffer(builder, bytes ? placeholder : 0);
@@ -178,7 +183,7 @@ private:
   std::vector<StorageRef> buffers;    // null where empty
   std::vector<size_t> bufferOfTensor; // tensors count from 1, through all subgraphs
   uint32_t tensorCount = 0;
-  llvm::MapVector<tflite::BuiltinOperator, int> versionOfCode;
+  llvm::MapVector<std::pair<tflite::BuiltinOperator, StringRef>, int> versionOfCode;
 };
 
 } // namespace

@@ -14,9 +14,8 @@ using namespace tf_executor;
 LogicalResult lift(GraphOp graph) {
   auto nodes = graph.getBody()->without_terminator();
   if (auto other = llvm::find_if_not(nodes, llvm::IsaPred<IslandOp>); other != nodes.end())
-    return emitError(other->getLoc()) << other->getName().stripDialect()
-                                      << " is TF1 control flow, which skerry cannot convert\n"
-                                      << "Cut the graph with --input or --output to leave it out.";
+    return emitError(other->getLoc()) << other->getName().stripDialect() << " is not an island\n"
+                                      << "Run -tf-functionalize-control-flow first.";
 
   for (Operation &island : nodes) {
     Block &body = island.getRegion(0).front();

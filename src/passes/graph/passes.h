@@ -1,7 +1,7 @@
 // Passes from `tf` IR to `tf` IR. passes.td describes them.
 #pragma once
 
-#include "dialects/ir.h"
+#include "dialects/tf/ops.h"
 
 #include "mlir/Pass/Pass.h"
 

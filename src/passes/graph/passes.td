@@ -8,8 +8,31 @@ def StripNoinline : Pass<"tf-strip-noinline-attribute", "ModuleOp"> {
   let summary = "Allow every function to be inlined";
 }
 
-def ReadonlyReferencesToResources : Pass<"tf-readonly-references-to-resources", "FuncOp"> {
-  let summary = "Turn a TF1 variable that is only read into a handle and a read";
+def FunctionalizeControlFlow : Pass<"tf-functionalize-control-flow", "FuncOp"> {
+  let summary = "Turn TF1's loop frames and its Switch and Merge nodes into ops with regions";
+  let dependentDialects = ["tf::TfDialect"];
+}
+
+def ControlFlowToRegions : Pass<"tf-functional-control-flow-to-regions", "ModuleOp"> {
+  let summary = "Turn If, Case and While into ops whose regions call their functions";
+}
+
+def SimplifyControlFlow : Pass<"tf-simplify-control-flow", "FuncOp"> {
+  let summary = "Take certain branches, and stop carrying values that are unchanged or unused";
+}
+
+def TensorArraysToLists : Pass<"tf-tensor-arrays-to-lists", "FuncOp"> {
+  let summary = "Turn TF1's TensorArrays into TensorLists";
+}
+
+def ReferencesToResources : Pass<"tf-references-to-resources", "FuncOp"> {
+  let summary = "Turn TF1's variables into handles, with explicit reads and writes";
+}
+
+def SimplifyInitializer : Pass<"tf-simplify-initializer", "ModuleOp"> {
+  let summary = "Fill tables from constants instead of files, and drop state that nothing reads";
+  let options = [Option<"folder", "saved-model-dir", "std::string", "",
+                        "The SavedModel whose assets the tables may read">];
 }
 
 def LiftVariables : Pass<"tf-saved-model-lift-variables", "ModuleOp"> {

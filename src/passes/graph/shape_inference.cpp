@@ -1,5 +1,5 @@
-#include "passes/graph/infer_function.h"
 #include "passes/graph/passes.h"
+#include "passes/rewrite/fold.h"
 
 namespace skerry::graph {
 

@@ -16,7 +16,7 @@ public:
   static std::optional<AffineOp> producing(Value value) {
     std::optional<Producer> producer = Producer::of(value);
     if (!producer || activationOf(producer->op) != "NONE" || !isRanked(producer->op.getResult()) ||
-        !isa<Conv2DOp, DepthwiseConv2DOp, TransposeConvOp, FullyConnectedOp>(
+        !isa<Conv2DOp, Conv3DOp, DepthwiseConv2DOp, TransposeConvOp, FullyConnectedOp>(
             producer->op.getOperation()))
       return std::nullopt;
     Value bias = producer->op->getOperands().back();
@@ -41,7 +41,8 @@ public:
     if (!constant || constant->dtype() != DType::F32 || constant->rank() < 2 ||
         !llvm::all_of(factors.values<float>(), [](float factor) { return std::isfinite(factor); }))
       return failure();
-    int64_t axis = isa<DepthwiseConv2DOp>(producer.op.getOperation()) ? constant->rank() - 1 : 0;
+    int64_t axis =
+        isa<DepthwiseConv2DOp, Conv3DOp>(producer.op.getOperation()) ? constant->rank() - 1 : 0;
     if (constant->shape()[axis] != channels())
       return failure();
     weights = kernels::scaleAlong(*constant, axis, factors);
@@ -93,6 +94,36 @@ Outcome foldConstantOperand(TableOp op, Emitter &e) {
   return affine->emit(op, e);
 }
 
+/// Attention scales its scores, several ops after the dense layer that could do it for free.
+Outcome hoistScale(TableOp op, Emitter &e) {
+  constexpr size_t kMostSteps = 6;
+  std::optional<NumberOperand> operand = NumberOperand::of(op);
+  bool divides = isa<DivOp>(op.getOperation());
+  if (!operand || activationOf(op) != "NONE" || (divides && operand->isOnLeft))
+    return {};
+  SmallVector<Operation *> linearOps; // each is linear in its first operand
+  Value source = operand->other;
+  std::optional<AffineOp> affine;
+  while (!(affine = AffineOp::producing(source))) {
+    auto step = findSoleProducer<TableOp>(source);
+    if (!step || linearOps.size() == kMostSteps ||
+        !isa<BatchMatmulOp, TransposeOp, ReshapeOp>(step.getOperation()))
+      return {};
+    linearOps.push_back(step);
+    source = step.getOperand(0);
+  }
+  auto factor = static_cast<float>(divides ? 1 / operand->number : operand->number);
+  if (failed(affine->scale(Tensor::filled(affine->channels(), Tensor::scalar(factor)))))
+    return {};
+  Value result = affine->emit(op, e);
+  for (Operation *step : llvm::reverse(linearOps)) {
+    SmallVector<Value> operands(step->getOperands());
+    operands.front() = result;
+    result = e.remake(step, operands);
+  }
+  return result;
+}
+
 Outcome foldNegation(NegOp op, Emitter &e) {
   std::optional<AffineOp> affine = AffineOp::producing(op.getX());
   if (!affine || failed(affine->scale(Tensor::filled(affine->channels(), Tensor::scalar(-1.0F)))))
@@ -104,6 +135,7 @@ Outcome foldNegation(NegOp op, Emitter &e) {
 
 void addAffineRules(Rules &rules) {
   rules.add<AddOp, SubOp, MulOp, DivOp>(foldConstantOperand);
+  rules.add<MulOp, DivOp>(hoistScale);
   rules.add(foldNegation);
 }
 

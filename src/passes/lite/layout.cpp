@@ -5,7 +5,7 @@ namespace skerry::lite {
 
 using namespace tfl;
 
-static Outcome reshapeTo(Value value, Type type, Emitter &e) {
+Outcome reshapeTo(Value value, Type type, Emitter &e) {
   std::optional<Ints> target = findConstantTarget(cast<ShapedType>(type).getShape());
   return target ? e.make<ReshapeOp>(type, {value, e.integers(*target)}) : Outcome();
 }

@@ -12,6 +12,12 @@ void addAffineRules(Rules &rules);
 void addArithmeticRules(Rules &rules);
 void addLayoutRules(Rules &rules);
 void addPaddingRules(Rules &rules);
+void addShapeVectorRules(Rules &rules);
+void addSlopeRules(Rules &rules);
+void addUnitAxisRules(Rules &rules);
+
+/// A reshape with a constant target, if there is one that gives `type` at every size.
+Outcome reshapeTo(Value value, Type type, Emitter &e);
 
 constexpr StringRef kActivation = "fused_activation_function";
 

@@ -19,6 +19,9 @@ struct Optimize : impl::OptimizeBase<Optimize> {
       addArithmeticRules(rules);
       addLayoutRules(rules);
       addPaddingRules(rules);
+      addShapeVectorRules(rules);
+      addSlopeRules(rules);
+      addUnitAxisRules(rules);
       return rules;
     }();
     if (failed(all.applyTo(getOperation())))

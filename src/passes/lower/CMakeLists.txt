@@ -1,1 +1,1 @@
-skerry_passes(lower skerry_rewrite)
+skerry_passes(lower skerry_graph_passes)

@@ -5,11 +5,17 @@ namespace skerry::lower {
 using namespace tf;
 
 static SmallVector<Attr> slidingAttrs(TableOp op) {
+  constexpr StringRef kNames[][2] = {{"stride_d", "dilation_d_factor"},
+                                     {"stride_h", "dilation_h_factor"},
+                                     {"stride_w", "dilation_w_factor"}};
   auto strides = op.get<Ints>("strides"), dilations = op.get<Ints>("dilations");
-  return {{"stride_h", strides[1]},
-          {"stride_w", strides[2]},
-          {"dilation_h_factor", dilations[1]},
-          {"dilation_w_factor", dilations[2]}};
+  SmallVector<Attr> attrs;
+  for (auto [axis, names] : llvm::enumerate(ArrayRef(kNames).take_back(strides.size() - 2))) {
+    attrs.push_back({names[0], strides[axis + 1]});
+    if (dilations[axis + 1] != 1)
+      attrs.push_back({names[1], dilations[axis + 1]});
+  }
+  return attrs;
 }
 
 /// TFLite's convolutions cannot do without a bias.
@@ -42,21 +48,86 @@ static Outcome convolution(TableOp op, Emitter &e) {
       {input, e.transpose(filter, {3, 0, 1, 2}), zeroBias(sizes[3], op, e)}, slidingAttrs(op));
 }
 
-static Outcome transposedConvolution(Conv2DBackpropInputOp op, Emitter &e) {
-  if (op.getPadding() == "EXPLICIT" ||
-      llvm::any_of(op.getDilations(), [](int64_t d) { return d != 1; }))
-    return fail("TFLite's TRANSPOSE_CONV has no dilation or explicit padding");
-  if (shapeOf(op.getResult()).back() != shapeOf(op.getFilter())[2])
-    return fail("TFLite's TRANSPOSE_CONV has no groups");
-  Value weights = e.transpose(op.getFilter(), {2, 0, 1, 3});
-  return e.become<tfl::TransposeConvOp>(
-      {op.getInputSizes(), weights, op.getOutBackprop(), e.omitted()},
-      ArrayRef(slidingAttrs(op)).take_front(2));
+/// Each group of channels by itself, for the kernels that know no groups.
+static Outcome splitGroups(TableOp op, Emitter &e) {
+  bool isTransposed = op->getNumOperands() == 3;
+  Value filter = op.getOperand(1), input = op.getOperand(isTransposed ? 2 : 0);
+  int64_t last = rankOf(filter) - 1, perGroup = shapeOf(filter)[last - 1];
+  int64_t channels = shapeOf(isTransposed ? op.getResult() : input).back();
+  if (channels == kOpenDim || perGroup < 1 || channels == perGroup)
+    return {};
+  auto part = [&](Value whole, int64_t group) {
+    Term size = apply<FloorDivOp>(e.size(whole, last), e.integer(channels / perGroup));
+    return e.gather(whole, e.range(size) + size * e.integer(group), last);
+  };
+  SmallVector<Value> results;
+  for (int64_t group = 0; group < channels / perGroup; ++group) {
+    SmallVector<Value> operands = {part(input, group), part(filter, group)};
+    if (isTransposed)
+      operands = {
+          e.concat(
+              {e.slice(e.cast(op.getOperand(0), DType::I32), 0, 0, last), e.integers(perGroup)}, 0),
+          operands[1], operands[0]};
+    results.push_back(e.remake(op, operands));
+  }
+  return e.concat(results, last);
 }
 
-void addConvolutionLegalizations(Rules &rules) {
-  rules.add<Conv2DOp, DepthwiseConv2dNativeOp>(convolution);
-  rules.add(transposedConvolution);
+/// A dilated filter is a larger one with zeros between its taps.
+static Outcome spreadFilter(TableOp op, Emitter &e) {
+  auto dilations = op.get<Ints>("dilations");
+  Value filter = op.getOperand(1);
+  if (llvm::all_of(dilations, [](int64_t dilation) { return dilation == 1; }))
+    return {};
+  if (!isStatic(shapeOf(filter)))
+    return fail("its filter's shape is not static");
+  for (int64_t axis = 0; axis < rankOf(filter) - 2; ++axis) {
+    int64_t taps = shapeOf(filter)[axis], dilation = dilations[axis + 1];
+    Ints pads(2 * rankOf(filter), 0), places = axesBetween(0, (taps - 1) * dilation + 1);
+    pads[2 * axis + 1] = 1;
+    for (int64_t &place : places)
+      place = place % dilation ? taps : place / dilation;
+    filter = e.gather(e.make<PadOp>({filter, e.paddings(pads)}), e.integers(places), axis);
+  }
+  return e.remake(op, {op.getOperand(0), filter, op.getOperand(2)},
+                  {{"dilations", Ints(dilations.size(), 1)}});
+}
+
+/// What was padding to the convolution is cut from its transpose.
+static Outcome cropAfterwards(Conv2DBackpropInputOp op, Emitter &e) {
+  if (op.getPadding() != "EXPLICIT")
+    return {};
+  Term pads = e.paddings(op.getExplicitPaddings()), before = e.gather(pads, e.integer(0), 1);
+  Term larger = e.term(op.getInputSizes()) + e.make<SumOp>({pads, e.integer(1)});
+  Term whole = e.remake(op, {larger, op.getFilter(), op.getOutBackprop()},
+                        {{"padding", StringRef("VALID")}, {"explicit_paddings", Ints()}});
+  return e.make<SliceOp>({whole, before, op.getInputSizes()});
+}
+
+static Outcome transposedConvolution(Conv2DBackpropInputOp op, Emitter &e) {
+  Value weights = e.transpose(op.getFilter(), {2, 0, 1, 3});
+  return e.become<tfl::TransposeConvOp>(
+      {op.getInputSizes(), weights, op.getOutBackprop(), e.omitted()}, slidingAttrs(op));
+}
+
+static Outcome convolution3D(Conv3DOp op, Emitter &e) {
+  return e.become<tfl::Conv3DOp>({op.getInput(), op.getFilter(), e.omitted()}, slidingAttrs(op));
+}
+
+static Outcome transposedConvolution3D(Conv3DBackpropInputV2Op op, Emitter &e) {
+  return e.become<tfl::Conv3DTransposeOp>(
+      {e.cast(op.getInputSizes(), DType::I32), op.getFilter(), op.getOutBackprop(), e.omitted()},
+      slidingAttrs(op));
+}
+
+void addConvolutionRules(Lowerings &rules) {
+  rules.legalize.add<Conv2DOp, DepthwiseConv2dNativeOp>(convolution);
+  rules.legalize.add(transposedConvolution);
+  rules.legalize.add(convolution3D);
+  rules.legalize.add(transposedConvolution3D);
+  rules.decompose.add<Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(spreadFilter);
+  rules.decompose.add(cropAfterwards);
+  rules.decompose.add<Conv3DOp, Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(splitGroups);
 }
 
 } // namespace skerry::lower

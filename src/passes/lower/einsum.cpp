@@ -69,8 +69,8 @@ struct Labeled {
           sizes.push_back(e.size(pair, axis));
         sizes.push_back(e.size(pair, {last, last + 1}));
         Term size = e.size(pair, last);
-        Term diagonal = e.make<RangeOp>({e.integer(0), size, e.integer(1)}) * (size + 1.0);
-        value = e.make<GatherV2Op>({e.reshape(pair, sizes), diagonal, e.integer(last)});
+        Term diagonal = e.range(size) * (size + 1.0);
+        value = e.gather(e.reshape(pair, sizes), diagonal, last);
       }
     }
   }
@@ -134,6 +134,6 @@ Outcome einsum(EinsumOp op, Emitter &e) {
 
 } // namespace
 
-void addEinsumDecompositions(Rules &rules) { rules.add(einsum); }
+void addEinsumRules(Lowerings &rules) { rules.decompose.add(einsum); }
 
 } // namespace skerry::lower

@@ -4,19 +4,6 @@ namespace skerry::lower {
 
 using namespace tf;
 
-static bool isFloat(Value value) { return kFloats.contains(dtypeOf(value)); }
-
-/// A decomposition of a unary op into the formula `function`.
-static Rules::Function formula(Term (*function)(Term)) {
-  return [=](TableOp op, Emitter &e) -> Outcome { return function(e.term(op.getOperand(0))); };
-}
-
-static Rules::Function formula(Term (*function)(Term, Term)) {
-  return [=](TableOp op, Emitter &e) -> Outcome {
-    return function(e.term(op.getOperand(0)), e.term(op.getOperand(1)));
-  };
-}
-
 /// 0 where `guard` is, and `otherwise` elsewhere.
 static Term zeroWhereZero(Term guard, Term otherwise) {
   Emitter &e = *guard.emitter;
@@ -38,11 +25,6 @@ static Outcome power(PowOp op, Emitter &e) {
   if (exponent->number == 0.5)
     return apply<SqrtOp>(x);
   return exponent->number == -1 ? 1 / x : Outcome();
-}
-
-/// TFLite's FLOOR_DIV stops the model at a zero divisor, where TensorFlow gives an infinity.
-static Outcome floorDiv(FloorDivOp op, Emitter &e) {
-  return isFloat(op.getX()) ? apply<FloorOp>(e.term(op.getX()) / op.getY()) : Outcome();
 }
 
 static Outcome addN(AddNOp op, Emitter &e) {
@@ -73,20 +55,6 @@ static Outcome castToNarrowInteger(CastOp op, Emitter &e) {
   return e.cast(e.cast(op.getX(), DType::I32), target);
 }
 
-void addElementwiseDecompositions(Rules &rules) {
-  auto &any = rules.anyRank;
-  any.add<ReciprocalOp, InvOp>(formula([](Term x) { return 1 / x; }));
-  any.add<SoftsignOp>(formula([](Term x) { return x / (1 + apply<AbsOp>(x)); }));
-  any.add<DivNoNanOp>(formula([](Term x, Term y) { return zeroWhereZero(y, x / y); }));
-  any.add<MulNoNanOp>(formula([](Term x, Term y) { return zeroWhereZero(y, x * y); }));
-  any.add<ReluOp, Relu6Op>(integerRelu);
-  any.add(power);
-  any.add(floorDiv);
-  any.add(addN);
-  any.add(clip);
-  any.add(castToNarrowInteger);
-}
-
 static Outcome cast(CastOp op, Emitter &e) {
   if (dtypeOf(op.getX()) == dtypeOf(op.getY()))
     return op.getX();
@@ -108,65 +76,114 @@ static Outcome equality(TableOp op, Emitter &e) {
   return e.become<Op>({x, y});
 }
 
-static Outcome truncateDiv(TruncateDivOp op, Emitter &e) {
-  return isFloat(op.getX()) ? fail("skerry converts it only for integers")
-                            : direct<tfl::DivOp>(op, e);
-}
-
 static Outcome select(SelectOp op, Emitter &e) {
   bool picksRows = rankOf(op.getCondition()) == 1 && rankOf(op.getT()) > 1;
   return picksRows ? direct<tfl::SelectOp>(op, e) : direct<tfl::SelectV2Op>(op, e);
 }
 
-void addElementwiseLegalizations(Rules &rules) {
-  auto &any = rules.anyRank;
-  any.add<AbsOp>(direct<tfl::AbsOp>);
-  any.add<NegOp>(direct<tfl::NegOp>);
-  any.add<SignOp>(direct<tfl::SignOp>);
-  any.add<CeilOp>(direct<tfl::CeilOp>);
-  any.add<FloorOp>(direct<tfl::FloorOp>);
-  any.add<RoundOp, RintOp>(direct<tfl::RoundOp>);
-  any.add<SquareOp>(direct<tfl::SquareOp>);
-  any.add<SqrtOp>(direct<tfl::SqrtOp>);
-  any.add<RsqrtOp>(direct<tfl::RsqrtOp>);
-  any.add<ExpOp>(direct<tfl::ExpOp>);
-  any.add<LogOp>(direct<tfl::LogOp>);
-  any.add<SinOp>(direct<tfl::SinOp>);
-  any.add<CosOp>(direct<tfl::CosOp>);
-  any.add<LogicalNotOp>(direct<tfl::LogicalNotOp>);
-  any.add(cast);
+/// TFLite has these only for floats, or not for int64.
+static Outcome onIntegers(TableOp op, Emitter &e) {
+  Term x = e.term(op.getOperand(0));
+  if (!kIntegers.contains(dtypeOf(x)))
+    return {};
+  if (isa<SquareOp>(op.getOperation()))
+    return x * x;
+  if (isa<RoundOp>(op.getOperation()))
+    return x;
+  if (dtypeOf(x) != DType::I64)
+    return {};
+  if (isa<SquaredDifferenceOp>(op.getOperation()))
+    return apply<SquareOp>(x - op.getOperand(1));
+  return isa<AbsOp>(op.getOperation()) ? apply<MaximumOp>(x, -x)
+                                       : apply<MaximumOp>(apply<MinimumOp>(x, 1.0), -1.0);
+}
 
-  any.add<ReluOp>(direct<tfl::ReluOp>);
-  any.add<Relu6Op>(direct<tfl::Relu6Op>);
-  any.add<LeakyReluOp>(direct<tfl::LeakyReluOp>);
-  any.add<EluOp>(direct<tfl::EluOp>);
-  any.add<SigmoidOp>(direct<tfl::LogisticOp>);
-  any.add<TanhOp>(direct<tfl::TanhOp>);
-  any.add<LogSoftmaxOp>(direct<tfl::LogSoftmaxOp>);
-  any.add(softmax);
+static Outcome toBool(ToBoolOp op, Emitter &e) {
+  Term x = e.term(op.getInput());
+  if (rankOf(x) > 0)
+    return apply<GreaterOp>(e.size(x, axesBetween(0, rankOf(x))), 0.0);
+  return dtypeOf(x) == DType::Bool
+             ? x
+             : apply<NotEqualOp>(x, e.constant(Tensor::zeros(dtypeOf(x), {})));
+}
 
-  any.add<AddOp, AddV2Op>(direct<tfl::AddOp>);
-  any.add<SubOp>(direct<tfl::SubOp>);
-  any.add<MulOp>(direct<tfl::MulOp>);
-  any.add<DivOp, RealDivOp>(direct<tfl::DivOp>);
-  any.add<FloorDivOp>(direct<tfl::FloorDivOp>);
-  any.add<FloorModOp>(direct<tfl::FloorModOp>);
-  any.add<PowOp>(direct<tfl::PowOp>);
-  any.add<MaximumOp>(direct<tfl::MaximumOp>);
-  any.add<MinimumOp>(direct<tfl::MinimumOp>);
-  any.add<SquaredDifferenceOp>(direct<tfl::SquaredDifferenceOp>);
-  any.add(truncateDiv);
+static Outcome approximateEqual(ApproximateEqualOp op, Emitter &e) {
+  return apply<LessOp>(apply<AbsOp>(e.term(op.getX()) - op.getY()), op.getTolerance());
+}
 
-  any.add<EqualOp>(equality<tfl::EqualOp>);
-  any.add<NotEqualOp>(equality<tfl::NotEqualOp>);
-  any.add<LessOp>(direct<tfl::LessOp>);
-  any.add<LessEqualOp>(direct<tfl::LessEqualOp>);
-  any.add<GreaterOp>(direct<tfl::GreaterOp>);
-  any.add<GreaterEqualOp>(direct<tfl::GreaterEqualOp>);
-  any.add<LogicalAndOp>(direct<tfl::LogicalAndOp>);
-  any.add<LogicalOrOp>(direct<tfl::LogicalOrOp>);
-  any.add<SelectV2Op>(direct<tfl::SelectV2Op>);
-  rules.add(select);
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+void addElementwiseRules(Lowerings &rules) {
+  rules.decompose.anyRank.add<ReciprocalOp, InvOp>(formula([](Term x) { return 1 / x; }));
+  rules.decompose.anyRank.add<SoftsignOp>(
+      formula([](Term x) { return x / (1 + apply<AbsOp>(x)); }));
+  rules.decompose.anyRank.add<DivNoNanOp>(
+      formula([](Term x, Term y) { return zeroWhereZero(y, x / y); }));
+  rules.decompose.anyRank.add<MulNoNanOp>(
+      formula([](Term x, Term y) { return zeroWhereZero(y, x * y); }));
+  rules.decompose.anyRank.add<ReluOp, Relu6Op>(integerRelu);
+  rules.decompose.anyRank.add(power);
+  rules.decompose.anyRank.add(addN);
+  rules.decompose.anyRank.add(clip);
+  rules.decompose.anyRank.add(castToNarrowInteger);
+
+  rules.legalize.anyRank.add<AbsOp>(direct<tfl::AbsOp>);
+  rules.legalize.anyRank.add<NegOp>(direct<tfl::NegOp>);
+  rules.legalize.anyRank.add<SignOp>(direct<tfl::SignOp>);
+  rules.legalize.anyRank.add<CeilOp>(direct<tfl::CeilOp>);
+  rules.legalize.anyRank.add<FloorOp>(direct<tfl::FloorOp>);
+  rules.legalize.anyRank.add<RoundOp, RintOp>(direct<tfl::RoundOp>);
+  rules.legalize.anyRank.add<SquareOp>(direct<tfl::SquareOp>);
+  rules.legalize.anyRank.add<SqrtOp>(direct<tfl::SqrtOp>);
+  rules.legalize.anyRank.add<RsqrtOp>(direct<tfl::RsqrtOp>);
+  rules.legalize.anyRank.add<ExpOp>(direct<tfl::ExpOp>);
+  rules.legalize.anyRank.add<LogOp>(direct<tfl::LogOp>);
+  rules.legalize.anyRank.add<SinOp>(direct<tfl::SinOp>);
+  rules.legalize.anyRank.add<CosOp>(direct<tfl::CosOp>);
+  rules.legalize.anyRank.add<LogicalNotOp>(direct<tfl::LogicalNotOp>);
+  rules.legalize.anyRank.add(cast);
+
+  rules.legalize.anyRank.add<ReluOp>(direct<tfl::ReluOp>);
+  rules.legalize.anyRank.add<Relu6Op>(direct<tfl::Relu6Op>);
+  rules.legalize.anyRank.add<LeakyReluOp>(direct<tfl::LeakyReluOp>);
+  rules.legalize.anyRank.add<EluOp>(direct<tfl::EluOp>);
+  rules.legalize.anyRank.add<SigmoidOp>(direct<tfl::LogisticOp>);
+  rules.legalize.anyRank.add<TanhOp>(direct<tfl::TanhOp>);
+  rules.legalize.anyRank.add<LogSoftmaxOp>(direct<tfl::LogSoftmaxOp>);
+  rules.legalize.anyRank.add(softmax);
+
+  rules.legalize.anyRank.add<AddOp, AddV2Op>(direct<tfl::AddOp>);
+  rules.legalize.anyRank.add<SubOp>(direct<tfl::SubOp>);
+  rules.legalize.anyRank.add<MulOp>(direct<tfl::MulOp>);
+  rules.legalize.anyRank.add<PowOp>(direct<tfl::PowOp>);
+  rules.legalize.anyRank.add<MaximumOp>(direct<tfl::MaximumOp>);
+  rules.legalize.anyRank.add<MinimumOp>(direct<tfl::MinimumOp>);
+  rules.legalize.anyRank.add<SquaredDifferenceOp>(direct<tfl::SquaredDifferenceOp>);
+
+  rules.legalize.anyRank.add<EqualOp>(equality<tfl::EqualOp>);
+  rules.legalize.anyRank.add<NotEqualOp>(equality<tfl::NotEqualOp>);
+  rules.legalize.anyRank.add<LessOp>(direct<tfl::LessOp>);
+  rules.legalize.anyRank.add<LessEqualOp>(direct<tfl::LessEqualOp>);
+  rules.legalize.anyRank.add<GreaterOp>(direct<tfl::GreaterOp>);
+  rules.legalize.anyRank.add<GreaterEqualOp>(direct<tfl::GreaterEqualOp>);
+  rules.legalize.anyRank.add<LogicalAndOp>(direct<tfl::LogicalAndOp>);
+  rules.legalize.anyRank.add<LogicalOrOp>(direct<tfl::LogicalOrOp>);
+  rules.legalize.anyRank.add<SelectV2Op>(direct<tfl::SelectV2Op>);
+  rules.legalize.add(select);
+  rules.decompose.anyRank.add<SquareOp, RoundOp, SquaredDifferenceOp, AbsOp, SignOp>(onIntegers);
+  rules.decompose.anyRank.add<XdivyOp>(
+      formula([](Term x, Term y) { return zeroWhereZero(x, x / y); }));
+  rules.decompose.anyRank.add<XlogyOp>(
+      formula([](Term x, Term y) { return zeroWhereZero(x, x * apply<LogOp>(y)); }));
+  rules.decompose.anyRank.add<Xlog1pyOp>(
+      formula([](Term x, Term y) { return zeroWhereZero(x, x * apply<Log1pOp>(y)); }));
+  rules.decompose.anyRank.add<IsNanOp>(formula([](Term x) { return apply<NotEqualOp>(x, x); }));
+  rules.decompose.anyRank.add<IsInfOp>(
+      formula([](Term x) { return apply<EqualOp>(apply<AbsOp>(x), kInfinity); }));
+  rules.decompose.anyRank.add<IsFiniteOp>(
+      formula([](Term x) { return apply<LessOp>(apply<AbsOp>(x), kInfinity); }));
+  rules.decompose.anyRank.add(approximateEqual);
+  rules.decompose.add(toBool);
 }
 
 } // namespace skerry::lower

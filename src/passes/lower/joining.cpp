@@ -36,13 +36,20 @@ static Outcome mirrorPad(MirrorPadOp op, Emitter &e) {
       op->getOperands(), {{"mode", tfl::MirrorPadAttr::get(e.getContext(), op.getMode())}});
 }
 
-void addJoiningLegalizations(Rules &rules) {
-  rules.add(concat);
-  rules.add(pack);
-  rules.add<TileOp>(withInt32Indices<tfl::TileOp>);
-  rules.add<PadOp>(withInt32Indices<tfl::PadOp>);
-  rules.add(padWithValue);
-  rules.add(mirrorPad);
+static Outcome concatWithAxisFirst(ConcatOp op, Emitter &e) {
+  SmallVector<Value> operands(op.getValues());
+  operands.push_back(op.getConcatDim());
+  return e.become<ConcatV2Op>(operands);
+}
+
+void addJoiningRules(Lowerings &rules) {
+  rules.legalize.add(concat);
+  rules.legalize.add(pack);
+  rules.legalize.add<TileOp>(withInt32Indices<tfl::TileOp>);
+  rules.legalize.add<PadOp>(withInt32Indices<tfl::PadOp>);
+  rules.legalize.add(padWithValue);
+  rules.legalize.add(mirrorPad);
+  rules.decompose.anyRank.add(concatWithAxisFirst);
 }
 
 } // namespace skerry::lower

@@ -7,36 +7,57 @@
 
 namespace skerry::lower {
 
-/// Each family of ops has two kinds of rule.
-///
-/// A decomposition spells an op in other `tf` ops, whose shapes are inferred and whose constants
-/// are folded. A legalization makes the `tfl` op that matches, and may rely on the decompositions
-/// having had their turn.
-void addEinsumDecompositions(Rules &rules);
-void addElementwiseDecompositions(Rules &rules);
-void addNormalizationDecompositions(Rules &rules);
-void addShapeDecompositions(Rules &rules);
-void addWindowDecompositions(Rules &rules);
+struct Lowerings {
+  /// These spell an op in other `tf` ops, whose shapes are inferred and whose constants are folded.
+  Rules decompose;
 
-void addConvolutionLegalizations(Rules &rules);
-void addElementwiseLegalizations(Rules &rules);
-void addImageLegalizations(Rules &rules);
-void addJoiningLegalizations(Rules &rules);
-void addMatmulLegalizations(Rules &rules);
-void addReductionLegalizations(Rules &rules);
-void addShapeLegalizations(Rules &rules);
-void addSlicingLegalizations(Rules &rules);
+  /// These make the `tfl` op that matches. They may rely on the decompositions having had their
+  /// turn.
+  Rules legalize;
+};
 
-/// Rules on `tfl` ops that work around the kernels' limits on element types and ranks.
-void addRuntimeLimitRules(Rules &rules);
+void addBitwiseRules(Lowerings &rules);
+void addComplexRules(Lowerings &rules);
+void addConvolutionRules(Lowerings &rules);
+void addDetectionRules(Lowerings &rules);
+void addDiagonalRules(Lowerings &rules);
+void addDivisionRules(Lowerings &rules);
+void addEinsumRules(Lowerings &rules);
+void addElementwiseRules(Lowerings &rules);
+void addFakeQuantRules(Lowerings &rules);
+void addGradientRules(Lowerings &rules);
+void addImageRules(Lowerings &rules);
+void addJoiningRules(Lowerings &rules);
+void addMatmulRules(Lowerings &rules);
+void addNormalizationRules(Lowerings &rules);
+void addReductionRules(Lowerings &rules);
+void addResampleRules(Lowerings &rules);
+void addScatterRules(Lowerings &rules);
+void addSearchRules(Lowerings &rules);
+void addShapeRules(Lowerings &rules);
+void addSlicingRules(Lowerings &rules);
+void addSpecialFunctionRules(Lowerings &rules);
+void addSpectralRules(Lowerings &rules);
+void addVariableRules(Lowerings &rules);
+void addWindowRules(Lowerings &rules);
 
-/// Rules that recognize activations which frameworks spell in several ops.
+/// Rules that work around the kernels' limits on element types and ranks.
+void addRuntimeLimitRules(Lowerings &rules);
+
+/// Rules that recognize layers which frameworks spell in several ops.
 void addActivationIdioms(Rules &rules);
+void addNormalizationIdioms(Rules &rules);
 
 const Rules &getDecompositions();
 
-/// The decompositions, the legalizations and the rules for the runtime's limits.
+/// The decompositions and the legalizations together.
 const Rules &getLowerings();
+
+/// The rule that replaces an op by `function` of its operands.
+Rules::Function formula(Term (*function)(Term));
+Rules::Function formula(Term (*function)(Term, Term));
+
+inline bool isFloat(Value value) { return kFloats.contains(dtypeOf(value)); }
 
 /// The rule for a `tf` op that is `Op` under another name.
 template <typename Op>

@@ -18,8 +18,12 @@ static Outcome matmul(TableOp op, Emitter &e) {
     return fail("its operands and its result have different element types");
   if (op.get<bool>("transpose_a") || op.get<bool>("adj_x"))
     left = swapLastAxes(left, e);
-  if (shapeOf(left).back() == 0) // XNNPACK fails on an empty sum
-    return fail("its inner dimension is empty");
+  // XNNPACK fails on an empty sum, and no kernel multiplies matrices of integers.
+  if (shapeOf(left).back() == 0 || kIntegers.contains(dtypeOf(left))) {
+    Value columns =
+        op.get<bool>("transpose_b") || op.get<bool>("adj_y") ? right : swapLastAxes(right, e);
+    return e.make<SumOp>({e.expandDims(left, -2) * e.expandDims(columns, -3), e.integer(-1)});
+  }
   bool isTransposed = op.get<bool>("transpose_b") || op.get<bool>("adj_y");
 
   bool isOneMatrix = isConstant(right) && elementCount(shapeOf(right).drop_back(2)) == 1;
@@ -31,8 +35,8 @@ static Outcome matmul(TableOp op, Emitter &e) {
       {{"keep_num_dims", rankOf(left) > 2}});
 }
 
-void addMatmulLegalizations(Rules &rules) {
-  rules.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(matmul);
+void addMatmulRules(Lowerings &rules) {
+  rules.legalize.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(matmul);
 }
 
 } // namespace skerry::lower

@@ -15,6 +15,7 @@ struct PrepareTf : impl::PrepareTfBase<PrepareTf> {
     // Idioms go first, since decomposing their parts would hide them.
     Rules idioms;
     addActivationIdioms(idioms);
+    addNormalizationIdioms(idioms);
     if (failed(idioms.applyTo(getOperation())) ||
         failed(getDecompositions().applyTo(getOperation())))
       signalPassFailure();

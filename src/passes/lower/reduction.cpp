@@ -12,23 +12,104 @@ static Outcome reduction(TableOp op, Emitter &e) {
     return withInt32Indices<Op>(op, e);
   if (axes->empty())
     return input;
-  if (llvm::is_contained(shapeOf(input), 0))
-    return fail("it reduces an empty tensor, for which TFLite gives other results");
   return e.become<Op>({input, e.integers(normalizeAxes(*axes, rankOf(input)).value_or(Ints()))});
 }
 
-void addReductionLegalizations(Rules &rules) {
-  rules.anyRank.add<SumOp>(reduction<tfl::SumOp>);
-  rules.anyRank.add<MeanOp>(reduction<tfl::MeanOp>);
-  rules.anyRank.add<ProdOp>(reduction<tfl::ReduceProdOp>);
-  rules.anyRank.add<MaxOp>(reduction<tfl::ReduceMaxOp>);
-  rules.anyRank.add<MinOp>(reduction<tfl::ReduceMinOp>);
-  rules.anyRank.add<AnyOp>(reduction<tfl::ReduceAnyOp>);
-  rules.anyRank.add<AllOp>(reduction<tfl::ReduceAllOp>);
-  rules.add<ArgMaxOp>(withInt32Indices<tfl::ArgMaxOp>);
-  rules.add<ArgMinOp>(withInt32Indices<tfl::ArgMinOp>);
-  rules.add<CumsumOp>(withInt32Indices<tfl::CumsumOp>);
-  rules.add<TopKV2Op>(withInt32Indices<tfl::TopkV2Op>);
+/// TFLite's kernels give other results, or none, where there is nothing to reduce.
+static Outcome reduceNothing(TableOp op, Emitter &e) {
+  Operation *kind = op.getOperation();
+  if (!llvm::is_contained(shapeOf(op.getOperand(0)), 0))
+    return {};
+  if (!isStatic(shapeOf(op.getResult())) ||
+      (isa<MaxOp, MinOp, MeanOp>(kind) && !isFloat(op.getResult())))
+    return fail("it reduces an empty tensor");
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  double neutral = isa<MaxOp>(kind)    ? -kInfinity
+                   : isa<MinOp>(kind)  ? kInfinity
+                   : isa<MeanOp>(kind) ? std::nan("")
+                                       : isa<ProdOp, AllOp>(kind);
+  return e.make<FillOp>(
+      {e.integers(shapeOf(op.getResult())), e.number(neutral, dtypeOf(op.getResult()))});
+}
+
+static Outcome euclideanNorm(EuclideanNormOp op, Emitter &e) {
+  Term sum = e.make<SumOp>({apply<SquareOp>(e.term(op.getInput())), op.getReductionIndices()},
+                           {{"keep_dims", op.getKeepDims()}});
+  return apply<SqrtOp>(sum);
+}
+
+static Outcome l2Loss(L2LossOp op, Emitter &e) {
+  return e.make<SumOp>({apply<SquareOp>(e.reshape(op.getT(), Ints{-1})), e.integer(0)}) * 0.5;
+}
+
+/// Doubles the span of each product at each step.
+static Outcome cumulativeProduct(CumprodOp op, Emitter &e) {
+  std::optional<int64_t> given = findInt(op.getAxis());
+  Term products = e.term(op.getX());
+  int64_t axis = fromFront(given.value_or(0), rankOf(products)), length = shapeOf(products)[axis];
+  if (!given || length == kOpenDim)
+    return fail("it needs a constant axis of a fixed size, which --input can give");
+  auto shifted = [&](int64_t distance) {
+    Ints pads(2 * rankOf(products), 0);
+    pads[2 * axis + op.getReverse()] = distance;
+    Term rest = op.getReverse() ? e.slice(products, axis, distance, length)
+                                : e.slice(products, axis, 0, length - distance);
+    return e.make<PadV2Op>({rest, e.paddings(pads), e.number(1, dtypeOf(products))});
+  };
+  if (op.getExclusive())
+    products = shifted(1);
+  for (int64_t distance = 1; distance < length; distance *= 2)
+    products = products * shifted(distance);
+  return products;
+}
+
+/// ARG_MAX and ARG_MIN take no int64, so this finds the first element that equals the extreme.
+template <typename Extreme>
+static Outcome argOfWideIntegers(TableOp op, Emitter &e) {
+  Term input = e.term(op.getOperand(0));
+  if (dtypeOf(input) != DType::I64)
+    return {};
+  Term isExtreme =
+      apply<EqualOp>(input, e.make<Extreme>({input, op.getOperand(1)}, {{"keep_dims", true}}));
+  return e.become<ArgMaxOp>({e.cast(isExtreme, DType::I32), op.getOperand(1)});
+}
+
+static Outcome crossEntropy(TableOp op, Emitter &e) {
+  Term logits = e.term(op.getOperand(0)), labels = e.term(op.getOperand(1));
+  if (isa<SoftmaxCrossEntropyWithLogitsOp>(op.getOperation())) {
+    logits = e.broadcastWith(logits, labels);
+    return SmallVector<Value>{-e.make<SumOp>({labels * apply<LogSoftmaxOp>(logits), e.integer(1)}),
+                              apply<SoftmaxOp>(logits) - labels};
+  }
+  Term chosen =
+      e.make<GatherV2Op>({apply<LogSoftmaxOp>(logits), e.expandDims(labels, 1), e.integer(1)},
+                         {{"batch_dims", int64_t{1}}});
+  Term isLabel =
+      apply<EqualOp>(e.range(e.size(logits, 1)), e.expandDims(e.cast(labels, DType::I32), 1));
+  return SmallVector<Value>{-e.squeeze(chosen, 1),
+                            apply<SoftmaxOp>(logits) - e.cast(isLabel, dtypeOf(logits))};
+}
+
+void addReductionRules(Lowerings &rules) {
+  rules.legalize.anyRank.add<SumOp>(reduction<tfl::SumOp>);
+  rules.legalize.anyRank.add<MeanOp>(reduction<tfl::MeanOp>);
+  rules.legalize.anyRank.add<ProdOp>(reduction<tfl::ReduceProdOp>);
+  rules.legalize.anyRank.add<MaxOp>(reduction<tfl::ReduceMaxOp>);
+  rules.legalize.anyRank.add<MinOp>(reduction<tfl::ReduceMinOp>);
+  rules.legalize.anyRank.add<AnyOp>(reduction<tfl::ReduceAnyOp>);
+  rules.legalize.anyRank.add<AllOp>(reduction<tfl::ReduceAllOp>);
+  rules.legalize.add<ArgMaxOp>(withInt32Indices<tfl::ArgMaxOp>);
+  rules.legalize.add<ArgMinOp>(withInt32Indices<tfl::ArgMinOp>);
+  rules.legalize.add<CumsumOp>(withInt32Indices<tfl::CumsumOp>);
+  rules.legalize.add<TopKV2Op>(withInt32Indices<tfl::TopkV2Op>);
+  rules.decompose.add<SumOp, MeanOp, ProdOp, MaxOp, MinOp, AnyOp, AllOp>(reduceNothing);
+  rules.decompose.anyRank.add(euclideanNorm);
+  rules.decompose.anyRank.add(l2Loss);
+  rules.decompose.add(cumulativeProduct);
+  rules.decompose.add<ArgMaxOp>(argOfWideIntegers<MaxOp>);
+  rules.decompose.add<ArgMinOp>(argOfWideIntegers<MinOp>);
+  rules.decompose.add<SoftmaxCrossEntropyWithLogitsOp, SparseSoftmaxCrossEntropyWithLogitsOp>(
+      crossEntropy);
 }
 
 } // namespace skerry::lower

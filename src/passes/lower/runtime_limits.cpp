@@ -2,6 +2,7 @@
 // with each op in its table.
 #include "dialects/tfl/builtin.h"
 #include "passes/lower/lowering.h"
+#include "passes/lower/slicing.h"
 
 namespace skerry::lower {
 
@@ -14,12 +15,24 @@ static std::optional<DType> widen(DType dtype) {
   return std::nullopt;
 }
 
+static DType widened(const ArgSpec &arg, Value value) {
+  DType dtype = dtypeOf(value), wide = widen(dtype).value_or(dtype);
+  return !arg.types.contains(dtype) && arg.types.contains(wide) ? wide : dtype;
+}
+
+/// Keeps an op that no wider type can save from being made, so that its `tf` op stays for Flex.
+static std::optional<std::string> vetTypes(Operation *op) {
+  if (!tfl::Builtin::of(op))
+    return std::nullopt;
+  bool canRun = true;
+  tfl::forEachValue(TableOp(op), [&](const ArgSpec &arg, Value value) {
+    canRun &= arg.types.empty() || arg.types.contains(widened(arg, value));
+  });
+  return canRun ? std::nullopt : tfl::findRuntimeObstacle(TableOp(op));
+}
+
 /// Runs the op in a wider type, between casts.
 static Outcome widenTypes(TableOp op, Emitter &e) {
-  auto widened = [](const ArgSpec &arg, Value value) {
-    DType dtype = dtypeOf(value), wide = widen(dtype).value_or(dtype);
-    return !arg.types.contains(dtype) && arg.types.contains(wide) ? wide : dtype;
-  };
   const OpSpec &spec = op.getSpec();
   SmallVector<Value> operands;
   SmallVector<Type> types;
@@ -42,39 +55,134 @@ static Outcome widenTypes(TableOp op, Emitter &e) {
 
 /// Broadcasts the operands explicitly and runs the op on vectors.
 static Outcome flattenBroadcast(TableOp op, Emitter &e) {
-  if (rankOf(op.getResult()) <= tfl::Builtin::of(op)->maxBroadcastRank || !tfl::mayBroadcast(op) ||
-      isa<tfl::SelectOp>(op.getOperation()))
+  if (!tfl::broadcastsTooFar(op) || isa<tfl::SelectOp>(op.getOperation()))
     return {};
-  Value shape = e.shape(op.getOperand(0));
+  Value whole = op.getOperand(0);
   for (Value operand : op->getOperands().drop_front())
-    shape = e.make<tf::BroadcastArgsOp>({shape, e.shape(operand)});
+    whole = e.broadcastWith(whole, operand);
   SmallVector<Value> vectors;
   for (Value operand : op->getOperands()) {
     bool isOneElement = llvm::all_of(shapeOf(operand), [](int64_t size) { return size == 1; });
-    Value spread = isOneElement ? operand : e.make<tf::BroadcastToOp>({operand, shape});
     vectors.push_back(
-        e.reshape(e.getShapes().haveSameShape(spread, operand) ? operand : spread, Ints{-1}));
+        e.reshape(isOneElement ? operand : e.broadcastWith(operand, whole), Ints{-1}));
   }
   Shape flat = {product(toDims(shapeOf(op.getResult()))).value()};
   Value result = e.makeAll(op.getSpec(), makeTensorType(flat, getElementTypeOrSelf(op.getResult())),
                            vectors, {}, op)
                      .front();
-  return e.make<tf::ReshapeOp>({result, shape});
+  return e.reshape(result, e.sizes(whole));
 }
 
-void addRuntimeLimitRules(Rules &rules) {
-  auto ifStuck = [](Outcome (*rule)(TableOp, Emitter &)) -> Rules::Function {
-    return [=](TableOp op, Emitter &e) {
-      return tfl::findRuntimeObstacle(op) ? rule(op, e) : Outcome();
-    };
+// An op on a tensor of too high a rank works on one axis at a time, with the axes around it merged.
+
+template <typename Lowered>
+static bool exceedsRankOf(Value value) {
+  return rankOf(value) > tfl::Builtin::of(Lowered::spec())->maxRank;
+}
+
+/// Applies `change` to axis 1 of `value`, seen as [before, axis, after].
+static Term alongAxis(Value value, int64_t axis, Emitter &e, function_ref<Value(Term)> change) {
+  SmallVector<Value> sizes = e.sizes(value);
+  Value changed = change(e.reshape(value, {e.size(value, axesBetween(0, axis)), sizes[axis],
+                                           e.size(value, axesBetween(axis + 1, rankOf(value)))}));
+  sizes[axis] = e.size(changed, 1);
+  return e.reshape(changed, sizes);
+}
+
+/// Brings one axis after the other to its place.
+static Outcome transposeStepwise(tf::TransposeOp op, Emitter &e) {
+  std::optional<Ints> order = findInts(op.getPerm());
+  if (!order || !exceedsRankOf<tfl::TransposeOp>(op.getX()))
+    return {};
+  Value input = op.getX(), value = input;
+  Ints placed, rest = axesBetween(0, rankOf(input));
+  for (int64_t axis : fromFront(*order, rankOf(input))) {
+    auto *position = llvm::find(rest, axis);
+    if (position != rest.begin())
+      value = e.transpose(
+          e.reshape(value,
+                    {e.size(input, placed), e.size(input, ArrayRef(rest.begin(), position)),
+                     e.size(input, axis), e.size(input, ArrayRef(position + 1, rest.end()))}),
+          {0, 2, 1, 3});
+    placed.push_back(axis);
+    rest.erase(position);
+  }
+  return e.reshape(value, permuted(e.sizes(input), placed));
+}
+
+static Outcome sliceStepwise(TableOp op, Emitter &e) {
+  Value value = op.getOperand(0);
+  if (!exceedsRankOf<tfl::StridedSliceOp>(value))
+    return {};
+  std::optional<SlicePlan> plan = SKERRY_TRY(e.getShapes().withOperands(
+      op, [&](const OperandFacts &in) { return SlicePlan::of(op, in); }));
+  if (!plan || !llvm::all_of(plan->axes, std::mem_fn(&AxisRange::isStatic)))
+    return {};
+  auto bound = [](std::optional<Dim> dim) {
+    return dim ? std::optional(std::clamp<int64_t>(dim->value(), -INT32_MAX, INT32_MAX))
+               : std::nullopt;
   };
-  Rules::Function flatten = ifStuck(flattenBroadcast), widen = ifStuck(widenTypes);
+  for (auto [axis, range] : llvm::enumerate(plan->axes))
+    if (!range.isWhole())
+      value = alongAxis(value, axis, e, [&](Term view) {
+        return e.slice(view, 1, bound(range.begin), bound(range.getEnd()), range.step.value());
+      });
+  return restoreAxes(value, *plan, /*dropsAxes=*/true, e);
+}
+
+static Outcome padStepwise(TableOp op, Emitter &e) {
+  Value value = op.getOperand(0);
+  std::optional<Ints> pads = findInts(op.getOperand(1));
+  if (!pads || !exceedsRankOf<tfl::PadOp>(value))
+    return {};
+  SmallVector<Value> operands(op->getOperands());
+  for (int64_t axis = 0; axis < rankOf(value); ++axis)
+    if (int64_t before = (*pads)[2 * axis], after = (*pads)[2 * axis + 1]; before || after)
+      value = alongAxis(value, axis, e, [&](Term view) {
+        operands[0] = view;
+        operands[1] = e.paddings({0, 0, before, after, 0, 0});
+        return e.remake(op, operands);
+      });
+  return value;
+}
+
+static Outcome mergeBatchAxes(TableOp op, Emitter &e) {
+  if (!exceedsRankOf<tfl::BatchMatmulOp>(op.getResult()))
+    return {};
+  auto batchOf = [&](Value matrices) {
+    return e.slice(e.shape(matrices), 0, 0, rankOf(matrices) - 2);
+  };
+  auto matrixOf = [&](Value matrices) {
+    return e.slice(e.shape(matrices), 0, rankOf(matrices) - 2, std::nullopt);
+  };
+  Term batch = e.make<tf::BroadcastArgsOp>({batchOf(op.getOperand(0)), batchOf(op.getOperand(1))});
+  SmallVector<Value> stacks;
+  for (Value operand : op->getOperands()) {
+    Term spread = e.make<tf::BroadcastToOp>({operand, e.concat({batch, matrixOf(operand)}, 0)});
+    stacks.push_back(
+        e.make<tf::ReshapeOp>({spread, e.concat({e.integers(-1), matrixOf(operand)}, 0)}));
+  }
+  Term products = e.remake(op, stacks);
+  return e.make<tf::ReshapeOp>({products, e.concat({batch, matrixOf(products)}, 0)});
+}
+
+void addRuntimeLimitRules(Lowerings &rules) {
+  rules.decompose.add(transposeStepwise);
+  rules.decompose.add<tf::SliceOp, tf::StridedSliceOp>(sliceStepwise);
+  rules.decompose.add<tf::PadOp, tf::PadV2Op>(padStepwise);
+  rules.decompose.add<tf::BatchMatMulOp, tf::BatchMatMulV2Op, tf::BatchMatMulV3Op>(mergeBatchAxes);
+
+  rules.legalize.vet = vetTypes;
+  Rules::Function flatten = flattenBroadcast;
+  Rules::Function widen = [](TableOp op, Emitter &e) {
+    return tfl::findRuntimeObstacle(op) ? widenTypes(op, e) : Outcome();
+  };
   for (const OpSpec &spec : tfl::kOps) {
-    if (spec.has(OpSpec::Constant))
-      continue;
-    if (!spec.results.empty())
-      rules.add(spec, flatten);
-    rules.anyRank.add(spec, widen);
+    const tfl::Builtin *builtin = tfl::Builtin::of(spec);
+    if (builtin && builtin->maxBroadcastRank != kMaxRank)
+      rules.legalize.add(spec, flatten);
+    if (builtin && spec.regionCount == 0)
+      rules.legalize.anyRank.add(spec, widen);
   }
 }
 

@@ -27,16 +27,6 @@ static Rules::Function filledLike(double number) {
   };
 }
 
-void addShapeDecompositions(Rules &rules) {
-  rules.anyRank.add(shapeOfEach);
-  rules.anyRank.add(size);
-  rules.anyRank.add(rank);
-  rules.anyRank.add<ZerosLikeOp>(filledLike(0));
-  rules.anyRank.add<OnesLikeOp>(filledLike(1));
-  // These only turn an answer into an error or a log line, which a .tflite has no way to give.
-  rules.anyRank.add<AssertOp, NoOp, PrintV2Op, PrintOp>(forward);
-}
-
 static Outcome constant(ConstOp op, Emitter &e) {
   std::optional<Tensor> value = findConstant(op.getResult());
   if (!value)
@@ -63,28 +53,30 @@ static Outcome unfedPlaceholder(TableOp, Emitter &) {
   return fail("it is not an input of the signature");
 }
 
-static Outcome unsavedVariable(TableOp, Emitter &) {
-  return fail("the model has no value for it, or assigns it; a GraphDef must be frozen");
-}
+void addShapeRules(Lowerings &rules) {
+  rules.decompose.anyRank.add(shapeOfEach);
+  rules.decompose.anyRank.add(size);
+  rules.decompose.anyRank.add(rank);
+  rules.decompose.anyRank.add<ZerosLikeOp>(filledLike(0));
+  rules.decompose.anyRank.add<OnesLikeOp>(filledLike(1));
+  // These only turn an answer into an error or a log line, which a .tflite has no way to give.
+  rules.decompose.anyRank.add<AssertOp, NoOp, PrintV2Op, PrintOp>(forward);
 
-void addShapeLegalizations(Rules &rules) {
-  auto &any = rules.anyRank;
-  any.add(constant);
-  any.add<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp, CheckNumericsOp,
-          EnsureShapeOp, PlaceholderWithDefaultOp>(forward);
-  any.add<ReshapeOp, ExpandDimsOp, SqueezeOp>(reshapeToConstant);
-  any.add<ReshapeOp>(withInt32Indices<tfl::ReshapeOp>);
-  any.add<ExpandDimsOp>(withInt32Indices<tfl::ExpandDimsOp>);
-  any.add<SqueezeOp>(direct<tfl::SqueezeOp>);
-  any.add(transpose);
-  any.add<ShapeOp>(direct<tfl::ShapeOp>);
-  any.add<FillOp>(direct<tfl::FillOp>);
-  any.add<RangeOp>(direct<tfl::RangeOp>);
-  any.add<BroadcastToOp>(withInt32Indices<tfl::BroadcastToOp>);
-  any.add<BroadcastArgsOp>(direct<tfl::BroadcastArgsOp>);
-  any.add<OneHotOp>(direct<tfl::OneHotOp>);
-  any.add<PlaceholderOp, PlaceholderV2Op>(unfedPlaceholder);
-  any.add<VarHandleOp, VariableV2Op, VariableOp>(unsavedVariable);
+  rules.legalize.anyRank.add(constant);
+  rules.legalize.anyRank.add<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp,
+                             CheckNumericsOp, EnsureShapeOp, PlaceholderWithDefaultOp>(forward);
+  rules.legalize.anyRank.add<ReshapeOp, ExpandDimsOp, SqueezeOp>(reshapeToConstant);
+  rules.legalize.anyRank.add<ReshapeOp>(withInt32Indices<tfl::ReshapeOp>);
+  rules.legalize.anyRank.add<ExpandDimsOp>(withInt32Indices<tfl::ExpandDimsOp>);
+  rules.legalize.anyRank.add<SqueezeOp>(direct<tfl::SqueezeOp>);
+  rules.legalize.anyRank.add(transpose);
+  rules.legalize.anyRank.add<ShapeOp>(direct<tfl::ShapeOp>);
+  rules.legalize.anyRank.add<FillOp>(direct<tfl::FillOp>);
+  rules.legalize.anyRank.add<RangeOp>(direct<tfl::RangeOp>);
+  rules.legalize.anyRank.add<BroadcastToOp>(withInt32Indices<tfl::BroadcastToOp>);
+  rules.legalize.anyRank.add<BroadcastArgsOp>(direct<tfl::BroadcastArgsOp>);
+  rules.legalize.anyRank.add<OneHotOp>(direct<tfl::OneHotOp>);
+  rules.legalize.anyRank.add<PlaceholderOp, PlaceholderV2Op>(unfedPlaceholder);
 }
 
 } // namespace skerry::lower

@@ -1,7 +1,18 @@
+#include "passes/lower/slicing.h"
+
 #include "passes/lower/lowering.h"
-#include "shapes/slice_plan.h"
 
 namespace skerry::lower {
+
+Value restoreAxes(Value value, const SlicePlan &plan, bool dropsAxes, Emitter &e) {
+  Ints dropped = axesBetween(0, std::ssize(plan.axes));
+  llvm::erase_if(dropped, [&](int64_t axis) { return !dropsAxes || !plan.axes[axis].isDropped; });
+  value = e.squeeze(value, dropped);
+  for (int64_t axis : plan.newAxes)
+    value = e.expandDims(value, axis);
+  return value;
+}
+
 namespace {
 
 using namespace tf;
@@ -16,10 +27,8 @@ struct PlainSlice {
   void addAxis(AxisRange range, int64_t size) {
     int64_t bit = int64_t{1} << shape.size();
     auto [first, count] = range.resolve(size);
-    if (range.isDropped) {
-      dropMask |= bit;
-      range.end = *range.begin == -1 ? std::nullopt : std::optional(*range.begin + 1);
-    }
+    dropMask |= range.isDropped ? bit : 0;
+    range.end = range.getEnd();
     if (count == 0) {
       range = {0, 0};
     } else if (size != kOpenDim) {
@@ -27,6 +36,9 @@ struct PlainSlice {
           stop = first + (count - 1) * step + (step.isNonNegative() ? 1 : -1);
       range = {first, stop == -1 ? std::nullopt : std::optional(stop), step};
     }
+    // XNNPACK reads an end of 0 as "to the end". It leaves a slice with a longer step alone.
+    if (range.end == Dim(0) && range.step == 1)
+      range.step = 2;
     auto narrow = [](Dim bound) {
       return std::clamp<int64_t>(bound.value(), -INT32_MAX, INT32_MAX);
     };
@@ -62,23 +74,16 @@ Outcome constantSlice(TableOp op, Emitter &e) {
   if (!plan || !llvm::all_of(plan->axes, std::mem_fn(&AxisRange::isStatic)) || rankOf(value) > 31)
     return {};
   PlainSlice slice;
-  Ints dropped;
   bool takesAll = true;
-  for (auto [axis, range, size] : llvm::enumerate(plan->axes, shapeOf(value))) {
+  for (auto [range, size] : llvm::zip(plan->axes, shapeOf(value))) {
     slice.addAxis(range, size);
     takesAll &= range.isWhole() ||
                 (size != kOpenDim && slice.shape.back() == size && slice.steps.back() == 1);
-    if (range.isDropped)
-      dropped.push_back(static_cast<int64_t>(axis));
   }
   // XNNPACK leaves integers alone anyway, so for them one op is better than two.
-  bool dropsInSlice = !takesAll && !dropped.empty() && dtypeOf(value) != DType::F32;
-  if (!takesAll)
-    value = slice.emit(value, e, dropsInSlice);
-  value = dropsInSlice ? value : e.squeeze(value, dropped);
-  for (int64_t axis : plan->newAxes)
-    value = e.expandDims(value, axis);
-  return value;
+  bool dropsInSlice = !takesAll && slice.dropMask != 0 && dtypeOf(value) != DType::F32;
+  return restoreAxes(takesAll ? value : slice.emit(value, e, dropsInSlice), *plan, !dropsInSlice,
+                     e);
 }
 
 Outcome computedSlice(StridedSliceOp op, Emitter &e) {
@@ -137,9 +142,7 @@ Outcome gather(GatherV2Op op, Emitter &e) {
        {"batch_dims", fromFront(op.getBatchDims(), rankOf(op.getIndices()))}});
 }
 
-Outcome gatherRows(GatherOp op, Emitter &e) {
-  return e.make<GatherV2Op>({op.getParams(), op.getIndices(), e.integer(0)});
-}
+Outcome gatherRows(GatherOp op, Emitter &e) { return e.gather(op.getParams(), op.getIndices()); }
 
 Outcome gatherNd(GatherNdOp op, Emitter &e) {
   if (op.getBadIndicesPolicy() == "IGNORE")
@@ -158,19 +161,41 @@ Outcome reverse(ReverseV2Op op, Emitter &e) {
   return value;
 }
 
+Outcome roll(RollOp op, Emitter &e) {
+  std::optional<Ints> axes = findInts(op.getAxis());
+  if (!axes)
+    return fail("its axes are not constant");
+  Term rolled = e.term(op.getInput()), shifts = e.reshape(op.getShift(), Ints{-1});
+  for (auto [index, axis] : llvm::enumerate(fromFront(*axes, rankOf(rolled)))) {
+    Term size = e.size(rolled, axis), period = e.cast(apply<MaximumOp>(size, 1.0), dtypeOf(shifts));
+    Term shift = e.cast(apply<FloorModOp>(e.gather(shifts, e.integer(index)), period), DType::I32);
+    rolled = e.gather(rolled, apply<FloorModOp>(e.range(size) - shift, size), axis);
+  }
+  return rolled;
+}
+
+Outcome reverseSequence(ReverseSequenceOp op, Emitter &e) {
+  int64_t rank = rankOf(op.getInput());
+  return e.become<tfl::ReverseSequenceOp>(op->getOperands(),
+                                          {{"seq_dim", fromFront(op.getSeqDim(), rank)},
+                                           {"batch_dim", fromFront(op.getBatchDim(), rank)}});
+}
+
 } // namespace
 
-void addSlicingLegalizations(Rules &rules) {
-  rules.add<SliceOp, StridedSliceOp>(constantSlice);
-  rules.add<SliceOp>(withInt32Indices<tfl::SliceOp>);
-  rules.add(computedSlice);
-  rules.add(split);
-  rules.add(splitV);
-  rules.add(unpack);
-  rules.add(gather);
-  rules.anyRank.add(gatherRows);
-  rules.add(gatherNd);
-  rules.add(reverse);
+void addSlicingRules(Lowerings &rules) {
+  rules.legalize.add<SliceOp, StridedSliceOp>(constantSlice);
+  rules.legalize.add<SliceOp>(withInt32Indices<tfl::SliceOp>);
+  rules.legalize.add(computedSlice);
+  rules.legalize.add(split);
+  rules.legalize.add(splitV);
+  rules.legalize.add(unpack);
+  rules.legalize.add(gather);
+  rules.decompose.anyRank.add(gatherRows);
+  rules.legalize.add(gatherNd);
+  rules.legalize.add(reverse);
+  rules.legalize.add(reverseSequence);
+  rules.decompose.add(roll);
 }
 
 } // namespace skerry::lower

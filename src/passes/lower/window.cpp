@@ -6,7 +6,7 @@ namespace skerry::lower {
 using namespace tf;
 
 static unsigned imageOperandOf(TableOp op) {
-  return isa<Conv2DBackpropInputOp>(op.getOperation()) ? 2 : 0;
+  return isa<Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(op.getOperation()) ? 2 : 0;
 }
 
 static Outcome toChannelsLast(TableOp op, Emitter &e) {
@@ -30,7 +30,7 @@ static Outcome toChannelsLast(TableOp op, Emitter &e) {
   unsigned image = imageOperandOf(op);
   operands[image] = e.transpose(operands[image], toLast);
   if (image != 0)
-    operands[0] = e.make<GatherV2Op>({operands[0], e.integers(toLast), e.integer(0)});
+    operands[0] = e.gather(operands[0], e.integers(toLast));
   return e.transpose(e.remake(op, operands, attrs), toFirst);
 }
 
@@ -48,10 +48,12 @@ static Outcome padFirst(TableOp op, Emitter &e) {
   return e.remake(op, operands, {{"padding", StringRef("VALID")}, {"explicit_paddings", Ints()}});
 }
 
-void addWindowDecompositions(Rules &rules) {
-  rules.add<Conv2DOp, DepthwiseConv2dNativeOp, Conv2DBackpropInputOp, MaxPoolOp, AvgPoolOp,
-            SpaceToDepthOp, DepthToSpaceOp>(toChannelsLast);
-  rules.add<Conv2DOp, DepthwiseConv2dNativeOp, MaxPoolOp>(padFirst);
+void addWindowRules(Lowerings &rules) {
+  rules.decompose
+      .add<Conv2DOp, DepthwiseConv2dNativeOp, Conv2DBackpropInputOp, MaxPoolOp, AvgPoolOp, Conv3DOp,
+           Conv3DBackpropInputV2Op, MaxPool3DOp, AvgPool3DOp, SpaceToDepthOp, DepthToSpaceOp>(
+          toChannelsLast);
+  rules.decompose.add<Conv2DOp, DepthwiseConv2dNativeOp, MaxPoolOp>(padFirst);
 }
 
 } // namespace skerry::lower

@@ -3,7 +3,7 @@
 #include "dialects/tfl/ops.h"
 #include "kernels/cast.h"
 
-#include "mlir/IR/PatternMatch.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 namespace skerry {
 
@@ -74,6 +74,7 @@ SmallVector<Value> Emitter::makeAll(const OpSpec &spec, TypeRange types, ValueRa
     std::string message = toString(std::move(error));
     problem = problem.empty() ? message : problem;
   }
+  shapes.refineTypes(results);
   for (Value &result : results)
     if (const std::optional<Tensor> &folded = shapes[result].constant)
       result = constant(*folded);
@@ -131,18 +132,24 @@ Value Emitter::omitted() {
   return liteConstant(UnitAttr::get(getContext()), NoneType::get(getContext()));
 }
 
-void Emitter::commit(RewriterBase &rewriter, ValueRange replacements) {
+void Emitter::commit(ValueRange replacements, OpBuilder::Listener *listener) {
   auto isNeeded = [&](Value result) {
     return !result.use_empty() || llvm::is_contained(replacements, result);
   };
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(draft)))
     if (llvm::none_of(op.getResults(), isNeeded) && isOpTriviallyDead(&op))
       op.erase();
-  rewriter.setInsertionPoint(root);
+  OpBuilder builder(root, listener);
   for (Operation &op : llvm::make_early_inc_range(draft)) {
     op.remove();
-    rewriter.insert(&op);
+    builder.insert(&op);
   }
+}
+
+void Emitter::replaceRoot(ValueRange replacements) {
+  commit(replacements);
+  root->replaceAllUsesWith(replacements);
+  root->erase();
 }
 
 } // namespace skerry

@@ -90,19 +90,37 @@ public:
   Term slice(Value value, int64_t axis, std::optional<int64_t> begin, std::optional<int64_t> end,
              int64_t step = 1);
 
+  /// The scalars `elements` as a vector.
+  Term vector(ArrayRef<Value> elements);
+
+  /// 0, 1, ... up to the int32 scalar `count`.
+  Term range(Value count);
+
+  /// `value`, broadcast to the shape that it and `other` broadcast to.
+  Term broadcastWith(Value value, Value other);
+
+  Term gather(Value params, Value indices, int64_t axis = 0);
+
   /// These give int32 tensors, which are constants where the shape is static.
   Term shape(Value value);
   Term size(Value value, int64_t axis);
   Term size(Value value, ArrayRef<int64_t> axes); // the product over them
 
+  /// The size of each axis from `first` on.
+  SmallVector<Value> sizes(Value value, int64_t first = 0);
+
   MLIRContext *getContext() const { return root->getContext(); }
+  Block &getDraft() { return draft; }
   ShapeAnalysis &getShapes() { return shapes; }
 
   /// Why a new op was invalid, if one was.
   StringRef getProblem() const { return problem; }
 
   /// Moves the ops that `replacements` need in front of the root.
-  void commit(RewriterBase &rewriter, ValueRange replacements);
+  void commit(ValueRange replacements, OpBuilder::Listener *listener = nullptr);
+
+  /// Commits, and erases the root. For passes that do not go through `Rules`.
+  void replaceRoot(ValueRange replacements);
 
 private:
   Type impliedType(const OpSpec &spec, ValueRange operands) const;

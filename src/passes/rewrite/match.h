@@ -6,10 +6,12 @@
 
 namespace skerry {
 
-/// The op of one of these kinds that defines `value`, if nothing else uses the value.
+/// The `Op` that defines `value`, if the value has one use and that is in the same block.
 template <typename Op>
 Op findSoleProducer(Value value) {
-  return value.hasOneUse() ? value.getDefiningOp<Op>() : Op();
+  return value.hasOneUse() && value.user_begin()->getBlock() == value.getParentBlock()
+             ? value.getDefiningOp<Op>()
+             : Op();
 }
 
 /// Whether broadcasting `value` against a tensor of `shape` leaves its shape as it is, at all

@@ -21,9 +21,11 @@ std::string tryRules(const Rules &rules, Operation *op,
     return "";
   Emitter emitter(op);
   // Rules rely on operands that fit the op.
-  if (tf::isTfOp(op))
+  if (tf::isTfOp(op)) {
     if (Error error = emitter.getShapes().visit(op))
       return toString(std::move(error));
+    emitter.getShapes().refineTypes(op->getResults());
+  }
 
   std::string refusal;
   if (!ranked.empty() && hasUnrankedValue(op)) {
@@ -40,6 +42,9 @@ std::string tryRules(const Rules &rules, Operation *op,
       continue;
     if (!op->getResults().drop_front(outcome.replacements->size()).use_empty())
       return formatted("only its first {0} results can be converted", outcome.replacements->size());
+    for (Operation &made : emitter.getDraft())
+      if (std::optional<std::string> objection = rules.vet ? rules.vet(&made) : std::nullopt)
+        return *objection;
     accept(emitter, *outcome.replacements);
     break;
   }
@@ -54,7 +59,7 @@ public:
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
     bool isReplaced = false;
     tryRules(rules, op, [&](Emitter &emitter, ValueRange replacements) {
-      emitter.commit(rewriter, replacements);
+      emitter.commit(replacements, rewriter.getListener());
       for (auto [result, replacement] : llvm::zip(op->getResults(), replacements)) {
         if (isa<OpResult>(replacement) && !isConstant(replacement))
           replacement.setType(refineType(replacement.getType(), result.getType()));

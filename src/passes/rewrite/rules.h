@@ -28,6 +28,9 @@ struct Rules : OpFunctions<Outcome, Emitter> {
   /// Rules that also run if the rank of an operand or result is unknown. They are tried last.
   OpFunctions<Outcome, Emitter> anyRank;
 
+  /// If set, a rule counts as having refused when this objects to one of the ops that it made.
+  std::optional<std::string> (*vet)(Operation *) = nullptr;
+
   /// Rewrites the ops of `function` until no rule applies, folding and dropping dead ops on the
   /// way.
   LogicalResult applyTo(FuncOp function) const;

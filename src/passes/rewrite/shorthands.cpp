@@ -19,7 +19,7 @@ Term Emitter::reshape(Value value, ArrayRef<int64_t> shape) {
 }
 
 Term Emitter::reshape(Value value, ArrayRef<Value> sizes) {
-  Term reshaped = make<ReshapeOp>({value, sizes.empty() ? integers({}) : make<PackOp>(sizes)});
+  Term reshaped = make<ReshapeOp>({value, vector(sizes)});
   return shapes.haveSameShape(value, reshaped) ? term(value) : reshaped;
 }
 
@@ -57,6 +57,16 @@ Term Emitter::slice(Value value, int64_t axis, std::optional<int64_t> begin,
       {{"begin_mask", mask(begin.has_value())}, {"end_mask", mask(end.has_value())}});
 }
 
+Term Emitter::vector(ArrayRef<Value> elements) {
+  return elements.empty() ? integers({}) : make<PackOp>(elements);
+}
+
+Term Emitter::range(Value count) { return make<RangeOp>({integer(0), count, integer(1)}); }
+
+Term Emitter::gather(Value params, Value indices, int64_t axis) {
+  return make<GatherV2Op>({params, indices, integer(axis)});
+}
+
 Term Emitter::shape(Value value) { return make<ShapeOp>(DType::I32, value); }
 
 Term Emitter::size(Value value, int64_t axis) {
@@ -78,6 +88,18 @@ Term Emitter::size(Value value, ArrayRef<int64_t> axes) {
   if (!openPart)
     return integer(staticPart);
   return staticPart == 1 ? *openPart : *openPart * integer(staticPart);
+}
+
+SmallVector<Value> Emitter::sizes(Value value, int64_t first) {
+  SmallVector<Value> each;
+  for (int64_t axis = first; axis < rankOf(value); ++axis)
+    each.push_back(size(value, axis));
+  return each;
+}
+
+Term Emitter::broadcastWith(Value value, Value other) {
+  Term spread = make<BroadcastToOp>({value, make<BroadcastArgsOp>({shape(value), shape(other)})});
+  return shapes.haveSameShape(spread, value) ? term(value) : spread;
 }
 
 static Term numberLike(double number, Term model) {

@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -tf-readonly-references-to-resources -tf-saved-model-lift-variables \
+// RUN: tf-opt %s -tf-references-to-resources -tf-saved-model-lift-variables \
 // RUN:   -tf-saved-model-optimize-global-tensors \
 // RUN:   -tf-saved-model-freeze-global-tensors=allow-mutable-tensors=true | FileCheck %s
 
@@ -14,9 +14,9 @@ module attributes {tf_saved_model.semantics} {
 
   // Another signature's write keeps a variable from being frozen.
   // CHECK: @reader(%arg0: {{.*}}bound_input = @written})
-  // CHECK-NEXT: %[[ONE:.*]] = "tf.Const"() <{value = dense<1.0
-  // CHECK-NEXT: %[[VALUE:.*]] = "tf.ReadVariableOp"(%arg0)
-  // CHECK-NEXT: "tf.AddV2"(%[[ONE]], %[[VALUE]])
+  // CHECK-DAG: %[[ONE:.*]] = "tf.Const"() <{value = dense<1.0
+  // CHECK-DAG: %[[VALUE:.*]] = "tf.ReadVariableOp"(%arg0)
+  // CHECK: "tf.AddV2"(%[[ONE]], %[[VALUE]])
   func.func @reader() -> (tensor<f32> {tf_saved_model.index_path = ["y"]}) attributes {tf_saved_model.exported_names = ["reader"]} {
     %0 = "tf.VariableV2"() {shape = #tf_type.shape<>, shared_name = "read"} : () -> tensor<!tf_type.f32ref>
     %1 = "tf.VarHandleOp"() {shared_name = "written"} : () -> !handle

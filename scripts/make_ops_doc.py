@@ -1,0 +1,157 @@
+"""Print docs/ops.md, from the lowering rules and the table of TFLite's builtins."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+SOURCE = Path(__file__).parents[1] / "src"
+sys.path.insert(0, str(SOURCE / "dialects/table"))
+
+from op_table import Op, read_tables  # noqa: E402
+
+BUILTINS = [
+    op for op in read_tables(sorted(SOURCE.glob("dialects/tfl/ops/*.ops"))) if op.fact("builtin")
+]
+BUILTIN_OF_CLASS = {op.name.replace("_", "") + "op": op.fact("builtin")[0] for op in BUILTINS}
+
+TF_NAMES = {op.name for op in read_tables([SOURCE / "dialects/tf/registry.ops"])}
+
+REGISTRATION = re.compile(r"\.add(?:<([\w:,\s]+)>)?\((.*?)\);(?: \})?$", re.DOTALL | re.MULTILINE)
+# A function or class at the left margin, up to where its statement or its braces end.
+DEFINITION = re.compile(
+    r"^(?:(?:struct|class) (\w+)|\w[^(\n=]*? (\w+)\()(?:.*\}$|(?s:.*?)^\})", re.MULTILINE
+)
+
+PAGE = """# Ops
+
+`./dev format` generates this page from the code. An op on constants is folded where skerry can
+evaluate it, and any op that is neither folded nor listed here is refused.
+
+## Ops that whole passes lower
+
+| Ops | Become | Limits |
+| --- | --- | --- |
+| Calls | Inlined | No recursion |
+| If, Case, While, and their stateless and region forms | IF, WHILE | |
+| Switch, Merge, Enter, Exit, NextIteration, LoopCond | IF, WHILE | Must form conditionals and loops, at most 16 deep |
+| EmptyTensorList, {lists} | A tensor of the elements | The elements' rank must be known |
+| {arrays} | Lists | |
+| Variables that nothing writes | Constants | |
+| Other variables | VAR_HANDLE, initialized under CALL_ONCE | |
+| HashTableV2 with its initializers, LookupTableFindV2, LookupTableSizeV2 | HASHTABLE, or a search and GATHER | Constant contents or a vocabulary asset; string or integer keys; a scalar default |
+| Assert, CheckNumerics, Print | Removed | A .tflite cannot raise their errors |
+
+## Ops that rules lower
+
+"Lowered to" lists the builtins (in capitals) and the simpler ops that an op's rules may use, apart
+from elementwise ops, reshapes and slices. An op is also refused where a builtin that it needs
+does not take its element type or rank. Ops on complex64 work on the two parts.
+
+| Op | Rules | Lowered to | Refused if |
+| --- | --- | --- | --- |
+{rules}
+
+## Builtins
+
+These are the limits of LiteRT's kernels. Where a kernel lacks float16, bool or a narrow integer
+type, the op runs in float32 or int32 between casts. Above a kernel's rank, a broadcast, transpose,
+slice, pad or matrix product runs on merged axes. "Runtime" is the first TFLite release with the op.
+
+| Builtin | Element types | Rank | Runtime |
+| --- | --- | --- | --- |
+{builtins}"""  # noqa: E501
+
+
+@dataclass
+class Lowering:
+    files: set[str] = field(default_factory=set)
+    targets: set[str] = field(default_factory=set)
+    refusals: set[str] = field(default_factory=set)
+
+
+def with_callees(code: str, definitions: dict[str, str]) -> str:
+    """`code`, and all the definitions that it reaches."""
+    pending = dict(definitions)
+    while reached := sorted(pending.keys() & set(re.findall(r"(?<![.\w])\w+", code))):
+        code += "".join(pending.pop(name) for name in reached)
+    return code
+
+
+def rules_in(path: Path) -> Iterator[tuple[str, str]]:
+    """The name of each op that the file has a rule for, with the rule's code."""
+    text = re.sub(r"//.*", "", path.read_text())
+    definitions = {found[1] or found[2]: found[0] for found in DEFINITION.finditer(text)}
+    for name in [name for name in definitions if re.fullmatch(r"add\w+Rules", name)]:
+        for ops, rule in REGISTRATION.findall(definitions.pop(name)):
+            ops = ops or definitions[rule].partition("(")[2].split()[0]
+            for op in re.findall(r"(\w+)Op", ops):
+                yield op, with_callees(rule, definitions)
+
+
+def find_lowerings() -> dict[str, Lowering]:
+    lowerings: dict[str, Lowering] = defaultdict(Lowering)
+    paths = [p for p in sorted(SOURCE.glob("passes/lower/*.cpp")) if p.stem != "runtime_limits"]
+    for path in sorted(paths, key=lambda path: path.stem == "complex"):
+        for op, code in rules_in(path):
+            lowering = lowerings[op]
+            if path.stem == "complex" and lowering.files - {path.stem}:
+                continue
+            lowering.files.add(path.stem)
+            classes = (name.lower() for name in re.findall(r"tfl::(\w+Op)\b", code))
+            lowering.targets |= {BUILTIN_OF_CLASS[c] for c in classes if c in BUILTIN_OF_CLASS}
+            lowering.targets |= set(re.findall(r"(?:make|become|apply)<(\w+)Op>", code))
+            for literals in re.findall(r'fail\(((?:\s*"[^"]*")+)', code):
+                message = re.sub(r"\{\d\}", "…", "".join(re.findall('"([^"]*)"', literals)))
+                lowering.refusals |= {message} - {"…"}
+    plain = {op for op, lowering in lowerings.items() if "elementwise" in lowering.files}
+    for op, lowering in lowerings.items():
+        lowering.targets = {full_name(name) for name in lowering.targets - plain - {op}}
+    return {full_name(op): lowering for op, lowering in lowerings.items()}
+
+
+def full_name(op: str) -> str:
+    """A class drops the "Op" that some of TensorFlow's names end in."""
+    return op + "Op" if op + "Op" in TF_NAMES else op
+
+
+def row(*cells: str) -> str:
+    return "| " + " | ".join(cells) + " |"
+
+
+def lowering_row(op: str, lowering: Lowering) -> str:
+    links = (f"[{name}](../src/passes/lower/{name}.cpp)" for name in sorted(lowering.files))
+    return row(op, listed(links), listed(lowering.targets), "; ".join(sorted(lowering.refusals)))
+
+
+def builtin_row(op: Op) -> str:
+    labels = {"min_rank": "from", "max_rank": "up to", "max_broadcast_rank": "broadcasts up to"}
+    ranks = [f"{label} {op.fact(key)[0]}" for key, label in labels.items() if op.fact(key)]
+    return row(
+        op.fact("builtin")[0], ", ".join(op.fact("types")), " ".join(ranks), op.fact("version")[1]
+    )
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(sorted(set(names)))
+
+
+def ops_named(pattern: str, file: str) -> str:
+    return listed(re.findall(rf"\b({pattern})Op\b", (SOURCE / "passes" / file).read_text()))
+
+
+def main() -> None:
+    print(
+        PAGE.format(
+            lists=ops_named(r"TensorList\w+", "lower/tensor_lists.cpp"),
+            arrays=ops_named(r"TensorArray\w+", "graph/tensor_arrays.cpp"),
+            rules="\n".join(lowering_row(*entry) for entry in sorted(find_lowerings().items())),
+            builtins="\n".join(sorted(map(builtin_row, BUILTINS))),
+        )
+    )
+
+
+if __name__ == "__main__":
+    main()

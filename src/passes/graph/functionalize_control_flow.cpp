@@ -1,0 +1,54 @@
+#include "passes/graph/executor_regions.h"
+#include "passes/graph/passes.h"
+
+#include "mlir/Analysis/TopologicalSortUtils.h"
+
+namespace skerry::graph {
+
+#define GEN_PASS_DEF_FUNCTIONALIZECONTROLFLOW
+#include "passes/graph/passes.h.inc"
+
+namespace {
+
+using namespace tf_executor;
+
+/// Far deeper than people nest, and shallow enough for the call stack and for shape inference.
+constexpr int kDeepest = 16;
+
+/// A new island takes the place of one of its nodes, which may be before an input or after a user.
+LogicalResult restoreOrder(GraphOp graph) {
+  return sortTopologically(graph.getBody()) ? success()
+                                            : refuseUnstructured(&graph.getBody()->front());
+}
+
+LogicalResult structure(GraphOp graph, int depth) {
+  auto nodes = graph.getBody()->without_terminator();
+  auto other = llvm::find_if_not(nodes, llvm::IsaPred<IslandOp>);
+  if (other == nodes.end())
+    return success();
+  if (depth == kDeepest)
+    return emitError(other->getLoc(),
+                     "control flow is nested more than 16 deep\nFlatten it in the model.");
+  if (failed(structureLoops(graph)) || failed(restoreOrder(graph)) ||
+      failed(structureConditionals(graph)) || failed(restoreOrder(graph)))
+    return failure();
+  return failure(graph.getBodyRegion()
+                     .walk<WalkOrder::PreOrder>([&](GraphOp inner) {
+                       return failed(structure(inner, depth + 1)) ? WalkResult::interrupt()
+                                                                  : WalkResult::skip();
+                     })
+                     .wasInterrupted());
+}
+
+struct FunctionalizeControlFlow : impl::FunctionalizeControlFlowBase<FunctionalizeControlFlow> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (auto graph : getOperation().getOps<GraphOp>())
+      if (failed(structure(graph, 0)))
+        return signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace skerry::graph

@@ -1,0 +1,137 @@
+#include "dialects/diagnostics.h"
+#include "dialects/tf/variables.h"
+#include "dialects/tf_saved_model/ops.h"
+#include "formats/vocabulary.h"
+#include "passes/graph/dead_values.h"
+#include "passes/graph/passes.h"
+#include "passes/rewrite/fold.h"
+#include "support/text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace skerry::graph {
+
+#define GEN_PASS_DEF_SIMPLIFYINITIALIZER
+#include "passes/graph/passes.h.inc"
+
+namespace {
+
+using namespace tf;
+using tf_saved_model::isInitializer;
+
+bool onlyWrites(Operation *op) {
+  return isa<AssignVariableOp, InitializeTableV2Op, InitializeTableFromTextFileV2Op,
+             LookupTableImportV2Op>(op);
+}
+
+/// The name of the variable or table that is the first operand of `op`; empty if that is not known.
+std::string resourceNameOf(Operation *op) {
+  Operation *resource = findResource(op->getOperand(0));
+  return resource ? getVariableSymbol(resource) : "";
+}
+
+/// In TF2 an asset's path reaches its table by way of a variable.
+void forwardStores(FuncOp initializer) {
+  llvm::StringMap<Value> stored;
+  for (Operation &op : llvm::make_early_inc_range(initializer.front())) {
+    if (auto store = dyn_cast<AssignVariableOp>(op); store && !resourceNameOf(store).empty()) {
+      stored[resourceNameOf(store)] = store.getValue();
+    } else if (isa<ReadVariableOp>(op)) {
+      if (Value value = stored.lookup(resourceNameOf(&op));
+          value && dtypeOf(value) == dtypeOf(op.getResult(0))) {
+        op.replaceAllUsesWith(ValueRange(value));
+        op.erase();
+      }
+    } else if (!wouldOpBeTriviallyDead(&op) && (!onlyWrites(&op) || isa<AssignVariableOp>(op))) {
+      stored.clear();
+    }
+  }
+}
+
+void eraseUnreadWrites(ModuleOp module) {
+  llvm::StringSet<> read;
+  module.walk([&](Operation *op) {
+    if (!onlyWrites(op) && !isa<IdentityOp, CastOp>(op))
+      for (Value operand : op->getOperands())
+        if (Operation *resource =
+                dtypeOf(operand) == DType::Resource ? findResource(operand) : nullptr)
+          read.insert(getVariableSymbol(resource));
+  });
+  module.walk([&](Operation *op) {
+    if (onlyWrites(op) && !resourceNameOf(op).empty() && !read.contains(resourceNameOf(op)))
+      op->erase();
+  });
+}
+
+/// A model may read its own assets and no other file.
+Expected<std::string> findAsset(Value filename, StringRef folder) {
+  std::optional<Tensor> constant = findConstant(filename);
+  StringRef path = constant && constant->count() == 1 ? constant->values<StringRef>().front() : "";
+  if (folder.empty() || !path.starts_with("assets/") ||
+      llvm::is_contained(llvm::split(path, '/'), "..") || path.contains('\0'))
+    return fail("the table's file {0} is not one of the model's assets\n"
+                "Export a SavedModel that has the file as an asset.",
+                quote(path));
+  return (folder + "/" + path).str();
+}
+
+Error importTextFile(InitializeTableFromTextFileV2Op op, HashTableV2Op table, StringRef folder) {
+  std::string path = SKERRY_TRY(findAsset(op.getFilename(), folder));
+  InputFile file = SKERRY_TRY(openInput(path));
+  std::vector<std::string> lines =
+      SKERRY_TRY(at(path, formats::readLines(file->getBuffer(), op.getVocabSize())));
+  OpBuilder builder(op);
+  SmallVector<Value> operands = {op.getTableHandle()};
+  for (auto [index, type] : {std::pair(op.getKeyIndex(), table.getKeyDtype()),
+                             std::pair(op.getValueIndex(), table.getValueDtype())}) {
+    formats::VocabularyColumn column{index, toDType(type).value_or(DType::Variant),
+                                     op.getDelimiter(), op.getOffset()};
+    Tensor values = SKERRY_TRY(at(path, formats::readColumn(lines, column)));
+    operands.push_back(createConstant(builder, op.getLoc(), toAttribute(op.getContext(), values)));
+  }
+  create<LookupTableImportV2Op>(builder, op.getLoc(), {}, operands);
+  op.erase();
+  return Error::success();
+}
+
+LogicalResult importTextFiles(FuncOp initializer, StringRef folder) {
+  for (auto op : llvm::make_early_inc_range(initializer.getOps<InitializeTableFromTextFileV2Op>()))
+    if (auto table = op.getTableHandle().getDefiningOp<HashTableV2Op>())
+      if (Error error = importTextFile(op, table, folder))
+        return report(op, std::move(error));
+  return success();
+}
+
+void eraseInitializer(FuncOp initializer) {
+  for (auto list : llvm::make_early_inc_range(
+           initializer->getBlock()->getOps<tf_saved_model::SessionInitializerOp>())) {
+    SmallVector<Attribute> others(list.getInitializers().getValue());
+    llvm::erase(others, SymbolRefAttr::get(initializer));
+    list.setInitializersAttr(ArrayAttr::get(list.getContext(), others));
+    if (others.empty())
+      list.erase();
+  }
+  initializer.erase();
+}
+
+struct SimplifyInitializer : impl::SimplifyInitializerBase<SimplifyInitializer> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    SmallVector<FuncOp> initializers(
+        llvm::make_filter_range(getOperation().getOps<FuncOp>(), isInitializer));
+    for (FuncOp initializer : initializers) {
+      forwardStores(initializer);
+      eraseUnreadWrites(getOperation());
+      if (failed(foldFunction(initializer)) || failed(importTextFiles(initializer, folder)))
+        return signalPassFailure();
+      eraseDeadValues(initializer);
+      if (initializer.front().without_terminator().empty())
+        eraseInitializer(initializer);
+    }
+  }
+};
+
+} // namespace
+} // namespace skerry::graph

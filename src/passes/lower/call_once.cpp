@@ -1,0 +1,30 @@
+#include "dialects/tf_saved_model/ops.h"
+#include "passes/lower/passes.h"
+
+namespace skerry::lower {
+
+#define GEN_PASS_DEF_INSERTCALLONCE
+#include "passes/lower/passes.h.inc"
+
+namespace {
+
+struct InsertCallOnce : impl::InsertCallOnceBase<InsertCallOnce> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    using namespace tf_saved_model;
+    auto functions = getOperation().getOps<FuncOp>();
+    for (FuncOp signature : functions) {
+      if (!isExported(signature) || isInitializer(signature) || signature.isExternal() ||
+          !signature.getOps<tfl::CallOnceOp>().empty())
+        continue;
+      OpBuilder builder = OpBuilder::atBlockBegin(&signature.front());
+      for (FuncOp initializer : llvm::make_filter_range(functions, isInitializer))
+        tf::create<tfl::CallOnceOp>(builder, signature.getLoc(), {}, {},
+                                    {{"session_init_function", initializer.getSymNameAttr()}});
+    }
+  }
+};
+
+} // namespace
+} // namespace skerry::lower

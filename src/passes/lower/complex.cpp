@@ -1,0 +1,120 @@
+#include "passes/lower/complex.h"
+
+#include "passes/lower/lowering.h"
+
+namespace skerry::lower {
+
+using namespace tf;
+
+Complex Complex::of(Value value, Emitter &e) {
+  if (auto joined = value.getDefiningOp<ComplexOp>())
+    return {e.broadcastWith(joined.getReal(), joined.getImag()),
+            e.broadcastWith(joined.getImag(), joined.getReal())};
+  if (std::optional<Tensor> constant = findConstant(value)) {
+    Term pairs = e.constant(Tensor(DType::F32, {constant->count(), 2}, constant->storage()));
+    auto part = [&](int64_t index) {
+      return e.reshape(e.gather(pairs, e.integer(index), 1), constant->shape());
+    };
+    return {part(0), part(1)};
+  }
+  return {e.make<RealOp>(DType::F32, value), e.make<ImagOp>(DType::F32, value)};
+}
+
+static bool isComplex(Value value) { return dtypeOf(value) == DType::C64; }
+
+/// Whether the parts of `value` are at hand, so that it need never exist.
+static bool isInParts(Value value) {
+  return value.getDefiningOp<ComplexOp>() || (isComplex(value) && isConstant(value));
+}
+
+/// For an op that treats the two parts alike: it moves elements, or is linear in them.
+static Outcome onEachPart(TableOp op, Emitter &e) {
+  bool onlyReshapes = isa<ReshapeOp, ExpandDimsOp, SqueezeOp>(op.getOperation());
+  if (!isComplex(op.getResult()) || (onlyReshapes && !isInParts(op.getOperand(0))))
+    return {};
+  SmallVector<Value> real(op->getOperands()), imaginary(real);
+  for (auto [index, operand] : llvm::enumerate(op->getOperands()))
+    if (isComplex(operand)) {
+      Complex parts = Complex::of(operand, e);
+      real[index] = parts.real;
+      imaginary[index] = parts.imaginary;
+    }
+  SmallVector<Type> types(op->getNumResults(),
+                          UnrankedTensorType::get(Float32Type::get(e.getContext())));
+  SmallVector<Value> results = e.makeAll(op.getSpec(), types, real, {}, op);
+  for (auto [result, other] : llvm::zip(results, e.makeAll(op.getSpec(), types, imaginary, {}, op)))
+    result = Complex{e.term(result), e.term(other)}.join();
+  return results;
+}
+
+static Complex conjugate(Complex z) { return {z.real, -z.imaginary}; }
+static Term squaredNorm(Complex z) { return z.real * z.real + z.imaginary * z.imaginary; }
+
+static Complex multiply(Complex z, Complex w) {
+  return {z.real * w.real - z.imaginary * w.imaginary, z.real * w.imaginary + z.imaginary * w.real};
+}
+
+static Outcome arithmetic(TableOp op, Emitter &e) {
+  if (!isComplex(op.getResult()))
+    return {};
+  Operation *kind = op.getOperation();
+  Complex z = Complex::of(op.getOperand(0), e);
+  if (isa<ConjOp>(kind))
+    return conjugate(z).join();
+  if (isa<ExpOp>(kind)) {
+    Term radius = apply<ExpOp>(z.real);
+    return Complex{radius * apply<CosOp>(z.imaginary), radius * apply<SinOp>(z.imaginary)}.join();
+  }
+  Complex w = Complex::of(op->getOperands().back(), e);
+  if (isa<MulOp, SquareOp>(kind))
+    return multiply(z, w).join();
+  Complex scaled = multiply(z, conjugate(w));
+  Term norm = squaredNorm(w);
+  return Complex{scaled.real / norm, scaled.imaginary / norm}.join();
+}
+
+static Outcome toReal(TableOp op, Emitter &e) {
+  Operation *kind = op.getOperation();
+  Value input = op.getOperand(0);
+  if (!isComplex(input) || (!isInParts(input) && !isa<AngleOp>(kind)))
+    return {};
+  Complex z = Complex::of(input, e);
+  if (isa<AngleOp>(kind))
+    return apply<Atan2Op>(z.imaginary, z.real);
+  if (isa<ShapeOp>(kind))
+    return e.become<ShapeOp>(z.real);
+  return isa<RealOp>(kind)   ? z.real
+         : isa<ImagOp>(kind) ? z.imaginary
+                             : apply<SqrtOp>(squaredNorm(z));
+}
+
+static Outcome cast(CastOp op, Emitter &e) {
+  if (isComplex(op.getX()) == isComplex(op.getY()) || dtypeOf(op.getX()) == DType::C128 ||
+      dtypeOf(op.getY()) == DType::C128)
+    return {};
+  if (isComplex(op.getX()))
+    return e.cast(Complex::of(op.getX(), e).real, dtypeOf(op.getY()));
+  return Complex{e.cast(op.getX(), DType::F32), e.number(0, DType::F32)}.join();
+}
+
+/// Where a complex tensor has to exist after all.
+static Outcome interleave(ComplexOp op, Emitter &e) {
+  Complex z = Complex::of(op.getResult(), e);
+  return e.become<BitcastOp>(e.make<PackOp>({z.real, z.imaginary}, {{"axis", int64_t{-1}}}));
+}
+
+void addComplexRules(Lowerings &rules) {
+  rules.decompose.add<AddOp, AddV2Op, SubOp, NegOp, ZerosLikeOp, SumOp, MeanOp, CumsumOp,
+                      SelectV2Op, ReshapeOp, ExpandDimsOp, SqueezeOp, TransposeOp, BroadcastToOp,
+                      SliceOp, StridedSliceOp, SplitOp, SplitVOp, UnpackOp, GatherV2Op, ReverseV2Op,
+                      RollOp, ConcatV2Op, PackOp, TileOp, PadOp, PadV2Op>(onEachPart);
+  rules.decompose.add<MulOp, SquareOp, DivOp, RealDivOp, ExpOp, ConjOp>(arithmetic);
+  rules.decompose.add<RealOp, ImagOp, ComplexAbsOp, AngleOp, ShapeOp>(toReal);
+  rules.decompose.add(cast);
+  rules.legalize.add(interleave);
+  rules.legalize.anyRank.add<RealOp>(direct<tfl::RealOp>);
+  rules.legalize.anyRank.add<ImagOp>(direct<tfl::ImagOp>);
+  rules.legalize.anyRank.add<ComplexAbsOp>(direct<tfl::ComplexAbsOp>);
+}
+
+} // namespace skerry::lower

@@ -1,0 +1,125 @@
+// The ops with which detectors choose and cut out their boxes.
+#include "passes/lower/lowering.h"
+
+namespace skerry::lower {
+
+using namespace tf;
+
+/// TensorFlow suppresses a box whose overlap exceeds the threshold, and TFLite one that reaches it.
+static Term justAbove(Term threshold) {
+  return apply<MinimumOp>(threshold * (1 + 0x1p-23) + std::numeric_limits<float>::min(), 1.0);
+}
+
+/// Among equal scores TensorFlow takes the first box, and TFLite any. So the boxes are sorted,
+/// which keeps that order, and TFLite sees their ranks in place of their scores.
+static std::pair<Term, Term> selectHard(Value boxes, Value scores, Value limit, Value overlap,
+                                        Value floor, Emitter &e) {
+  Type indices = RankedTensorType::get(kOpenDim, IntegerType::get(e.getContext(), 32));
+  Term count = e.size(scores, 0);
+  SmallVector<Value> sorted =
+      e.makeAll(TopKV2Op::spec(), {scores.getType(), indices}, {scores, count});
+  Term ranks = e.select(apply<GreaterOp>(e.term(sorted[0]), floor),
+                        e.cast(count - e.range(count), DType::F32), e.number(-1, DType::F32));
+  SmallVector<Value> found =
+      e.makeAll(tfl::NonMaxSuppressionV4Op::spec(), {indices, count.getType()},
+                {e.gather(boxes, sorted[1]), ranks, limit, overlap, e.number(0, DType::F32)});
+  return {e.gather(sorted[1], e.make<SliceOp>({found[0], e.integers(0), e.vector(found[1])})),
+          e.term(found[1])};
+}
+
+static Outcome suppression(TableOp op, Emitter &e) {
+  auto operandOr = [&](unsigned index, double otherwise) {
+    return index < op->getNumOperands() ? e.cast(op.getOperand(index), DType::F32)
+                                        : e.number(otherwise, DType::F32);
+  };
+  Term boxes = operandOr(0, 0), scores = operandOr(1, 0), limit = e.term(op.getOperand(2));
+  Term overlap = justAbove(operandOr(3, op.get<float>("iou_threshold"))),
+       floor = operandOr(4, std::numeric_limits<float>::lowest());
+  auto [selected, valid] = selectHard(boxes, scores, limit, overlap, floor, e);
+  SmallVector<Value> results = {selected};
+  if (op->getNumResults() == 3)
+    results.push_back(e.gather(op.getOperand(1), selected));
+  if (op->getNumResults() == 3 && findUniform(op.getOperand(5)) != 0) {
+    // With a sigma above 0, scores decay instead, and TensorFlow ignores the threshold.
+    if (!findUniform(op.getOperand(5)))
+      return fail("its soft_nms_sigma is not a constant");
+    results = e.makeAll(tfl::NonMaxSuppressionV5Op::spec(),
+                        {selected.getType(),
+                         RankedTensorType::get(kOpenDim, Float32Type::get(e.getContext())),
+                         valid.getType()},
+                        {boxes, scores, limit, e.number(1, DType::F32), floor, operandOr(5, 0)});
+    valid = e.term(results.pop_back_val());
+    for (Value &result : results)
+      result = e.make<SliceOp>({result, e.integers(0), e.vector(valid)});
+  }
+  if (op.get<bool>("pad_to_max_output_size"))
+    for (Value &result : results)
+      result =
+          e.make<PadOp>({result, e.reshape(e.vector({e.integer(0), limit - valid}), Ints{1, 2})});
+  if (op->getNumResults() > 1)
+    results.push_back(valid);
+  return results;
+}
+
+namespace {
+
+/// Where the crops sample the image along one of its axes: a row of coordinates for each box.
+struct Samples {
+  Samples(CropAndResizeOp op, int64_t axis, int64_t count, Emitter &e)
+      : last(e.cast(e.size(op.getImage(), axis) - 1.0, DType::F32)), places(last) {
+    Term from = e.slice(op.getBoxes(), 1, axis - 1, axis),
+         to = e.slice(op.getBoxes(), 1, axis + 1, axis + 2);
+    places = count == 1 ? 0.5 * (from + to) * last
+                        : from * last + e.cast(e.range(e.integer(count)), DType::F32) *
+                                            ((to - from) * last / (count - 1.0));
+  }
+
+  Term isInside() const {
+    return apply<LogicalAndOp>(apply<GreaterEqualOp>(places, 0.0),
+                               apply<LessEqualOp>(places, last));
+  }
+  Term fraction() const { return places - apply<FloorOp>(places); }
+  Term toIndex(Term whole) const {
+    return whole.emitter->cast(apply<MaximumOp>(apply<MinimumOp>(whole, last), 0.0), DType::I32);
+  }
+  Term below() const { return toIndex(apply<FloorOp>(places)); }
+  Term above() const { return toIndex(apply<CeilOp>(places)); }
+  Term nearest() const { return toIndex(apply<FloorOp>(places + 0.5)); }
+
+  Term last, places;
+};
+
+} // namespace
+
+static Outcome cropAndResize(CropAndResizeOp op, Emitter &e) {
+  std::optional<Ints> size = findInts(op.getCropSize());
+  if (!size || *llvm::min_element(*size) < 1)
+    return fail("its crop size is not a positive constant");
+  Samples ys(op, 1, (*size)[0], e), xs(op, 2, (*size)[1], e);
+  auto asRows = [&](Value values) { return e.reshape(values, Ints{-1, (*size)[0], 1, 1}); };
+  auto asColumns = [&](Value values) { return e.reshape(values, Ints{-1, 1, (*size)[1], 1}); };
+
+  Value image = op.getImage();
+  Term pixels = e.reshape(e.cast(image, DType::F32), {e.size(image, {0, 1, 2}), e.size(image, 3)});
+  auto sample = [&](Term y, Term x) {
+    Term row = e.reshape(op.getBoxInd(), Ints{-1, 1, 1, 1}) * e.size(image, 1) + asRows(y);
+    return e.make<GatherNdOp>({pixels, row * e.size(image, 2) + asColumns(x)});
+  };
+  auto mix = [](Term from, Term to, Term fraction) { return from + (to - from) * fraction; };
+  auto alongRow = [&](Term y) {
+    return mix(sample(y, xs.below()), sample(y, xs.above()), asColumns(xs.fraction()));
+  };
+  Term crops = op.getMethod() == "nearest"
+                   ? sample(ys.nearest(), xs.nearest())
+                   : mix(alongRow(ys.below()), alongRow(ys.above()), asRows(ys.fraction()));
+  return e.select(apply<LogicalAndOp>(asRows(ys.isInside()), asColumns(xs.isInside())), crops,
+                  e.number(op.getExtrapolationValue(), DType::F32));
+}
+
+void addDetectionRules(Lowerings &rules) {
+  rules.decompose.add<NonMaxSuppressionOp, NonMaxSuppressionV2Op, NonMaxSuppressionV3Op,
+                      NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>(suppression);
+  rules.decompose.add(cropAndResize);
+}
+
+} // namespace skerry::lower

@@ -1,0 +1,127 @@
+#include "shapes/spectral.h"
+
+#include "passes/lower/complex.h"
+#include "passes/lower/lowering.h"
+
+#include <numbers>
+
+namespace skerry::lower {
+
+using namespace tf;
+
+/// A matrix for a longer transform would take over 64 MB.
+constexpr int64_t kLongestByMatrix = 4096;
+
+/// `x` cut, or padded with zeros, to `length` along `axis`.
+static Term fitTo(Value x, int64_t axis, int64_t length, Emitter &e) {
+  int64_t size = shapeOf(x)[axis];
+  Ints pads(2 * rankOf(x), 0);
+  pads[2 * axis + 1] = size == kOpenDim ? length : length - size;
+  if (size < length)
+    x = e.make<PadOp>({x, e.paddings(pads)});
+  Shape fitted(shapeOf(x));
+  llvm::replace(fitted, kOpenDim, int64_t{-1});
+  fitted[axis] = length;
+  return shapeOf(x)[axis] == length
+             ? e.term(x)
+             : e.make<SliceOp>({x, e.integers(Ints(rankOf(x), 0)), e.integers(fitted)});
+}
+
+namespace {
+
+/// A Fourier transform of `length` along one axis, as products with matrices of sines and cosines.
+struct Transform {
+  int64_t axis, length;
+  bool isInverse;
+  bool isReal; // the spectrum is only the half that is not a mirror image
+
+  int64_t bins() const { return isReal ? length / 2 + 1 : length; }
+
+  Term product(Term x, double (*wave)(double)) const {
+    Emitter &e = *x.emitter;
+    int64_t rows = isInverse ? bins() : length, columns = isInverse ? length : bins();
+    Tensor matrix = Tensor::generate<float>({rows, columns}, [&](int64_t i) {
+      int64_t row = i / columns, turns = row * (i % columns) % length;
+      double weight =
+          !isInverse ? 1 : (isReal && row != 0 && 2 * row != length ? 2.0 : 1.0) / length;
+      return weight * wave((isInverse ? 2 : -2) * std::numbers::pi * turns / length);
+    });
+    Ints order = axesBetween(0, rankOf(x));
+    std::swap(order[axis], order.back());
+    Term last = e.transpose(fitTo(x, axis, rows, e), order);
+    Term result = e.make<BatchMatMulV2Op>(
+        {rankOf(x) == 1 ? e.expandDims(last, 0) : last, e.constant(matrix)});
+    return rankOf(x) == 1 ? e.squeeze(result, 0) : e.transpose(result, order);
+  }
+
+  Complex ofReal(Term x) const { return {product(x, std::cos), product(x, std::sin)}; }
+
+  Complex of(Complex z) const {
+    Complex ofRealPart = ofReal(z.real), ofImaginaryPart = ofReal(z.imaginary);
+    return {ofRealPart.real - ofImaginaryPart.imaginary,
+            ofRealPart.imaginary + ofImaginaryPart.real};
+  }
+};
+
+} // namespace
+
+static std::optional<Ints> findLengths(TableOp op) {
+  FourierKind kind(op);
+  std::optional<Ints> lengths = kind.isReal ? findInts(op.getOperand(1))
+                                            : Ints(shapeOf(op.getOperand(0)).take_back(kind.axes));
+  return lengths && *llvm::min_element(*lengths) > 0 ? lengths : std::nullopt;
+}
+
+static bool isBuiltin(TableOp op, ArrayRef<int64_t> lengths) {
+  return isa<RFFTOp, RFFT2DOp>(op.getOperation()) && llvm::all_of(lengths, [](int64_t length) {
+           return length > 1 && llvm::isPowerOf2_64(length);
+         });
+}
+
+static Outcome byMatrices(TableOp op, Emitter &e) {
+  FourierKind kind(op);
+  Value input = op.getOperand(0);
+  std::optional<Ints> lengths = findLengths(op);
+  if (!lengths || (dtypeOf(input) != DType::F32 && dtypeOf(input) != DType::C64))
+    return fail("it needs constant lengths and single precision");
+  if (isBuiltin(op, *lengths))
+    return {};
+  if (*llvm::max_element(*lengths) > kLongestByMatrix)
+    return fail("above a length of {0}, only an RFFT of a power of two converts", kLongestByMatrix);
+
+  Transform last{rankOf(input) - 1, lengths->back(), kind.isInverse, kind.isReal};
+  bool startsReal = kind.isReal && !kind.isInverse;
+  Complex z = startsReal ? last.ofReal(e.term(input)) : Complex::of(input, e);
+  for (auto [index, length] : llvm::enumerate(ArrayRef(*lengths).drop_back()))
+    z = Transform{rankOf(input) - kind.axes + static_cast<int64_t>(index), length, kind.isInverse,
+                  false}
+            .of(z);
+  z = startsReal ? z : last.of(z);
+  return kind.isReal && kind.isInverse ? z.real : z.join();
+}
+
+static Outcome builtin(TableOp op, Emitter &e) {
+  Ints lengths = findLengths(op).value_or(Ints());
+  if (lengths.empty() || !isBuiltin(op, lengths))
+    return {};
+  Value input = op.getOperand(0);
+  int64_t rank = rankOf(input);
+  for (auto [axis, length] : llvm::zip(axesBetween(rank - std::ssize(lengths), rank), lengths))
+    input = fitTo(input, axis, length, e);
+  if (lengths.size() == 2)
+    return e.become<tfl::Rfft2DOp>({input, e.integers(lengths)});
+  Shape shape(shapeOf(op.getResult()));
+  shape.insert(shape.end() - 1, 1);
+  Type type = makeTensorType(shape, getElementTypeOrSelf(op.getResult()));
+  return e.squeeze(
+      e.make<tfl::Rfft2DOp>(type, {e.expandDims(input, -2), e.integers({1, lengths[0]})}),
+      rank - 1);
+}
+
+void addSpectralRules(Lowerings &rules) {
+  rules.decompose.add<FFTOp, FFT2DOp, FFT3DOp, IFFTOp, IFFT2DOp, IFFT3DOp, RFFTOp, RFFT2DOp,
+                      RFFT3DOp, IRFFTOp, IRFFT2DOp, IRFFT3DOp>(byMatrices);
+  rules.legalize.add<RFFTOp, RFFT2DOp>(builtin);
+}
+
+} // namespace skerry::lower

@@ -1,0 +1,98 @@
+#include "dialects/tf/variables.h"
+#include "passes/graph/bound_inputs.h"
+#include "passes/lower/passes.h"
+#include "support/text.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace skerry::lower {
+
+#define GEN_PASS_DEF_UNFREEZEMUTABLEGLOBALTENSORS
+#include "passes/lower/passes.h.inc"
+
+namespace {
+
+using namespace tf_saved_model;
+
+Value createHandle(OpBuilder &builder, GlobalTensorOp global) {
+  Type type = makeResourceType(cast<TensorType>(global.getType()));
+  return tf::create<tf::VarHandleOp>(builder, global.getLoc(), type, {},
+                                     {{"shared_name", global.getSymNameAttr()}})
+      .getResult();
+}
+
+FuncOp getOrCreateInitializer(ModuleOp module) {
+  for (auto function : module.getOps<FuncOp>())
+    if (isInitializer(function))
+      return function;
+  OpBuilder builder(module.getContext());
+  auto function = FuncOp::create(module.getLoc(), "initialize", builder.getFunctionType({}, {}));
+  SymbolTable(module).insert(function);
+  builder.setInsertionPointToEnd(function.addEntryBlock());
+  func::ReturnOp::create(builder, module.getLoc());
+  exportInitializer(function);
+  return function;
+}
+
+/// A variable that is not a global tensor has a value only if it is assigned before any other use:
+/// by the initializer, or by the function that uses it.
+LogicalResult checkAssigned(ModuleOp module) {
+  llvm::StringSet<> initialized;
+  SmallVector<FuncOp> functions(module.getOps<FuncOp>());
+  llvm::partition(functions, isInitializer);
+  for (FuncOp function : functions) {
+    llvm::StringSet<> assigned = initialized;
+    WalkResult result =
+        function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+          Operation *variable = op->getNumOperands() && !isa<tf::IdentityOp, tf::CastOp>(op)
+                                    ? tf::findResource(op->getOperand(0))
+                                    : nullptr;
+          if (!isa_and_present<tf::VarHandleOp>(variable))
+            return success();
+          std::string name = tf::getVariableSymbol(variable);
+          if (isa<tf::AssignVariableOp>(op))
+            assigned.insert(name);
+          if (assigned.contains(name))
+            return success();
+          return emitError(op->getLoc(), formatted("the model has no value for the variable {0}\n"
+                                                   "Export a SavedModel, or freeze the GraphDef.",
+                                                   quote(name)));
+        });
+    if (result.wasInterrupted())
+      return failure();
+    if (isInitializer(function))
+      initialized = assigned;
+  }
+  return success();
+}
+
+struct UnfreezeMutableGlobalTensors
+    : impl::UnfreezeMutableGlobalTensorsBase<UnfreezeMutableGlobalTensors> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SmallVector<GlobalTensorOp> globals(module.getOps<GlobalTensorOp>());
+    if (!globals.empty()) {
+      OpBuilder restore = OpBuilder::atBlockBegin(&getOrCreateInitializer(module).front());
+      graph::BoundInputs bound(module);
+      for (GlobalTensorOp global : globals) {
+        if (global.getValueAttr())
+          tf::create<tf::AssignVariableOp>(
+              restore, global.getLoc(), {},
+              {createHandle(restore, global),
+               tf::createConstant(restore, global.getLoc(), global.getValueAttr())});
+        for (BlockArgument argument : bound.argumentsOf(global)) {
+          OpBuilder builder = OpBuilder::atBlockBegin(argument.getOwner());
+          argument.replaceAllUsesWith(createHandle(builder, global));
+        }
+      }
+      bound.eraseUnused([](GlobalTensorOp) { return true; });
+    }
+    if (failed(checkAssigned(module)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace skerry::lower

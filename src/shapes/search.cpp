@@ -1,0 +1,46 @@
+#include "shapes/rules.h"
+
+namespace skerry::shapes {
+
+using namespace tf;
+
+static Inferred where(WhereOp op, Operands &in) {
+  const std::optional<Tensor> &mask = in[op.getInput()].constant;
+  bool canCount = mask && mask->dtype() == DType::Bool && mask->count() <= 1 << 16;
+  return Dims{canCount ? Dim(mask->count() - llvm::count(mask->bytes(), 0)) : Dim(),
+              in.rank(op.getInput())};
+}
+
+static Inferred unique(TableOp op, Operands &in) {
+  const Dims &shape = in.shape(op.getOperand(0));
+  return shape.size() == 1 ? Inferred(ResultShapes{unknownDims(1), shape, unknownDims(1)})
+                           : mismatch();
+}
+
+static Inferred bound(TableOp op, Operands &in) {
+  const Dims &sorted = in.shape(op.getOperand(0)), &values = in.shape(op.getOperand(1));
+  return sorted.size() == 2 && values.size() == 2 && !sorted[0].contradicts(values[0])
+             ? Inferred(values)
+             : mismatch();
+}
+
+static Inferred inTopK(InTopKV2Op op, Operands &in) {
+  const Dims &targets = in.shape(op.getTargets());
+  bool fits = targets.size() == 1 && unify(in.shape(op.getPredictions()), {targets[0], Dim()}) &&
+              in.rank(op.getK()) == 0;
+  return fits ? Inferred(targets) : mismatch();
+}
+
+static Inferred invertPermutation(InvertPermutationOp op, Operands &in) {
+  return in.rank(op.getX()) == 1 ? Inferred(in.shape(op.getX())) : mismatch();
+}
+
+void addSearchRules(Rules &rules) {
+  rules.add(where);
+  rules.add<UniqueOp, UniqueWithCountsOp>(unique);
+  rules.add<LowerBoundOp, UpperBoundOp>(bound);
+  rules.add(inTopK);
+  rules.add(invertPermutation);
+}
+
+} // namespace skerry::shapes

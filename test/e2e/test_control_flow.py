@@ -1,0 +1,184 @@
+"""Branches, loops and lists, each as TF2 writes them and as TF1 did."""
+
+import pytest
+import tensorflow as tf
+from harness import (
+    BATCH,
+    LENGTH,
+    bools,
+    cases,
+    check,
+    floats,
+    ints,
+    refusal,
+    trace,
+    weights,
+    write_graph,
+)
+
+X, STEPS, COUNT = floats(BATCH, 4), floats(LENGTH, BATCH, 4), ints(low=1, high=6)
+W = weights(4, 4) / 2
+
+
+@pytest.fixture(params=["tf2", "tf1"])
+def both_versions(request):
+    if request.param == "tf1":
+        tf.compat.v1.disable_control_flow_v2()
+    yield
+    tf.compat.v1.enable_control_flow_v2()
+
+
+def repeat(count, step, *state, **options):
+    """Apply `step(i, *state)` for each `i` below `count`."""
+
+    def body(i, *state):
+        return i + 1, *tf.nest.flatten(step(i, *state))
+
+    return tf.while_loop(lambda i, *_: i < count, body, (0, *state), **options)[1:]
+
+
+def branch(x, condition):
+    return tf.cond(condition, lambda: x @ W, lambda: -x)
+
+
+@cases(
+    plain=(branch, X, bools()),
+    by_value=(lambda x: branch(x, tf.reduce_sum(x) > 0), X),
+    constants=(lambda c: tf.cond(c, lambda: tf.constant(1.0), lambda: tf.constant(2.0)), bools()),
+    passes_through=(lambda x, y, c: tf.cond(c, lambda: (x, y), lambda: (y, x)), X, X, bools()),
+    from_shapes=(lambda x, c: tf.cond(c, lambda: tf.shape(x), lambda: tf.shape(x) * 2), X, bools()),
+    filled=(lambda x, c: tf.cond(c, lambda: tf.ones_like(x), lambda: x), X, bools()),
+    other_shapes=(lambda x, c: tf.cond(c, lambda: x[:, :2], lambda: x * 2), X, bools()),
+    nested=(
+        lambda x, c, d: tf.cond(c, lambda: branch(x + 1, d), lambda: branch(x * x, ~d)),
+        *(X, bools(), bools()),
+    ),
+    same_condition_twice=(lambda x, c: branch(branch(x, c) + 1, c), X, bools()),
+    same_condition_nested=(
+        lambda x, c: tf.cond(c, lambda: branch(x + 1, c), lambda: branch(x * x, c)),
+        *(X, bools()),
+    ),
+    guards_an_index=(
+        lambda x, n: tf.cond(n < 4, lambda: tf.gather(x, n, axis=1), lambda: x[:, 0]),
+        *(X, ints(low=0, high=9)),
+    ),
+    loop_inside=(
+        lambda x, c: tf.cond(c, lambda: repeat(3, lambda _, y: y @ W, x)[0], lambda: x + 1),
+        *(X, bools()),
+    ),
+)
+def test_branches(case, both_versions):
+    check(*case, turns=8)
+
+
+def test_case_takes_its_last_branch_when_out_of_range():
+    def choose(x, n):
+        return tf.switch_case(n, [lambda: x + 1, lambda: x * 2, lambda: -x])
+
+    check(choose, X, ints(low=-2, high=5), turns=16)
+
+
+def test_a_certain_branch_leaves_no_trace(both_versions):
+    assert check(lambda x: branch(x, tf.shape(x)[1] > 9), X).ops == ["NEG"]
+
+
+def grow(x, n):
+    shapes = tf.TensorShape([]), tf.TensorShape([None, None])
+    return repeat(n, lambda _, y: tf.concat([y, y[:, -1:] * 2], 1), x, shape_invariants=shapes)
+
+
+@cases(
+    counted=(lambda x, n: repeat(n, lambda _, y: tf.tanh(y @ W), x), X, COUNT),
+    may_not_run=(lambda x, n: repeat(n, lambda _, y: y + 1, x), X, ints(low=-1, high=2)),
+    swaps=(lambda x, y, n: repeat(n, lambda _, a, b: (b, a), x, y), X, X, COUNT),
+    captures=(lambda x, y, n: repeat(n, lambda _, a: a * y + x, x), X, X, COUNT),
+    resets=(lambda x, y, n: repeat(n, lambda *_: (y, tf.constant(2.0)), x, 1.0), X, X, COUNT),
+    from_shapes=(
+        lambda x, n: repeat(n, lambda _, y, s: (y + 1, tf.shape(y)), x, tf.zeros(2, "int32")),
+        X,
+        COUNT,
+    ),
+    grows=(grow, X, COUNT),
+    by_value=(
+        lambda x: tf.while_loop(lambda y: tf.reduce_max(y) < 50, lambda y: [y * y + 1], [x]),
+        X,
+    ),
+    nested=(lambda x, n: repeat(n, lambda i, y: repeat(i, lambda _, z: z + x, y), x), X, COUNT),
+    branch_inside=(lambda x, n: repeat(n, lambda i, y: branch(y, tf.equal(i % 2, 0)), x), X, COUNT),
+    in_a_row=(
+        lambda x, n: repeat(n, lambda _, y: y * x, *repeat(n, lambda _, y: y + 1, x)),
+        *(X, COUNT),
+    ),
+)
+def test_loops(case, both_versions):
+    check(*case, turns=5)
+
+
+def collect(x, n, index=lambda i: i, **options):
+    def step(i, y, array):
+        return y @ W, array.write(index(i), y)
+
+    return repeat(n, step, x, tf.TensorArray(tf.float32, **options))[1]
+
+
+def unstacked(x):
+    return tf.TensorArray(tf.float32, tf.shape(x)[0], clear_after_read=False).unstack(x)
+
+
+@cases(
+    map=(lambda x: tf.map_fn(lambda y: y @ W, x), STEPS),
+    map_to_scalars=(lambda x: tf.map_fn(tf.reduce_sum, x), STEPS),
+    nested_maps=(lambda x: tf.map_fn(lambda y: tf.map_fn(tf.cumsum, y), x), STEPS),
+    scan=(lambda x: tf.scan(lambda a, y: tf.tanh(a @ W + y), x), STEPS),
+    scan_backwards=(lambda x: tf.scan(tf.add, x, reverse=True), STEPS),
+    fold=(lambda x: tf.foldr(lambda a, y: a * 0.5 + y, x), STEPS),
+    sized=(lambda x, n: collect(x, n, size=n).stack(), X, COUNT),
+    backwards=(lambda x, n: collect(x, n, lambda i: n - 1 - i, size=n).stack(), X, COUNT),
+    growing=(lambda x, n: collect(x, n, size=0, dynamic_size=True).stack(), X, COUNT),
+    size=(lambda x, n: collect(x, n, size=0, dynamic_size=True).size(), X, COUNT),
+    concat=(lambda x, n: collect(x, n, size=n).concat(), X, COUNT),
+    read=(lambda x, n: unstacked(x).read(n), STEPS, COUNT),
+    gather=(lambda x, n: unstacked(x).gather(n), STEPS, ints(3, low=0, high=7)),
+    scatter=(lambda x: tf.TensorArray(tf.float32, 3).scatter([2, 0, 1], x).stack(), floats(3, 2)),
+    integers=(lambda x: tf.map_fn(lambda y: y * 3, x), ints(LENGTH, 2, dtype="int64")),
+    booleans=(lambda x: tf.map_fn(tf.logical_not, x), bools(LENGTH, 2)),
+)
+def test_arrays(case, both_versions):
+    check(*case, turns=3)
+
+
+@cases(
+    unwritten_elements_are_zero=(lambda x, n: collect(x, n, size=7).stack(), floats(2, 4), COUNT),
+    growing_with_gaps=(
+        lambda x, n: collect(x, n, lambda i: 2 * i, size=0, dynamic_size=True).stack(),
+        *(floats(2, 4), COUNT),
+    ),
+    old_list_stays=(
+        lambda x: (lambda a: (a.write(1, x[0] * 2).stack(), a.stack()))(unstacked(x)),
+        STEPS,
+    ),
+)
+def test_lists(case):
+    check(*case, turns=3)
+
+
+def test_push_and_pop():
+    ops = tf.raw_ops
+
+    def stack(x, n):
+        empty = ops.EmptyTensorList(
+            element_shape=[4], max_num_elements=-1, element_dtype=tf.float32
+        )
+        [full] = repeat(
+            n + 1, lambda i, s: ops.TensorListPushBack(input_handle=s, tensor=x[i]), empty
+        )
+        of = {"element_shape": [4], "element_dtype": tf.float32}
+        rest, top = ops.TensorListPopBack(input_handle=full, **of)
+        return top, ops.TensorListStack(input_handle=rest, **of)
+
+    check(stack, floats(7, 4), COUNT, turns=3)
+
+
+def test_an_unsupported_op_in_a_loop_is_named(both_versions):
+    traced = trace(lambda x, n: repeat(n, lambda _, y: tf.linalg.inv(y), x), floats(4, 4), COUNT)
+    assert "MatrixInverse (1, at node" in refusal(*write_graph(traced))

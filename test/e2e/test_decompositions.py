@@ -1,0 +1,199 @@
+"""Ops that TFLite has no kernel for, by family."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from harness import (
+    BATCH,
+    LENGTH,
+    bools,
+    call,
+    cases,
+    check,
+    check_op,
+    convert,
+    floats,
+    ints,
+    trace,
+    weights,
+    write_graph,
+)
+
+nn, math, linalg, signal = tf.nn, tf.math, tf.linalg, tf.signal
+X, IMAGE, VOLUME = floats(BATCH, LENGTH), floats(BATCH, 7, 9, 3), floats(BATCH, 5, 6, 7, 2)
+DOMAINS = {
+    **dict.fromkeys("Erf Erfc Expm1 Softplus Selu Sinh Cosh Asinh Atan".split(), (-6, 6)),
+    **dict.fromkeys("Asin Acos Atanh Log1p Tan".split(), (-0.99, 0.99)),
+    **dict.fromkeys("Lgamma Digamma".split(), (0.05, 30)),
+    "Acosh": (1, 1e4),
+}
+
+
+@pytest.mark.parametrize("op", DOMAINS)
+def test_special_functions(op):
+    low, high = DOMAINS[op]
+    check_op(lambda x: call(op, x), floats(BATCH, 500, low=low, high=high))
+
+
+@pytest.mark.parametrize("op", "Erf Expm1 Log1p Sinh Asinh Atanh Asin Atan Tan".split())
+def test_special_functions_keep_their_digits_near_zero(op):
+    check(lambda x: call(op, x), floats(200, low=-1e-3, high=1e-3))
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+@pytest.mark.parametrize("op", "FloorDiv FloorMod TruncateDiv TruncateMod Div Mod".split())
+def test_integer_division(op, dtype):
+    numerators, divisors = ints(99, low=-1e6, high=1e6, dtype=dtype), ints(99, dtype=dtype)
+    check_op(lambda x, y: call(op, x, 2 * y + 1), numerators, divisors)
+
+
+@pytest.mark.parametrize("op", "BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift".split())
+def test_bitwise(op):
+    low, high = (0, 32) if "Shift" in op else (-(2**31), 2**31)
+    operands = ints(99, low=-(2**31), high=2**31), ints(99, low=low, high=high)
+    check_op(lambda x, y: tf.bitwise.invert(call(op, x, y)), *operands)
+
+
+@cases(
+    band=(lambda x: linalg.band_part(x, 1, 2), floats(BATCH, LENGTH, 5)),
+    lower=(lambda x: linalg.band_part(x, -1, 0), floats(LENGTH, LENGTH)),
+    diag=(linalg.diag, X),
+    diag_above=(lambda x: linalg.diag(x, k=2, padding_value=7), floats(2, 4)),
+    diag_part=(lambda x: linalg.diag_part(x, k=-1), floats(BATCH, 5, 3)),
+    set_diag=(linalg.set_diag, floats(BATCH, 5, 3), floats(BATCH, 3)),
+    trace=(linalg.trace, floats(BATCH, LENGTH, LENGTH)),
+    eye=(lambda x: tf.eye(tf.shape(x)[1]), X),
+    tensor_diag=(lambda x: linalg.tensor_diag_part(linalg.tensor_diag(x) + 1), floats(2, 3)),
+)
+def test_diagonals(case):
+    check_op(*case)
+
+
+ROWS, IDS = floats(6, LENGTH), ints(6, low=0, high=4)
+TABLE, PLACES = floats(4, 3, LENGTH), ints(9, 2, low=0, high=3)
+
+
+@pytest.mark.parametrize("kind", ["add", "sub", "max", "min"])
+def test_scatter_with_repeated_places(kind):
+    check_op(getattr(tf, f"tensor_scatter_nd_{kind}"), TABLE, PLACES, floats(9, LENGTH))
+
+
+@pytest.mark.parametrize("kind", ["sum", "mean", "prod", "max", "min"])
+def test_segments(kind):
+    check_op(lambda x: getattr(math, f"segment_{kind}")(x, [0, 0, 1, 3, 3, 3]), ROWS)
+    check_op(lambda x, ids: getattr(math, f"unsorted_segment_{kind}")(x, ids - 1, 4), ROWS, IDS)
+
+
+@cases(
+    update=(lambda x, y: tf.tensor_scatter_nd_update(x, [[3], [0]], y), ROWS, floats(2, LENGTH)),
+    scatter_nd=(lambda at, y: tf.scatter_nd(at, y, [3, 3]), PLACES, floats(9)),
+    sparse_to_dense=(lambda y: call("SparseToDense", [[0, 1], [2, 0]], [3, 2], y, 9.0), floats(2)),
+    sparse_segments=(lambda x, n: tf.sparse.segment_sqrt_n(x, n, [0, 0, 0, 2, 2, 3]), ROWS, IDS),
+    stitch=(lambda x: tf.dynamic_stitch([[4, 0, 2], [1, 3, 5]], [x[:3], -x[3:]]), ROWS),
+    partition=(lambda x, ids: tf.concat(tf.dynamic_partition(x, ids, 4), 0), ROWS, IDS),
+    mask=(lambda x, keep: x[tf.concat([[True], keep], 0)], ROWS, bools(5)),
+    search=(lambda x, y: tf.searchsorted(tf.sort(x), y, "right"), ints(2, 9), ints(2, LENGTH)),
+    in_top_k=(lambda x, ids: math.in_top_k(ids, x, 3), ROWS, IDS),
+    unique=(tf.unique_with_counts, ints(LENGTH, low=0, high=5)),
+    permutation=(lambda x: math.invert_permutation(tf.argsort(x)), floats(LENGTH)),
+    roll=(lambda x, n: tf.roll(x, [n, -2], [1, 0]), ROWS, ints()),
+    cumprod=(lambda x: math.cumprod(x, 1, exclusive=True, reverse=True), floats(BATCH, 11)),
+)
+def test_indexing(case):
+    check_op(*case)
+
+
+def parts(z):
+    return math.real(z), math.imag(z)
+
+
+@cases(
+    rfft=(lambda x: parts(signal.rfft(x)), floats(BATCH, 16)),
+    rfft_padded=(lambda x: parts(signal.rfft(x, [32])), floats(BATCH, 20)),
+    rfft_of_any_length=(lambda x: parts(signal.rfft(x)), floats(BATCH, 15)),
+    rfft2d=(lambda x: parts(signal.rfft2d(x)), floats(BATCH, 4, 8)),
+    round_trip=(lambda x: signal.irfft(signal.rfft(x) * 2j), floats(BATCH, 12)),
+    fft=(lambda x, y: parts(signal.fft2d(tf.complex(x, y))), floats(3, 5), floats(3, 5)),
+    ifft=(lambda x, y: parts(signal.ifft(tf.complex(x, y))), floats(8), floats(8)),
+    spectrogram=(lambda x: tf.abs(signal.stft(x, 16, 4)), floats(BATCH, (40, 61))),
+    arithmetic=(lambda x, y: parts(tf.exp(tf.complex(x, y)) / math.conj(tf.complex(y, x))), X, X),
+    angle=(lambda x, y: math.angle(tf.complex(x, y)), X, X),
+)
+def test_spectral(case):
+    check_op(*case)
+
+
+@pytest.mark.parametrize("method", ["bicubic", "area", "lanczos3", "gaussian", "mitchellcubic"])
+@pytest.mark.parametrize("size", [(4, 5), (15, 10)])
+def test_resampling(method, size):
+    check(lambda x: tf.image.resize(x, size, method, antialias=size[0] == 4), IMAGE, tolerance=1e-4)
+    check(lambda x: tf.image.resize(x, size, method), IMAGE, tolerance=1e-4)
+
+
+def boxes(corners):
+    return tf.concat([corners[:, :2], corners[:, :2] + corners[:, 2:]], 1)
+
+
+CORNERS, SCORES = floats(20, 4, low=0.05, high=0.7), floats(20, low=0, high=1)
+
+
+@cases(
+    suppression=(
+        lambda c, s: tf.image.non_max_suppression(boxes(c), s, 15, 0.2, 0.3),
+        CORNERS,
+        SCORES,
+    ),
+    soft_suppression=(
+        lambda c, s: tf.image.non_max_suppression_with_scores(boxes(c), s, 9, 1.0, 0.3, 0.5),
+        *(CORNERS, SCORES),
+    ),
+    crop=(
+        lambda x, c: tf.image.crop_and_resize(x, boxes(c), [0] * 20, [3, 4], extrapolation_value=7),
+        *(IMAGE, CORNERS),
+    ),
+    patches=(
+        lambda x: tf.image.extract_patches(x, [1, 3, 2, 1], [1, 2, 1, 1], [1, 1, 2, 1], "SAME"),
+        IMAGE,
+    ),
+    conv3d=(lambda x: nn.conv3d(x, weights(2, 3, 2, 2, 4), [1, 2, 1, 2, 1], "SAME") + 1, VOLUME),
+    conv3d_transposed=(
+        lambda x: nn.conv3d_transpose(x, weights(3, 3, 3, 4, 2), [1, 6, 5, 8, 4], 2, "SAME"),
+        floats(1, 3, 3, 4, 2),
+    ),
+    max_pool3d=(lambda x: nn.max_pool3d(x, 3, 2, "SAME"), VOLUME),
+    avg_pool3d=(lambda x: nn.avg_pool3d(x, 3, 2, "SAME"), VOLUME),
+)
+def test_images(case):
+    check(*case)
+
+
+@pytest.mark.parametrize("narrow", [False, True])
+@pytest.mark.parametrize("bounds", [(-1.1, 0.9), (0.2, 1.5), (-3.0, -0.1)])
+def test_fake_quantization(bounds, narrow):
+    quantize = tf.quantization.fake_quant_with_min_max_vars
+    check(lambda x: quantize(x, *bounds, 5, narrow), X)
+
+
+@pytest.mark.parametrize("op", "tanh sigmoid relu relu6 elu softplus softsign leaky_relu".split())
+def test_gradients(op):
+    def gradient(x):
+        bias = tf.constant(weights(5))
+        return tf.gradients(getattr(nn, op)(nn.bias_add(x, bias) * x[:1]), [x, bias])
+
+    check(gradient, floats(3, 5))
+
+
+def test_ranks_above_the_kernels_limits():
+    def shuffle(x):
+        y = tf.pad(tf.transpose(x, [6, 0, 5, 1, 4, 2, 3]), np.eye(7, 2, dtype=int))
+        return y[1:, :, ::-1, :, 1:] @ weights(2, 3)
+
+    check_op(shuffle, floats(2, 3, 2, 2, 3, 2, 2))
+
+
+def test_random_numbers_differ_from_call_to_call():
+    lite = convert(*write_graph(trace(lambda x: tf.random.normal([9999], x, 2), floats())))
+    run = lite.load().get_signature_runner()
+    first, second = (run(x0=np.array(5, "float32"))["y0"] for _ in range(2))
+    assert (first.mean(), first.std()) == pytest.approx((5, 2), abs=0.1)
+    assert abs(np.corrcoef(first, second)[0, 1]) < 0.1
