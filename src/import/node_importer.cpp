@@ -25,7 +25,7 @@ Attribute NodeParts::find(StringRef name) const {
 static Error appendElementTypes(const NodeParts &parts, const ArgSpec &arg,
                                 SmallVectorImpl<Type> &types, MLIRContext *context) {
   auto invalid = [](StringRef name) {
-    return fail("its attribute '{0}' is missing or invalid", name);
+    return fail("its attribute '{0}' is missing or invalid\nExport the model again.", name);
   };
   int64_t count = 1;
   if (arg.arity == Arity::Counted) {

@@ -23,6 +23,7 @@ void addPreparePasses(OpPassManager &passes, StringRef folder) {
   // Before freezing, since a loop may carry a variable's handle, and a dead branch may write to it.
   passes.addNestedPass<FuncOp>(graph::createSimplifyControlFlow());
   passes.addNestedPass<FuncOp>(graph::createTensorArraysToLists());
+  passes.addNestedPass<FuncOp>(graph::createStacksToLists());
   passes.addPass(graph::createSimplifyInitializer({.folder = folder.str()}));
   passes.addPass(graph::createLiftVariables());
   passes.addPass(graph::createOptimizeGlobalTensors());

@@ -14,6 +14,11 @@ static std::optional<int64_t> findOffset(TableOp op, Operands &in) {
                                                           : std::nullopt;
 }
 
+/// A band of diagonals has the rank of its matrices.
+static Inferred ofBand(TableOp op, Operands &in) {
+  return in.ints(getDiagonalOffset(op)) ? unknownDims(in.rank(op.getOperand(0))) : Inferred();
+}
+
 static Inferred likeMatrices(TableOp op, Operands &in) {
   const Dims &shape = in.shape(op.getOperand(0));
   return shape.size() >= 2 ? Inferred(shape) : mismatch();
@@ -23,7 +28,7 @@ static Inferred diagonalOf(TableOp op, Operands &in) {
   Dims shape = in.shape(op.getOperand(0));
   std::optional<int64_t> offset = findOffset(op, in);
   if (shape.size() < 2 || !offset)
-    return offset ? mismatch() : Inferred();
+    return offset ? mismatch() : ofBand(op, in);
   Dim columns = shape.pop_back_val() - std::max<int64_t>(*offset, 0),
       rows = shape.pop_back_val() + std::min<int64_t>(*offset, 0);
   return join({shape, rows == columns ? rows : Dim(std::min(rows.value(), columns.value()))});
@@ -33,7 +38,7 @@ static Inferred withDiagonal(TableOp op, Operands &in) {
   Dims shape = in.shape(op.getOperand(0));
   std::optional<int64_t> offset = findOffset(op, in);
   if (shape.empty() || !offset)
-    return offset ? mismatch() : Inferred();
+    return offset ? mismatch() : ofBand(op, in);
   Dim side = shape.pop_back_val() + std::abs(*offset);
   bool isSquare = op->getNumOperands() == 1 ||
                   (in.integer(op.getOperand(2)) == -1 && in.integer(op.getOperand(3)) == -1);

@@ -96,8 +96,8 @@ void addElementwiseRules(Rules &rules) {
             OnesLikeOp, ClipByValueOp>(likeFirstOperand);
   rules.add<ReluOp, Relu6Op, LeakyReluOp, EluOp, SeluOp, SigmoidOp, TanhOp, SoftplusOp, SoftsignOp>(
       likeFirstOperand);
-  rules.add<AsinOp, AcosOp, AtanOp, AsinhOp, AcoshOp, AtanhOp, LgammaOp, DigammaOp, InvertOp,
-            BucketizeOp, RealOp, ImagOp, ComplexAbsOp, AngleOp, ConjOp>(likeFirstOperand);
+  rules.add<AsinOp, AcosOp, AtanOp, AsinhOp, AcoshOp, AtanhOp, LgammaOp, DigammaOp, ErfinvOp,
+            InvertOp, BucketizeOp, RealOp, ImagOp, ComplexAbsOp, AngleOp, ConjOp>(likeFirstOperand);
   rules.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
             FakeQuantWithMinMaxVarsPerChannelOp>(likeFirstOperand);
   rules.add<ModOp, TruncateModOp, Atan2Op, XlogyOp, Xlog1pyOp, XdivyOp, ApproximateEqualOp,
@@ -106,8 +106,8 @@ void addElementwiseRules(Rules &rules) {
   rules.add<TanhGradOp, SigmoidGradOp, SqrtGradOp, RsqrtGradOp, ReciprocalGradOp, ReluGradOp,
             Relu6GradOp, LeakyReluGradOp, EluGradOp, SoftplusGradOp, SoftsignGradOp>(unifyAll);
   rules.add(bitcast);
-  rules.add<IdentityOp, SnapshotOp, StopGradientOp, PreventGradientOp, CheckNumericsOp>(
-      likeFirstOperand);
+  rules.add<IdentityOp, SnapshotOp, StopGradientOp, PreventGradientOp, CheckNumericsOp,
+            GuaranteeConstOp, DeepCopyOp, AdjustContrastv2Op>(likeFirstOperand);
   rules.add<tfl::GeluOp, tfl::HardSwishOp>(likeFirstOperand); // these appear before lowering
   rules.anyRank.add<IdentityNOp>(likeEachOperand);
   rules.add<SoftmaxOp, LogSoftmaxOp, LRNOp>(likeRows);

@@ -24,6 +24,45 @@ static Inferred patches(ExtractImagePatchesOp op, Operands &in) {
   return shape;
 }
 
+static Inferred dilation(Dilation2DOp op, Operands &in) {
+  const Dims &image = in.shape(op.getInput()), &filter = in.shape(op.getFilter());
+  if (image.size() != 4 || filter.size() != 3 || image[3].contradicts(filter[2]))
+    return mismatch();
+  return SKERRY_TRY(SKERRY_TRY(Window::of(op, join({filter, Dim(1)}))).slideOver(image));
+}
+
+static Inferred warp(TableOp op, Operands &in) {
+  const Dims &image = in.shape(op.getOperand(0));
+  Dims size = SKERRY_TRY(checkSizes(in.elements(op.getOperand(2)).value_or(unknownDims(2))));
+  if (image.size() != 4 || size.size() != 2 || !unify(in.shape(op.getOperand(1)), {Dim(), 8}))
+    return mismatch();
+  return join({image[0], size, image[3]});
+}
+
+/// For ops whose first operand has three channels, or the three coordinates of vectors.
+static Inferred likeTriples(TableOp op, Operands &in) {
+  Dims shape = in.shape(op.getOperand(0));
+  if (shape.empty() || shape.back().contradicts(3))
+    return mismatch();
+  shape.back() = 3;
+  return shape;
+}
+
+static Inferred combinedSuppression(CombinedNonMaxSuppressionOp op, Operands &in) {
+  const Dims &scores = in.shape(op.getScores());
+  if (scores.size() != 3 || !unify(in.shape(op.getBoxes()), {scores[0], scores[1], Dim(), 4}) ||
+      llvm::any_of(op->getOperands().drop_front(2),
+                   [&](Value scalar) { return in.rank(scalar) != 0; }))
+    return mismatch();
+  Dim count = in.integer(op.getMaxTotalSize()).value_or(kOpenDim);
+  if (op.getPadPerClass())
+    count = std::min(
+        count.value(),
+        (scores[2] * in.integer(op.getMaxOutputSizePerClass()).value_or(kOpenDim)).value());
+  return ResultShapes{Dims{scores[0], count, 4}, Dims{scores[0], count}, Dims{scores[0], count},
+                      Dims{scores[0]}};
+}
+
 static Inferred cropAndResize(CropAndResizeOp op, Operands &in) {
   const Dims &image = in.shape(op.getImage());
   std::optional<Dims> boxes =
@@ -91,7 +130,11 @@ static Inferred spaceAndBatch(TableOp op, Operands &in) {
 }
 
 void addImageRules(Rules &rules) {
-  rules.add<MaxPoolOp, AvgPoolOp, MaxPool3DOp, AvgPool3DOp>(pool);
+  rules.add<MaxPoolOp, AvgPoolOp, MaxPool3DOp, AvgPool3DOp, MaxPoolWithArgmaxOp>(pool);
+  rules.add(dilation);
+  rules.add<ImageProjectiveTransformV2Op, ImageProjectiveTransformV3Op>(warp);
+  rules.add<RGBToHSVOp, HSVToRGBOp, AdjustHueOp, AdjustSaturationOp, CrossOp>(likeTriples);
+  rules.add(combinedSuppression);
   rules.add(patches);
   rules.add<ResizeBilinearOp, ResizeNearestNeighborOp, ResizeBicubicOp, ResizeAreaOp,
             ScaleAndTranslateOp>(resize);

@@ -35,7 +35,35 @@ static Inferred invertPermutation(InvertPermutationOp op, Operands &in) {
   return in.rank(op.getX()) == 1 ? Inferred(in.shape(op.getX())) : mismatch();
 }
 
+static Inferred nthElement(NthElementOp op, Operands &in) {
+  ArrayRef<Dim> shape = in.shape(op.getInput());
+  return shape.empty() || in.rank(op.getN()) != 0 ? mismatch() : Inferred(Dims(shape.drop_back()));
+}
+
+static Inferred listDiff(ListDiffOp op, Operands &in) {
+  return in.rank(op.getX()) == 1 && in.rank(op.getY()) == 1 ? Inferred(unknownDims(1)) : mismatch();
+}
+
+static Inferred bincount(TableOp op, Operands &in) {
+  ArrayRef<Dim> values = in.shape(op.getOperand(0));
+  Dims bins = SKERRY_TRY(checkSizes(in.elements(op.getOperand(1)).value_or(Dims())));
+  bool isByRow = isa<DenseBincountOp>(op.getOperation()) && values.size() > 1;
+  if (bins.size() != 1 || in.rank(op.getOperand(1)) != 0 || (isByRow && values.size() > 2))
+    return mismatch();
+  return join({values.take_front(isByRow), bins});
+}
+
+static Inferred unravelIndex(UnravelIndexOp op, Operands &in) {
+  if (in.rank(op.getDims()) != 1 || in.rank(op.getIndices()) > 1)
+    return mismatch();
+  return join({in.shape(op.getDims()), in.shape(op.getIndices())});
+}
+
 void addSearchRules(Rules &rules) {
+  rules.add(nthElement);
+  rules.add(listDiff);
+  rules.add<BincountOp, DenseBincountOp>(bincount);
+  rules.add(unravelIndex);
   rules.add(where);
   rules.add<UniqueOp, UniqueWithCountsOp>(unique);
   rules.add<LowerBoundOp, UpperBoundOp>(bound);

@@ -6,6 +6,7 @@ from harness import (
     BATCH,
     LENGTH,
     bools,
+    call,
     cases,
     check,
     floats,
@@ -182,3 +183,23 @@ def test_push_and_pop():
 def test_an_unsupported_op_in_a_loop_is_named(both_versions):
     traced = trace(lambda x, n: repeat(n, lambda _, y: tf.linalg.inv(y), x), floats(4, 4), COUNT)
     assert "MatrixInverse (1, at node" in refusal(*write_graph(traced))
+
+
+def test_stack(both_versions):
+    def reverse_even_rows(x, n):
+        stack = call("StackV2", -1, tf.float32)
+
+        def push(i, total):
+            pushed = tf.cond(
+                tf.equal(i % 2, 0), lambda: call("StackPushV2", stack, x[i]), lambda: -x[i]
+            )
+            return total + pushed
+
+        def pop(_, total):
+            return total * 2 + tf.reshape(call("StackPopV2", stack, tf.float32), [4])
+
+        [total] = repeat(n, push, x[0], parallel_iterations=1)
+        with tf.control_dependencies([total]):
+            return repeat((n + 1) // 2, pop, total, parallel_iterations=1)
+
+    check(reverse_even_rows, floats(7, 4), COUNT, turns=4)

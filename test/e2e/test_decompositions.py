@@ -12,8 +12,10 @@ from harness import (
     check,
     check_op,
     convert,
+    draw_feeds,
     floats,
     ints,
+    run_traced,
     trace,
     weights,
     write_graph,
@@ -23,7 +25,7 @@ nn, math, linalg, signal = tf.nn, tf.math, tf.linalg, tf.signal
 X, IMAGE, VOLUME = floats(BATCH, LENGTH), floats(BATCH, 7, 9, 3), floats(BATCH, 5, 6, 7, 2)
 DOMAINS = {
     **dict.fromkeys("Erf Erfc Expm1 Softplus Selu Sinh Cosh Asinh Atan".split(), (-6, 6)),
-    **dict.fromkeys("Asin Acos Atanh Log1p Tan".split(), (-0.99, 0.99)),
+    **dict.fromkeys("Asin Acos Atanh Erfinv Log1p Tan".split(), (-0.99, 0.99)),
     **dict.fromkeys("Lgamma Digamma".split(), (0.05, 30)),
     "Acosh": (1, 1e4),
 }
@@ -197,3 +199,130 @@ def test_random_numbers_differ_from_call_to_call():
     first, second = (run(x0=np.array(5, "float32"))["y0"] for _ in range(2))
     assert (first.mean(), first.std()) == pytest.approx((5, 2), abs=0.1)
     assert abs(np.corrcoef(first, second)[0, 1]) < 0.1
+
+
+@cases(
+    to_hsv=tf.image.rgb_to_hsv,
+    from_hsv=tf.image.hsv_to_rgb,
+    hue=lambda x: tf.image.adjust_hue(x * 2 - 1, -0.3),
+    hue_of_ties=lambda x: tf.image.adjust_hue(tf.round(x), 0.3),
+    saturation=lambda x: tf.image.adjust_saturation(x, 1.7),
+    contrast=lambda x: tf.image.adjust_contrast(x, 1.7),
+)
+def test_colors(case):
+    check(case, floats(BATCH, LENGTH, 5, 3, low=0, high=1))
+
+
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+def test_gathered_windows(padding):
+    image, options = floats(BATCH, LENGTH, 9, 3), (padding, "NHWC", [1, 2, 1, 1])
+    check(lambda x: nn.dilation2d(x, weights(2, 3, 3), [1, 1, 2, 1], *options), image)
+    check(lambda x: nn.max_pool_with_argmax(tf.round(x) - 1, 3, 2, padding), image)
+    check(lambda x: nn.max_pool_with_argmax(x, 2, 2, padding, include_batch_in_index=True), image)
+
+
+@pytest.mark.parametrize("interpolation", ["NEAREST", "BILINEAR"])
+@pytest.mark.parametrize("mode", ["CONSTANT", "NEAREST"])
+def test_projective_transform(mode, interpolation):
+    def warp(x, change):
+        matrices = change * [1, 1, 9, 1, 1, 9, 0.1, 0.1] + [1, 0, 0, 0, 1, 0, 0, 0]
+        return call("ImageProjectiveTransformV3", x, matrices, [6, 11], 0.5, interpolation, mode)
+
+    check(warp, IMAGE, floats(BATCH, 8, low=-0.3, high=0.3))
+    check(warp, IMAGE, floats(1, 8, low=-0.3, high=0.3))
+
+
+@cases(
+    shared_boxes=(1, (3, 8, 0.2, 0.3), {}),
+    boxes_per_class=(3, (9, 40, 0.1, 0.6), {"clip_boxes": False}),
+    padded_per_class=(1, (2, 40, 0.3, 0.1), {"pad_per_class": True}),
+    none_found=(1, (2, 4, 0.3, 2.0), {}),
+)
+def test_combined_suppression(case):
+    sets, limits, options = case
+
+    def detect(corners, scores):
+        corners = tf.reshape(boxes(corners), [2, 20, sets, 4])
+        return tuple(tf.image.combined_non_max_suppression(corners, scores, *limits, **options))
+
+    check(detect, floats(40 * sets, 4, low=0.05, high=0.7), floats(2, 20, 3, low=0, high=1))
+
+
+COUNTS, WIDE = ints(BATCH, LENGTH, low=0, high=9), ints(BATCH, 6, low=-1e5, high=1e5, dtype="int64")
+
+
+def sparse():
+    return tf.SparseTensor([[0, 1], [2, 0], [2, 3]], [1.0, 2, 3], [6, 4])
+
+
+def quotients(x, y):
+    quotient = x / (2 * y + 1)
+    rounded = quotient, tf.floor(quotient), math.ceil(quotient), math.ceil(x / 4)
+    return tf.cast(quotient, "float32"), [tf.cast(each, "int32") for each in rounded]
+
+
+@cases(
+    bincount=(lambda x: math.bincount(x, maxlength=6), COUNTS),
+    bincount_by_row=(lambda x, w: math.bincount(x, w, axis=-1), COUNTS, X),
+    bincount_binary=(lambda x: math.bincount(x, maxlength=6, axis=-1, binary_output=True), COUNTS),
+    nth=(lambda x: [call("NthElement", x, 2, reverse=way) for way in (False, True)], X),
+    difference=(lambda x: tuple(call("ListDiff", x[0], x[0, :2])), COUNTS),
+    unravel=(lambda x: [tf.unravel_index(y, [2, 3, 2]) for y in (x[0], x[0, 0])], COUNTS),
+    cross=(linalg.cross, floats(BATCH, 3), floats(BATCH, 3)),
+    sparse_product=(lambda x: tf.sparse.sparse_dense_matmul(sparse(), x, adjoint_a=True), ROWS),
+    complex_product=(
+        lambda x, y: parts(tf.matmul(tf.complex(x, y), tf.complex(y, x * x), adjoint_b=True)),
+        *(floats(2, 3, 4), floats(2, 3, 4)),
+    ),
+    integer_quotients=(quotients, ints(99, low=-1e9, high=1e9), ints(99)),
+    wide_parts=(lambda x: (tf.split(x, 3, -1), tf.unstack(x, axis=1), x**3), WIDE),
+    dilated_3d=(
+        lambda x: nn.convolution(x, weights(2, 2, 2, 2, 3), 1, "SAME", dilations=2),
+        VOLUME,
+    ),
+    partial_block=(
+        lambda x: tf.batch_to_space(tf.space_to_batch(x, [3], [[1, 1]]) + 1, [3], [[2, 1]]),
+        IMAGE,
+    ),
+    line=(lambda x: call("LinSpace", x[0], x[1], 5), floats(2)),
+    copies=(lambda x: -call("DeepCopy", tf.guarantee_const(x)), X),
+    conjugate_transpose=(lambda x: parts(linalg.adjoint(tf.complex(x, x * x))), X),
+    counted_segments=(lambda x: tf.sparse.segment_sum(x, [0, 4], [0, 2], num_segments=4), ROWS),
+    sparse_matmul=(lambda x: tf.matmul(x, x, transpose_a=True, a_is_sparse=True), ROWS),
+    padded_conv=(
+        lambda x: call(
+            "FusedPadConv2D",
+            x,
+            [[0, 0], [1, 2], [1, 1], [0, 0]],
+            weights(3, 3, 3, 2),
+            "REFLECT",
+            [1] * 4,
+            "VALID",
+        ),
+        floats(1, 7, 9, 3),  # TensorFlow's kernel is right only for the first image
+    ),
+)
+def test_other_ops(case):
+    check(*case)
+
+
+@cases(
+    conv=(lambda x: nn.conv2d(x, weights(3, 3, 3, 4), 2, "SAME"), "_FusedConv2D", IMAGE),
+    dense=(lambda x: x @ weights(3, 4), "_FusedMatMul", floats(BATCH, 3)),
+)
+def test_ops_that_tensorflow_fused(case):
+    layer, fused, x = case
+    traced = trace(lambda x: nn.leaky_relu(nn.bias_add(layer(x), weights(4)), 0.3), x)
+    graph = traced.graph.as_graph_def()
+    nodes = {node.op: node for node in graph.node}
+    first, last = nodes[fused.removeprefix("_Fused")], nodes["LeakyRelu"]
+    last.op, last.input[:] = fused, [*first.input, nodes["BiasAdd"].input[1]]
+    last.attr["leakyrelu_alpha"].f, last.attr["num_args"].i = last.attr.pop("alpha").f, 1
+    last.attr["fused_ops"].list.s[:] = [b"BiasAdd", b"LeakyRelu"]
+    if first.op == "Conv2D":
+        last.attr["TArgs"].list.type.append(tf.float32.as_datatype_enum)
+        for name in "strides", "padding":
+            last.attr[name].CopyFrom(first.attr[name])
+    tf.io.write_graph(graph, ".", "model.pb", as_text=False)
+    feeds = draw_feeds([x])
+    convert("model.pb", "--output=y0").assert_gives(feeds, run_traced(traced, feeds))

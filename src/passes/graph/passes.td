@@ -25,6 +25,10 @@ def TensorArraysToLists : Pass<"tf-tensor-arrays-to-lists", "FuncOp"> {
   let summary = "Turn TF1's TensorArrays into TensorLists";
 }
 
+def StacksToLists : Pass<"tf-stacks-to-lists", "FuncOp"> {
+  let summary = "Turn TF1's stacks into TensorLists";
+}
+
 def ReferencesToResources : Pass<"tf-references-to-resources", "FuncOp"> {
   let summary = "Turn TF1's variables into handles, with explicit reads and writes";
 }

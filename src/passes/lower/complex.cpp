@@ -73,6 +73,21 @@ static Outcome arithmetic(TableOp op, Emitter &e) {
   return Complex{scaled.real / norm, scaled.imaginary / norm}.join();
 }
 
+static Outcome matmul(TableOp op, Emitter &e) {
+  if (!isComplex(op.getOperand(0)) || !isComplex(op.getOperand(1)))
+    return {};
+  Complex z = Complex::of(op.getOperand(0), e), w = Complex::of(op.getOperand(1), e);
+  z = op.get<bool>("adj_x") ? conjugate(z) : z;
+  w = op.get<bool>("adj_y") ? conjugate(w) : w;
+  auto product = [&](Value left, Value right) {
+    Type type = UnrankedTensorType::get(getElementTypeOrSelf(left));
+    return e.term(e.makeAll(op.getSpec(), type, {left, right}, {}, op).front());
+  };
+  return Complex{product(z.real, w.real) - product(z.imaginary, w.imaginary),
+                 product(z.real, w.imaginary) + product(z.imaginary, w.real)}
+      .join();
+}
+
 static Outcome toReal(TableOp op, Emitter &e) {
   Operation *kind = op.getOperation();
   Value input = op.getOperand(0);
@@ -110,6 +125,7 @@ void addComplexRules(Lowerings &rules) {
                       RollOp, ConcatV2Op, PackOp, TileOp, PadOp, PadV2Op>(onEachPart);
   rules.decompose.add<MulOp, SquareOp, DivOp, RealDivOp, ExpOp, ConjOp>(arithmetic);
   rules.decompose.add<RealOp, ImagOp, ComplexAbsOp, AngleOp, ShapeOp>(toReal);
+  rules.decompose.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(matmul);
   rules.decompose.add(cast);
   rules.legalize.add(interleave);
   rules.legalize.anyRank.add<RealOp>(direct<tfl::RealOp>);

@@ -52,7 +52,39 @@ static Term truncatingMod(Term x, Term y) {
   return apply<FloorModOp>(x, y) - roundsUp(x, y) * y;
 }
 
+/// The int32 that the float64 `value` was cast from, or that it spells as a constant; or null.
+static Value findInteger(Value value, Emitter &e) {
+  if (auto cast = value.getDefiningOp<CastOp>())
+    return dtypeOf(cast.getX()) == DType::I32 ? cast.getX() : nullptr;
+  std::optional<double> number = findUniform(value);
+  bool isWhole = number && *number == std::trunc(*number) && std::abs(*number) <= INT32_MAX;
+  return isWhole ? e.cast(value, DType::I32) : Value();
+}
+
+/// Python's `/` divides int32 in float64, which TFLite lacks. It is not needed where the quotient
+/// at once becomes an integer or a float32.
+static Outcome castQuotient(CastOp op, Emitter &e) {
+  Operation *source = op.getX().getDefiningOp();
+  bool isRounded = isa_and_present<FloorOp, CeilOp>(source);
+  auto division = (isRounded ? source->getOperand(0) : op.getX()).getDefiningOp<RealDivOp>();
+  DType dtype = dtypeOf(op.getY());
+  if (!division || dtypeOf(op.getX()) != DType::F64 ||
+      (dtype != DType::F32 && !kIndexTypes.contains(dtype)))
+    return {};
+  Term x = e.term(findInteger(division.getX(), e)), y = e.term(findInteger(division.getY(), e));
+  if (!x || !y)
+    return {};
+  if (!isRounded)
+    return dtype == DType::F32 ? e.cast(x, dtype) / e.cast(y, dtype)
+                               : e.cast(apply<TruncateDivOp>(x, y), dtype);
+  Term below = apply<FloorDivOp>(x, y);
+  if (isa<CeilOp>(source))
+    below = below + e.cast(apply<NotEqualOp>(apply<FloorModOp>(x, y), 0.0), DType::I32);
+  return e.cast(below, dtype);
+}
+
 void addDivisionRules(Lowerings &rules) {
+  rules.decompose.anyRank.add(castQuotient);
   rules.decompose.anyRank.add(floorDiv);
   rules.decompose.anyRank.add<DivOp, TruncateDivOp>(truncatingDiv);
   rules.decompose.anyRank.add<ModOp, TruncateModOp>(formula(truncatingMod));

@@ -12,7 +12,7 @@ static Term zeroWhereZero(Term guard, Term otherwise) {
 
 static Outcome power(PowOp op, Emitter &e) {
   std::optional<NumberOperand> exponent = NumberOperand::of(op);
-  if (!exponent || exponent->isOnLeft || !isFloat(op.getX()))
+  if (!exponent || exponent->isOnLeft || (!isFloat(op.getX()) && exponent->number < 1))
     return {};
   // POW is not delegated, and calls the C library for each element.
   Term x = e.term(op.getX());

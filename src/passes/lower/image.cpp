@@ -1,5 +1,4 @@
 #include "passes/lower/lowering.h"
-#include "shapes/window.h"
 
 namespace skerry::lower {
 
@@ -20,13 +19,6 @@ static Outcome resize(TableOp op, Emitter &e) {
     return fail("align_corners and half_pixel_centers exclude each other");
   // A bilinear resize gives floats, whatever it takes.
   return e.become<Op>({e.cast(op.getOperand(0), dtypeOf(op.getResult())), op.getOperand(1)});
-}
-
-template <typename Op>
-static Outcome spaceAndBatch(TableOp op, Emitter &e) {
-  if (shapeOf(op.getOperand(1)) != ArrayRef(rankOf(op.getOperand(0)) - 2))
-    return fail("TFLite needs a block size for every axis but the first and the last");
-  return withInt32Indices<Op>(op, e);
 }
 
 static Outcome localResponseNormalization(LRNOp op, Emitter &e) {
@@ -61,51 +53,15 @@ static Outcome maxPoolV2(MaxPoolV2Op op, Emitter &e) {
   return e.become<MaxPoolOp>(op.getInput(), {{"ksize", *size}, {"strides", *strides}});
 }
 
-/// Gathers each window's rows, and then its columns.
-static Outcome patches(ExtractImagePatchesOp op, Emitter &e) {
-  Window window = SKERRY_TRY(Window::of(op));
-  Term image = e.term(op.getImages());
-  SmallVector<Value> pads(8, e.integer(0)), places;
-  for (auto [index, axis] : llvm::enumerate(window.axes)) {
-    Term size = e.size(image, index + 1), reach = e.integer(axis.reach().value()),
-         stride = e.integer(axis.stride);
-    Term count = apply<FloorDivOp>(window.isSame ? size - 1.0 : size - reach, stride) + 1.0;
-    Term missing = apply<MaximumOp>((count - 1.0) * stride + reach - size, 0.0);
-    pads[2 * index + 2] = apply<FloorDivOp>(missing, 2.0);
-    pads[2 * index + 3] = missing - pads[2 * index + 2];
-    places.push_back(e.expandDims(e.range(count) * stride, 1) +
-                     e.range(e.integer(axis.size.value())) * e.integer(axis.dilation));
-  }
-  if (window.isSame)
-    image = e.make<PadOp>({image, e.reshape(e.vector(pads), Ints{4, 2})});
-  Term windows =
-      e.transpose(e.gather(e.gather(image, places[0], 1), places[1], 3), {0, 1, 3, 2, 4, 5});
-  return e.reshape(windows, {e.size(windows, 0), e.size(windows, 1), e.size(windows, 2),
-                             e.size(windows, {3, 4, 5})});
-}
-
-template <typename Op>
-static Outcome withSquareBlock(TableOp op, Emitter &e) {
-  return e.become<Op>(
-      {op.getOperand(0), e.integers(Ints(2, op.get<int64_t>("block_size"))), op.getOperand(1)});
-}
-
 void addImageRules(Lowerings &rules) {
   rules.legalize.add<MaxPoolOp>(pool<tfl::MaxPool2DOp>);
   rules.legalize.add<AvgPoolOp>(pool<tfl::AveragePool2DOp>);
   rules.legalize.add<ResizeBilinearOp>(resize<tfl::ResizeBilinearOp>);
   rules.legalize.add<ResizeNearestNeighborOp>(resize<tfl::ResizeNearestNeighborOp>);
-  rules.legalize.add<SpaceToDepthOp>(direct<tfl::SpaceToDepthOp>);
-  rules.legalize.add<DepthToSpaceOp>(direct<tfl::DepthToSpaceOp>);
-  rules.legalize.add<SpaceToBatchNDOp>(spaceAndBatch<tfl::SpaceToBatchNdOp>);
-  rules.legalize.add<BatchToSpaceNDOp>(spaceAndBatch<tfl::BatchToSpaceNdOp>);
   rules.legalize.add(localResponseNormalization);
   rules.decompose.add<MaxPool3DOp>(pool3D<MaxPoolOp>);
   rules.decompose.add<AvgPool3DOp>(pool3D<AvgPoolOp>);
   rules.decompose.anyRank.add(maxPoolV2);
-  rules.decompose.add(patches);
-  rules.decompose.anyRank.add<SpaceToBatchOp>(withSquareBlock<SpaceToBatchNDOp>);
-  rules.decompose.anyRank.add<BatchToSpaceOp>(withSquareBlock<BatchToSpaceNDOp>);
 }
 
 } // namespace skerry::lower

@@ -21,6 +21,8 @@ static const Lowerings &getFamilies() {
     addWindowRules(rules);
 
     addBitwiseRules(rules);
+    addBlockRules(rules);
+    addColorRules(rules);
     addConvolutionRules(rules);
     addDetectionRules(rules);
     addDiagonalRules(rules);
@@ -28,11 +30,13 @@ static const Lowerings &getFamilies() {
     addEinsumRules(rules);
     addElementwiseRules(rules);
     addFakeQuantRules(rules);
+    addFusedRules(rules);
     addGradientRules(rules);
     addImageRules(rules);
     addJoiningRules(rules);
     addMatmulRules(rules);
     addNormalizationRules(rules);
+    addPatchRules(rules);
     addReductionRules(rules);
     addResampleRules(rules);
     addScatterRules(rules);
@@ -41,7 +45,9 @@ static const Lowerings &getFamilies() {
     addSlicingRules(rules);
     addSpecialFunctionRules(rules);
     addSpectralRules(rules);
+    addSynonymRules(rules);
     addVariableRules(rules);
+    addWarpRules(rules);
     return rules;
   }();
   return all;

@@ -17,6 +17,8 @@ struct Lowerings {
 };
 
 void addBitwiseRules(Lowerings &rules);
+void addBlockRules(Lowerings &rules);
+void addColorRules(Lowerings &rules);
 void addComplexRules(Lowerings &rules);
 void addConvolutionRules(Lowerings &rules);
 void addDetectionRules(Lowerings &rules);
@@ -25,11 +27,13 @@ void addDivisionRules(Lowerings &rules);
 void addEinsumRules(Lowerings &rules);
 void addElementwiseRules(Lowerings &rules);
 void addFakeQuantRules(Lowerings &rules);
+void addFusedRules(Lowerings &rules);
 void addGradientRules(Lowerings &rules);
 void addImageRules(Lowerings &rules);
 void addJoiningRules(Lowerings &rules);
 void addMatmulRules(Lowerings &rules);
 void addNormalizationRules(Lowerings &rules);
+void addPatchRules(Lowerings &rules);
 void addReductionRules(Lowerings &rules);
 void addResampleRules(Lowerings &rules);
 void addScatterRules(Lowerings &rules);
@@ -38,7 +42,9 @@ void addShapeRules(Lowerings &rules);
 void addSlicingRules(Lowerings &rules);
 void addSpecialFunctionRules(Lowerings &rules);
 void addSpectralRules(Lowerings &rules);
+void addSynonymRules(Lowerings &rules);
 void addVariableRules(Lowerings &rules);
+void addWarpRules(Lowerings &rules);
 void addWindowRules(Lowerings &rules);
 
 /// Rules that work around the kernels' limits on element types and ranks.

@@ -35,7 +35,27 @@ static Outcome matmul(TableOp op, Emitter &e) {
       {{"keep_num_dims", rankOf(left) > 2}});
 }
 
+static Outcome sparseTimesDense(SparseTensorDenseMatMulOp op, Emitter &e) {
+  if (!isRanked(op.getB()) || rankOf(op.getB()) != 2 || !isFloat(op.getB()))
+    return fail("it needs a matrix of floats");
+  Term rowAxis = e.integer(op.getAdjointA()), columnAxis = e.integer(!op.getAdjointA());
+  Term rows = e.gather(op.getAdjointB() ? swapLastAxes(op.getB(), e) : op.getB(),
+                       e.gather(op.getAIndices(), columnAxis, 1));
+  return e.make<UnsortedSegmentSumOp>({rows * e.expandDims(op.getAValues(), 1),
+                                       e.gather(op.getAIndices(), rowAxis, 1),
+                                       e.gather(op.getAShape(), rowAxis)});
+}
+
+static Term cross(Term a, Term b) {
+  Emitter &e = *a.emitter;
+  auto next = [&](Value vectors) { return e.gather(vectors, e.integers({1, 2, 0}), -1); };
+  Term turned = a * next(b);
+  return next(turned - next(a) * b);
+}
+
 void addMatmulRules(Lowerings &rules) {
+  rules.decompose.anyRank.add(sparseTimesDense);
+  rules.decompose.add<CrossOp>(formula(cross));
   rules.legalize.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(matmul);
 }
 

@@ -55,6 +55,57 @@ static Outcome invertPermutation(InvertPermutationOp op, Emitter &e) {
                 dtypeOf(op.getX()));
 }
 
+static Outcome nthElement(NthElementOp op, Emitter &e) {
+  Term input = e.term(op.getInput()), n = e.term(op.getN());
+  Term count = op.getReverse() ? n + 1.0 : e.size(input, rankOf(input) - 1) - n;
+  Type values = UnrankedTensorType::get(getElementTypeOrSelf(input)),
+       indices = UnrankedTensorType::get(getElementTypeOrSelf(n));
+  return e.gather(e.makeAll(TopKV2Op::spec(), {values, indices}, {input, count}).front(),
+                  count - 1.0, -1);
+}
+
+static Outcome listDiff(ListDiffOp op, Emitter &e) {
+  // The added column keeps the sum from being over nothing.
+  Term matches =
+      e.make<PadOp>({e.cast(apply<EqualOp>(e.expandDims(op.getX(), 1), op.getY()), DType::I32),
+                     e.paddings({0, 0, 0, 1})});
+  Term isAbsent = apply<EqualOp>(e.make<SumOp>({matches, e.integer(1)}), 0.0);
+  Term places = e.make<WhereOp>(isAbsent);
+  return SmallVector<Value>{e.make<GatherNdOp>({op.getX(), places}),
+                            e.cast(e.reshape(places, Ints{-1}), dtypeOf(op.getIdx()))};
+}
+
+/// Each row has a further bin, for the values that are too large to count.
+static Outcome bincount(TableOp op, Emitter &e) {
+  Term given = e.term(op.getOperand(1)), size = e.cast(given, DType::I32);
+  Term bins = e.cast(apply<MinimumOp>(e.term(op.getOperand(0)), given), DType::I32),
+       rows = e.integer(1);
+  if (rankOf(op.getResult()) == 2) {
+    rows = e.size(bins, 0);
+    bins = bins + e.expandDims(e.range(rows) * (size + 1.0), 1);
+  }
+  bins = e.reshape(bins, Ints{-1});
+  bool isBinary = op.get<bool>("binary_output");
+  Term weights = isBinary || llvm::is_contained(shapeOf(op.getOperand(2)), 0)
+                     ? apply<OnesLikeOp>(bins)
+                     : e.reshape(op.getOperand(2), Ints{-1});
+  Term sums = e.make<UnsortedSegmentSumOp>({weights, bins, rows * (size + 1.0)});
+  sums = e.make<SliceOp>(
+      {e.reshape(sums, {rows, size + 1.0}), e.integers({0, 0}), e.vector({rows, size})});
+  sums = e.cast(isBinary ? apply<MinimumOp>(sums, 1.0) : sums, dtypeOf(op.getResult()));
+  return rankOf(op.getResult()) == 2 ? sums : e.squeeze(sums, 0);
+}
+
+static Outcome unravelIndex(UnravelIndexOp op, Emitter &e) {
+  Term dims = e.term(op.getDims());
+  Term strides = e.make<CumprodOp>({dims, e.integer(0)}, {{"exclusive", true}, {"reverse", true}});
+  if (rankOf(op.getIndices()) == 1) {
+    dims = e.expandDims(dims, 1);
+    strides = e.expandDims(strides, 1);
+  }
+  return apply<FloorModOp>(apply<FloorDivOp>(e.term(op.getIndices()), strides), dims);
+}
+
 static Outcome where(WhereOp op, Emitter &e) {
   Term input = e.term(op.getInput());
   return e.become<tfl::WhereOp>(dtypeOf(input) == DType::Bool ? input
@@ -66,6 +117,10 @@ void addSearchRules(Lowerings &rules) {
   rules.decompose.add(inTopK);
   rules.decompose.add(uniqueWithCounts);
   rules.decompose.add(invertPermutation);
+  rules.decompose.add(nthElement);
+  rules.decompose.add(listDiff);
+  rules.decompose.add<BincountOp, DenseBincountOp>(bincount);
+  rules.decompose.add(unravelIndex);
   rules.legalize.add(where);
   rules.legalize.add<UniqueOp>(direct<tfl::UniqueOp>);
   rules.legalize.anyRank.add<BucketizeOp>(direct<tfl::BucketizeOp>);

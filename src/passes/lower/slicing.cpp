@@ -100,9 +100,21 @@ Outcome computedSlice(StridedSliceOp op, Emitter &e) {
       {{"begin_mask", op.getBeginMask() & kept}, {"end_mask", op.getEndMask() & kept}});
 }
 
+Outcome splitBySizes(SplitOp op, Emitter &e) {
+  Term count = e.integer(op->getNumResults());
+  Term size = apply<FloorDivOp>(
+      e.gather(e.shape(op.getValue()),
+               apply<FloorModOp>(e.term(op.getSplitDim()), e.integer(rankOf(op.getValue())))),
+      count);
+  return e.become<SplitVOp>(
+      {op.getValue(), e.make<FillOp>({e.vector(count), size}), op.getSplitDim()});
+}
+
 Outcome split(SplitOp op, Emitter &e) {
   if (op->getNumResults() == 1)
     return op.getValue();
+  if (dtypeOf(op.getValue()) == DType::I64) // which SPLIT does not take
+    return splitBySizes(op, e);
   return e.become<tfl::SplitOp>(op->getOperands(), {{"num_splits", int64_t{op->getNumResults()}}});
 }
 
@@ -128,6 +140,10 @@ Outcome unpack(UnpackOp op, Emitter &e) {
   int64_t axis = fromFront(op.getAxis(), rankOf(op.getValue()));
   if (op->getNumResults() <= 1)
     return op->getNumResults() ? e.squeeze(op.getValue(), axis) : Outcome::erase();
+  if (dtypeOf(op.getValue()) == DType::I64) // which UNPACK does not take
+    return llvm::map_to_vector(llvm::seq(op->getNumResults()), [&](unsigned index) -> Value {
+      return e.squeeze(e.slice(op.getValue(), axis, index, index + 1), axis);
+    });
   return e.become<tfl::UnpackOp>(op.getValue(),
                                  {{"num", int64_t{op->getNumResults()}}, {"axis", axis}});
 }

@@ -74,6 +74,18 @@ static Term erf(Term x) {
                 apply<SignOp>(x) * (1 - erfcOfPositive(abs(x))));
 }
 
+/// The polynomials of M. Giles, "Approximating the erfinv function".
+static Term erfinv(Term x) {
+  Term w = -log((1 - x) * (1 + x));
+  Term middle =
+      polynomial(w - 2.5, {2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06,
+                           0.00021858087, -0.00125372503, -0.00417768164, 0.246640727, 1.50140941});
+  Term tail = polynomial(sqrt(w) - 3.0,
+                         {-0.000200214257, 0.000100950558, 0.00134934322, -0.00367342844,
+                          0.00573950773, -0.0076224613, 0.00943887047, 1.00167406, 2.83297682});
+  return x * choose(w, 5, middle, choose(abs(x), 1, tail, w));
+}
+
 // Both gamma functions reflect arguments below 1/2, step up by 4, and use Stirling's series there.
 
 /// `pi * x` less a multiple of pi, which keeps its precision near the poles.
@@ -129,6 +141,7 @@ void addSpecialFunctionRules(Lowerings &rules) {
   formulas.add<AtanhOp>(inFloat32([](Term x) { return 0.5 * (log1p(x) - log1p(-x)); }));
   formulas.add<ErfOp>(inFloat32(erf));
   formulas.add<ErfcOp>(inFloat32(erfc));
+  formulas.add<ErfinvOp>(inFloat32(erfinv));
   formulas.add<LgammaOp>(inFloat32(lgamma));
   formulas.add<DigammaOp>(inFloat32(digamma));
   rules.legalize.anyRank.add(atan2);
