@@ -19,6 +19,8 @@ BUILTIN_OF_CLASS = {op.name.replace("_", "") + "op": op.fact("builtin")[0] for o
 
 TF_NAMES = {op.name for op in read_tables([SOURCE / "dialects/tf/registry.ops"])}
 
+WORKAROUNDS = {"high_ranks", "runtime_limits"}  # the page describes these in words
+
 REGISTRATION = re.compile(r"\.add(?:<([\w:,\s]+)>)?\((.*?)\);(?: \})?$", re.DOTALL | re.MULTILINE)
 # A function or class at the left margin, up to where its statement or its braces end.
 DEFINITION = re.compile(
@@ -39,6 +41,7 @@ evaluate it, and any op that is neither folded nor listed here is refused.
 | Switch, Merge, Enter, Exit, NextIteration, LoopCond | IF, WHILE | Must form conditionals and loops, at most 16 deep |
 | EmptyTensorList, {lists} | A tensor of the elements | The elements' rank must be known |
 | {arrays} | Lists | |
+| StackV2, StackPushV2, StackPopV2, StackCloseV2 | Lists | Not in the condition of a loop |
 | Variables that nothing writes | Constants | |
 | Other variables | VAR_HANDLE, initialized under CALL_ONCE | |
 | HashTableV2 with its initializers, LookupTableFindV2, LookupTableSizeV2 | HASHTABLE, or a search and GATHER | Constant contents or a vocabulary asset; string or integer keys; a scalar default |
@@ -58,7 +61,8 @@ does not take its element type or rank. Ops on complex64 work on the two parts.
 
 These are the limits of LiteRT's kernels. Where a kernel lacks float16, bool or a narrow integer
 type, the op runs in float32 or int32 between casts. Above a kernel's rank, a broadcast, transpose,
-slice, pad or matrix product runs on merged axes. "Runtime" is the first TFLite release with the op.
+slice, pad, reduction, concatenation, split or matrix product runs on merged axes. "Runtime" is the
+first TFLite release with the op.
 
 | Builtin | Element types | Rank | Runtime |
 | --- | --- | --- | --- |
@@ -93,7 +97,7 @@ def rules_in(path: Path) -> Iterator[tuple[str, str]]:
 
 def find_lowerings() -> dict[str, Lowering]:
     lowerings: dict[str, Lowering] = defaultdict(Lowering)
-    paths = [p for p in sorted(SOURCE.glob("passes/lower/*.cpp")) if p.stem != "runtime_limits"]
+    paths = [p for p in sorted(SOURCE.glob("passes/lower/*.cpp")) if p.stem not in WORKAROUNDS]
     for path in sorted(paths, key=lambda path: path.stem == "complex"):
         for op, code in rules_in(path):
             lowering = lowerings[op]

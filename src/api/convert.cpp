@@ -28,7 +28,13 @@ static Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPa
   PassManager passes(module.getContext());
   passes.enableVerifier(false); // the importers verify, and the tests verify each pass
   addPasses(passes);
-  return captureDiagnostics(module.getContext(), [&] { return passes.run(module); });
+  Error error = captureDiagnostics(module.getContext(), [&] { return passes.run(module); });
+  if (!error)
+    return error;
+  // MLIR's verifiers give no next step.
+  std::string message = toString(std::move(error));
+  return fail("{0}{1}", message,
+              StringRef(message).contains('\n') ? "" : "\nExport the model again.");
 }
 
 static Error compile(const ImportedModel &model, const ConvertOptions &options,

@@ -1,4 +1,5 @@
 #include "eval/kernels.h"
+#include "kernels/cast.h"
 #include "kernels/elementwise.h"
 #include "kernels/slicing.h"
 #include "kernels/weights.h"
@@ -28,7 +29,15 @@ static Computed range(RangeOp op, const Call &call) {
   return kernels::range(call[op.getStart()], call[op.getDelta()], call.shape().front());
 }
 
+static Computed toBool(ToBoolOp op, const Call &call) {
+  const Tensor &input = call[op.getInput()];
+  if (input.rank() > 0)
+    return Tensor::scalar(input.count() > 0);
+  return kernels::isCastable(input.dtype()) ? kernels::cast(input, DType::Bool) : Computed();
+}
+
 void addShapeKernels(Kernels &table) {
+  table.add(toBool);
   table.add<ReshapeOp, ExpandDimsOp, SqueezeOp>(reshape);
   table.add(transpose);
   table.add(broadcastTo);

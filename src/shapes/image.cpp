@@ -113,10 +113,12 @@ static Inferred spaceAndBatch(TableOp op, Operands &in) {
   Dims shape = in.shape(op.getOperand(0));
   std::optional<Dims> block = in.elements(op.getOperand(1)),
                       margins = in.elements(op.getOperand(2));
+  if (block && (block->size() >= shape.size() ||
+                llvm::any_of(*block, [](Dim size) { return size.isStatic() && size.value() < 1; })))
+    return mismatch();
   if (!block || !margins)
     return unknownDims(std::ssize(shape));
-  if (block->size() >= shape.size() || margins->size() != 2 * block->size() ||
-      llvm::is_contained(*block, Dim(0)))
+  if (margins->size() != 2 * block->size())
     return mismatch();
   SKERRY_TRY(checkSizes(join({*block, *margins})));
   bool toBatch = isa<SpaceToBatchNDOp>(op.getOperation());

@@ -203,3 +203,18 @@ def test_stack(both_versions):
             return repeat((n + 1) // 2, pop, total, parallel_iterations=1)
 
     check(reverse_even_rows, floats(7, 4), COUNT, turns=4)
+
+
+@cases(
+    vector=(lambda c: tf.reshape(c, [1]), bools()),
+    emptiness=(lambda n: tf.zeros([n]), ints(low=0, high=2)),
+    number=(tf.identity, ints(low=-1, high=2)),
+    constant=(lambda _: tf.constant([False]), bools()),
+)
+def test_a_condition_that_is_no_scalar_is_true_unless_empty(case):
+    def choose(x, selector):
+        spec = tf.TensorSpec([4])
+        then, otherwise = (tf.function(f).get_concrete_function(spec) for f in (tf.sin, tf.cos))
+        return call("StatelessIf", case[0](selector), [x], [tf.float32], then, otherwise)
+
+    check(choose, floats(4), case[1], turns=6)

@@ -190,7 +190,12 @@ def test_ranks_above_the_kernels_limits():
         y = tf.pad(tf.transpose(x, [6, 0, 5, 1, 4, 2, 3]), np.eye(7, 2, dtype=int))
         return y[1:, :, ::-1, :, 1:] @ weights(2, 3)
 
+    def combine(x):
+        first, second = tf.split(nn.softmax(x), 2, 2)
+        return tf.reduce_mean(tf.concat([second, x, first], 2), [1, -2]), tf.reduce_max(x, 0, True)
+
     check_op(shuffle, floats(2, 3, 2, 2, 3, 2, 2))
+    check(combine, floats(BATCH, 3, 2, 2, 3, 2, 2))
 
 
 def test_random_numbers_differ_from_call_to_call():

@@ -136,3 +136,26 @@ def test_damage_never_crashes():
             damaged[rng.randrange(len(damaged))] = rng.choice([0, 1, 2, 3, 127, 255])
         Path(path).write_bytes(damaged)
         assert skerry("convert", path, *flags, "-o", "out.tflite").returncode in (0, 1), trial
+
+
+def with_list_index_of_rank_two(graph):
+    [node] = (node for node in graph.node if node.name == "index")
+    node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto([[0, 1]]))
+
+
+def with_too_many_blocks(graph):
+    [node] = (node for node in graph.node if node.name == "blocks")
+    node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto([2] * 5))
+
+
+@pytest.mark.parametrize("damage", [with_list_index_of_rank_two, with_too_many_blocks])
+def test_operands_that_do_not_fit(damage):
+    def model(x, paddings):
+        array = tf.TensorArray(tf.float32, 2).write(tf.constant(0, name="index"), x)
+        return tf.space_to_batch(array.stack(), tf.constant([2], name="blocks"), paddings)
+
+    traced = trace(model, floats(2, 4), floats(1, 2, dtype="int32"))
+    graph = traced.graph.as_graph_def()
+    damage(graph)
+    tf.io.write_graph(graph, ".", "model.pb", as_text=False)
+    assert "do not fit" in refusal("model.pb")

@@ -80,12 +80,11 @@ const Version &Builtin::versionFor(TableOp op) const {
 }
 
 bool broadcastsTooFar(TableOp op) {
-  // Equal shapes escape the kernel's limit, but XNNPACK fails the whole model above this rank.
-  constexpr int64_t kHighestInXnnpack = 6;
   int64_t limit = Builtin::of(op)->maxBroadcastRank;
   if (limit == kMaxRank || !isRanked(op.getResult()))
     return false;
-  return rankOf(op.getResult()) > (mayBroadcast(op) ? limit : kHighestInXnnpack);
+  // Equal shapes escape the kernel's limit.
+  return rankOf(op.getResult()) > (mayBroadcast(op) ? limit : kHighestRankInXnnpack);
 }
 
 std::optional<std::string> findRuntimeObstacle(TableOp op) {

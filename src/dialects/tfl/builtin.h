@@ -6,6 +6,9 @@
 
 namespace skerry::tfl {
 
+/// Above this, XNNPACK fails the whole model on many ops that it would otherwise run.
+constexpr int64_t kHighestRankInXnnpack = 6;
+
 /// One version of an operator, and the uses that need it.
 struct Version {
   int number;

@@ -11,7 +11,7 @@ namespace {
 using namespace tf;
 
 Value toBool(OpBuilder &builder, Location location, Value condition) {
-  if (dtypeOf(condition) == DType::Bool && (!isRanked(condition) || rankOf(condition) == 0))
+  if (dtypeOf(condition) == DType::Bool && findShape(condition) == Shape())
     return condition;
   return create<ToBoolOp>(builder, location, RankedTensorType::get({}, builder.getI1Type()),
                           condition)

@@ -98,13 +98,18 @@ static Outcome onIntegers(TableOp op, Emitter &e) {
                                        : apply<MaximumOp>(apply<MinimumOp>(x, 1.0), -1.0);
 }
 
+/// A scalar is true unless it is zero or "", and any other tensor unless it is empty.
 static Outcome toBool(ToBoolOp op, Emitter &e) {
   Term x = e.term(op.getInput());
-  if (rankOf(x) > 0)
-    return apply<GreaterOp>(e.size(x, axesBetween(0, rankOf(x))), 0.0);
-  return dtypeOf(x) == DType::Bool
-             ? x
-             : apply<NotEqualOp>(x, e.constant(Tensor::zeros(dtypeOf(x), {})));
+  Term hasElements = apply<GreaterOp>(e.make<SizeOp>(DType::I32, x), 0.0);
+  if (isRanked(x) && rankOf(x) > 0)
+    return hasElements;
+  if (dtypeOf(x) != DType::Bool)
+    x = apply<NotEqualOp>(x, e.constant(Tensor::zeros(dtypeOf(x), {})));
+  if (isRanked(x))
+    return x;
+  Term isScalar = apply<EqualOp>(e.make<RankOp>(DType::I32, x), 0.0);
+  return e.select(isScalar, e.make<AnyOp>({e.reshape(x, Ints{-1}), e.integer(0)}), hasElements);
 }
 
 static Outcome approximateEqual(ApproximateEqualOp op, Emitter &e) {
@@ -183,7 +188,7 @@ void addElementwiseRules(Lowerings &rules) {
   rules.decompose.anyRank.add<IsFiniteOp>(
       formula([](Term x) { return apply<LessOp>(apply<AbsOp>(x), kInfinity); }));
   rules.decompose.anyRank.add(approximateEqual);
-  rules.decompose.add(toBool);
+  rules.decompose.anyRank.add(toBool);
 }
 
 } // namespace skerry::lower

@@ -49,6 +49,7 @@ void addWindowRules(Lowerings &rules);
 
 /// Rules that work around the kernels' limits on element types and ranks.
 void addRuntimeLimitRules(Lowerings &rules);
+void addHighRankRules(Lowerings &rules);
 
 /// Rules that recognize layers which frameworks spell in several ops.
 void addActivationIdioms(Rules &rules);

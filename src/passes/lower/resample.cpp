@@ -32,8 +32,10 @@ static Outcome resample(TableOp op, Filter filter, Emitter &e) {
   Term image = e.cast(op.getOperand(0), DType::F32);
   for (int64_t axis : {1, 2}) {
     int64_t from = shapeOf(image)[axis], to = shapeOf(op.getResult())[axis];
-    if (from < 1 || to < 1 || to > 1 << 16)
+    if (from < 1 || to < 1)
       return fail("it needs images of a fixed size, which --input can give");
+    if (std::max(from, to) > 1 << 16)
+      return fail("a side of its images is longer than 65536");
     SmallVector<Taps, 0> all;
     size_t most = 1;
     for (int64_t index = 0; index < to; ++index)

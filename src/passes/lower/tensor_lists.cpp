@@ -20,12 +20,13 @@ class ListLowering {
 public:
   explicit ListLowering(const ListPlan &plan) : plan(plan) {}
 
-  void run(FuncOp function) {
+  LogicalResult run(FuncOp function) {
     // First, while the values that give the elements' open sizes are still in place.
     for (const auto &[source, layout] : plan.sources)
       if (!isa<TensorListFromTensorOp>(source))
         allocate(TableOp(source), layout);
     lower(function.front());
+    return success(isSound);
   }
 
 private:
@@ -55,6 +56,12 @@ private:
   }
 
   void record(Operation *op, const ListBuffer &list, Emitter &e, ValueRange others = {}) {
+    if (!isRanked(list.buffer) || !isRanked(list.extents) || !e.getProblem().empty()) {
+      if (std::exchange(isSound, false))
+        op->emitError("its operands' shapes do not fit its list, or their ranks are unknown\nCheck "
+                      "the shapes of the model's inputs, which --input sets.");
+      return;
+    }
     SmallVector<Value> needed = {list.buffer, list.extents};
     llvm::append_range(needed, others);
     e.commit(needed);
@@ -104,7 +111,8 @@ private:
   void popBack(TableOp op, const ListBuffer &list, Value last, Emitter &e) {
     Value element = list.get(last, e);
     record(op, list.truncate(last, e), e, element);
-    op->getResult(1).replaceAllUsesWith(element);
+    if (isSound)
+      op->getResult(1).replaceAllUsesWith(element);
   }
 
   /// The results of an op that only reads a list.
@@ -185,6 +193,7 @@ private:
 
   const ListPlan &plan;
   DenseMap<Value, ListBuffer> lists;
+  bool isSound = true;
 };
 
 struct LowerTensorLists : impl::LowerTensorListsBase<LowerTensorLists> {
@@ -197,7 +206,8 @@ struct LowerTensorLists : impl::LowerTensorListsBase<LowerTensorLists> {
       return signalPassFailure();
     if (plan->sources.empty())
       return;
-    ListLowering(*plan).run(function);
+    if (failed(ListLowering(*plan).run(function)))
+      return signalPassFailure();
     graph::eraseDeadValues(function);
     if (failed(foldFunction(function)))
       signalPassFailure();

@@ -73,6 +73,13 @@ SmallVector<Value> Emitter::makeAll(const OpSpec &spec, TypeRange types, ValueRa
   if (Error error = shapes.visit(op)) {
     std::string message = toString(std::move(error));
     problem = problem.empty() ? message : problem;
+    // The rule runs on to its end, so it still needs results that have a rank.
+    int64_t rank = 0;
+    for (Value operand : llvm::make_filter_range(operands, isRanked))
+      rank = std::max(rank, rankOf(operand));
+    for (Value result : results)
+      result.setType(makeTensorType(Shape(rank, kOpenDim), getElementTypeOrSelf(result)));
+    return results;
   }
   shapes.refineTypes(results);
   for (Value &result : results)
@@ -96,6 +103,8 @@ Value Emitter::materialize(Dialect *dialect, Attribute value, Type type) {
 }
 
 Term Emitter::constant(const Tensor &tensor) {
+  if (sizeOf(tensor.dtype()) == 0)
+    return number(0, tensor.dtype()); // which refuses
   return term(materialize(root->getDialect(), toAttribute(getContext(), tensor),
                           typeOf(getContext(), tensor)));
 }

@@ -37,7 +37,8 @@ static Value findEqualOperand(OpResult result, ShapeAnalysis &shapes) {
   if (isa<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp, CheckNumericsOp,
           EnsureShapeOp, PlaceholderWithDefaultOp, CastOp>(op))
     return operand;
-  if (isa<ReshapeOp, SqueezeOp, BroadcastToOp, TileOp, PadOp, PadV2Op, MirrorPadOp, SliceOp>(op))
+  if (isa<ToBoolOp, ReshapeOp, SqueezeOp, BroadcastToOp, TileOp, PadOp, PadV2Op, MirrorPadOp,
+          SliceOp>(op))
     return shapes.haveSameShape(operand, result) ? operand : nullptr;
   if (auto gather = dyn_cast<GatherV2Op>(op);
       gather && isIota(gather.getIndices()) && gather.getBatchDims() == 0)

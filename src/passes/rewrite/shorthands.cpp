@@ -1,5 +1,5 @@
 // The emitter's shorthands for common `tf` ops.
-#include "passes/rewrite/emitter.h"
+#include "passes/rewrite/rules.h"
 
 namespace skerry {
 
@@ -70,7 +70,7 @@ Term Emitter::gather(Value params, Value indices, int64_t axis) {
 Term Emitter::shape(Value value) { return make<ShapeOp>(DType::I32, value); }
 
 Term Emitter::size(Value value, int64_t axis) {
-  if (isRanked(value) && shapeOf(value)[axis] != kOpenDim)
+  if (isRanked(value) && axis < rankOf(value) && shapeOf(value)[axis] != kOpenDim)
     return integer(shapeOf(value)[axis]);
   return make<StridedSliceOp>({shape(value), integers(axis), integers(axis + 1), integers(1)},
                               {{"shrink_axis_mask", int64_t{1}}});
@@ -80,7 +80,7 @@ Term Emitter::size(Value value, ArrayRef<int64_t> axes) {
   int64_t staticPart = 1;
   std::optional<Term> openPart;
   for (int64_t axis : axes) {
-    if (shapeOf(value)[axis] != kOpenDim)
+    if (isRanked(value) && axis < rankOf(value) && shapeOf(value)[axis] != kOpenDim)
       staticPart *= shapeOf(value)[axis];
     else
       openPart = openPart ? *openPart * size(value, axis) : size(value, axis);
@@ -91,6 +91,10 @@ Term Emitter::size(Value value, ArrayRef<int64_t> axes) {
 }
 
 SmallVector<Value> Emitter::sizes(Value value, int64_t first) {
+  if (!isRanked(value)) {
+    problem = problem.empty() ? Rules::kUnknownRank : problem;
+    return {};
+  }
   SmallVector<Value> each;
   for (int64_t axis = first; axis < rankOf(value); ++axis)
     each.push_back(size(value, axis));

@@ -1,0 +1,170 @@
+// An op on a tensor of too high a rank works on one axis at a time, with the axes around it merged.
+#include "dialects/tfl/builtin.h"
+#include "passes/lower/lowering.h"
+#include "passes/lower/slicing.h"
+
+namespace skerry::lower {
+
+template <typename Lowered>
+static bool exceedsRankOf(Value value) {
+  return rankOf(value) > tfl::Builtin::of(Lowered::spec())->maxRank;
+}
+
+/// `value` as [before, axis, after].
+static Term viewAround(Value value, int64_t axis, Emitter &e) {
+  return e.reshape(value, {e.size(value, axesBetween(0, axis)), e.size(value, axis),
+                           e.size(value, axesBetween(axis + 1, rankOf(value)))});
+}
+
+/// Applies `change` to axis 1 of that view.
+static Term alongAxis(Value value, int64_t axis, Emitter &e, function_ref<Value(Term)> change) {
+  SmallVector<Value> sizes = e.sizes(value);
+  Value changed = change(viewAround(value, axis, e));
+  sizes[axis] = e.size(changed, 1);
+  return e.reshape(changed, sizes);
+}
+
+/// Brings one axis after the other to its place.
+static Outcome transposeStepwise(tf::TransposeOp op, Emitter &e) {
+  std::optional<Ints> order = findInts(op.getPerm());
+  if (!order || !exceedsRankOf<tfl::TransposeOp>(op.getX()))
+    return {};
+  Value input = op.getX(), value = input;
+  Ints placed, rest = axesBetween(0, rankOf(input));
+  for (int64_t axis : fromFront(*order, rankOf(input))) {
+    auto *position = llvm::find(rest, axis);
+    if (position != rest.begin())
+      value = e.transpose(
+          e.reshape(value,
+                    {e.size(input, placed), e.size(input, ArrayRef(rest.begin(), position)),
+                     e.size(input, axis), e.size(input, ArrayRef(position + 1, rest.end()))}),
+          {0, 2, 1, 3});
+    placed.push_back(axis);
+    rest.erase(position);
+  }
+  return e.reshape(value, permuted(e.sizes(input), placed));
+}
+
+static Outcome sliceStepwise(TableOp op, Emitter &e) {
+  Value value = op.getOperand(0);
+  if (!exceedsRankOf<tfl::StridedSliceOp>(value))
+    return {};
+  std::optional<SlicePlan> plan = SKERRY_TRY(e.getShapes().withOperands(
+      op, [&](const OperandFacts &in) { return SlicePlan::of(op, in); }));
+  if (!plan || !llvm::all_of(plan->axes, std::mem_fn(&AxisRange::isStatic)))
+    return {};
+  auto bound = [](std::optional<Dim> dim) {
+    return dim ? std::optional(std::clamp<int64_t>(dim->value(), -INT32_MAX, INT32_MAX))
+               : std::nullopt;
+  };
+  for (auto [axis, range] : llvm::enumerate(plan->axes))
+    if (!range.isWhole())
+      value = alongAxis(value, axis, e, [&](Term view) {
+        return e.slice(view, 1, bound(range.begin), bound(range.getEnd()), range.step.value());
+      });
+  return restoreAxes(value, *plan, /*dropsAxes=*/true, e);
+}
+
+static Outcome padStepwise(TableOp op, Emitter &e) {
+  Value value = op.getOperand(0);
+  std::optional<Ints> pads = findInts(op.getOperand(1));
+  if (!pads || !exceedsRankOf<tfl::PadOp>(value))
+    return {};
+  SmallVector<Value> operands(op->getOperands());
+  for (int64_t axis = 0; axis < rankOf(value); ++axis)
+    if (int64_t before = (*pads)[2 * axis], after = (*pads)[2 * axis + 1]; before || after)
+      value = alongAxis(value, axis, e, [&](Term view) {
+        operands[0] = view;
+        operands[1] = e.paddings({0, 0, before, after, 0, 0});
+        return e.remake(op, operands);
+      });
+  return value;
+}
+
+static Outcome mergeBatchAxes(TableOp op, Emitter &e) {
+  if (!exceedsRankOf<tfl::BatchMatmulOp>(op.getResult()))
+    return {};
+  auto batchOf = [&](Value matrices) {
+    return e.slice(e.shape(matrices), 0, 0, rankOf(matrices) - 2);
+  };
+  auto matrixOf = [&](Value matrices) {
+    return e.slice(e.shape(matrices), 0, rankOf(matrices) - 2, std::nullopt);
+  };
+  Term batch = e.make<tf::BroadcastArgsOp>({batchOf(op.getOperand(0)), batchOf(op.getOperand(1))});
+  SmallVector<Value> stacks;
+  for (Value operand : op->getOperands()) {
+    Term spread = e.make<tf::BroadcastToOp>({operand, e.concat({batch, matrixOf(operand)}, 0)});
+    stacks.push_back(
+        e.make<tf::ReshapeOp>({spread, e.concat({e.integers(-1), matrixOf(operand)}, 0)}));
+  }
+  Term products = e.remake(op, stacks);
+  return e.make<tf::ReshapeOp>({products, e.concat({batch, matrixOf(products)}, 0)});
+}
+
+// XNNPACK takes the following ops at any rank, and then fails the whole model.
+
+static bool exceedsXnnpack(Value value) { return rankOf(value) > tfl::kHighestRankInXnnpack; }
+
+static Outcome softmaxOfRows(tf::SoftmaxOp op, Emitter &e) {
+  Value logits = op.getLogits();
+  if (!exceedsXnnpack(logits))
+    return {};
+  int64_t last = rankOf(logits) - 1;
+  Term rows = e.reshape(logits, {e.size(logits, axesBetween(0, last)), e.size(logits, last)});
+  return e.reshape(e.remake(op, rows), e.sizes(logits));
+}
+
+static Outcome reduceStepwise(TableOp op, Emitter &e) {
+  Value value = op.getOperand(0);
+  std::optional<Ints> given = findInts(op.getOperand(1));
+  if (!given || !exceedsXnnpack(value) || !isFloat(value))
+    return {};
+  Ints axes = fromFront(*given, rankOf(value));
+  llvm::sort(axes);
+  axes.erase(llvm::unique(axes), axes.end());
+  for (int64_t axis : axes)
+    value = alongAxis(value, axis, e, [&](Term view) {
+      return e.remake(op, {view, e.integer(1)}, {{"keep_dims", true}});
+    });
+  return op.get<bool>("keep_dims") ? value : e.squeeze(value, axes);
+}
+
+static Outcome concatOfViews(tf::ConcatV2Op op, Emitter &e) {
+  std::optional<int64_t> given = findInt(op.getAxis());
+  if (!given || !exceedsXnnpack(op.getResult()))
+    return {};
+  int64_t axis = fromFront(*given, rankOf(op.getResult()));
+  return alongAxis(op.getOperand(0), axis, e, [&](Term) {
+    return e.concat(
+        llvm::map_to_vector(op.getValues(),
+                            [&](Value part) -> Value { return viewAround(part, axis, e); }),
+        1);
+  });
+}
+
+static Outcome splitView(tf::SplitOp op, Emitter &e) {
+  std::optional<int64_t> given = findInt(op.getSplitDim());
+  if (!given || !exceedsXnnpack(op.getValue()))
+    return {};
+  int64_t axis = fromFront(*given, rankOf(op.getValue()));
+  SmallVector<Type> types(op->getNumResults(),
+                          UnrankedTensorType::get(getElementTypeOrSelf(op.getValue())));
+  SmallVector<Value> parts =
+      e.makeAll(op.getSpec(), types, {e.integer(1), viewAround(op.getValue(), axis, e)});
+  for (Value &part : parts)
+    part = alongAxis(op.getValue(), axis, e, [&](Term) { return part; });
+  return parts;
+}
+
+void addHighRankRules(Lowerings &rules) {
+  rules.decompose.add(transposeStepwise);
+  rules.decompose.add<tf::SliceOp, tf::StridedSliceOp>(sliceStepwise);
+  rules.decompose.add<tf::PadOp, tf::PadV2Op>(padStepwise);
+  rules.decompose.add<tf::BatchMatMulOp, tf::BatchMatMulV2Op, tf::BatchMatMulV3Op>(mergeBatchAxes);
+  rules.decompose.add(softmaxOfRows);
+  rules.decompose.add<tf::SumOp, tf::MeanOp, tf::MaxOp, tf::MinOp>(reduceStepwise);
+  rules.decompose.add(concatOfViews);
+  rules.decompose.add(splitView);
+}
+
+} // namespace skerry::lower
