@@ -86,6 +86,12 @@ def test_segments(kind):
     check_op(lambda x, ids: getattr(math, f"unsorted_segment_{kind}")(x, ids - 1, 4), ROWS, IDS)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "float16"])
+def test_empty_segments_of_narrow_types(dtype):
+    extremes = math.unsorted_segment_max, math.unsorted_segment_min
+    check(lambda x: [op(x, [0, 2, 0], 4) for op in extremes], ints(3, low=0, dtype=dtype))
+
+
 @cases(
     update=(lambda x, y: tf.tensor_scatter_nd_update(x, [[3], [0]], y), ROWS, floats(2, LENGTH)),
     scatter_nd=(lambda at, y: tf.scatter_nd(at, y, [3, 3]), PLACES, floats(9)),

@@ -106,6 +106,25 @@ static Outcome sortedSegments(TableOp op, Emitter &e) {
   return reduced;
 }
 
+/// An empty segment gets the lowest or highest value of the type, which a wider type would miss.
+static Outcome extremeOfNarrowType(TableOp op, Emitter &e) {
+  DType dtype = dtypeOf(op.getResult());
+  if (sizeOf(dtype) >= 4 || (dtype != DType::F16 && !kIntegers.contains(dtype)))
+    return {};
+  double highest = 65504, lowest = -highest;
+  if (auto integer = dyn_cast<IntegerType>(getElementTypeOrSelf(op.getResult()))) {
+    highest = llvm::maxUIntN(integer.getWidth() - !integer.isUnsigned());
+    lowest = integer.isUnsigned() ? 0 : -highest - 1;
+  }
+  Term data = e.cast(op.getOperand(0), DType::F32);
+  Term wide = e.term(e.makeAll(op.getSpec(), UnrankedTensorType::get(getElementTypeOrSelf(data)),
+                               {data, op.getOperand(1), op.getOperand(2)})
+                         .front());
+  return e.cast(isa<UnsortedSegmentMaxOp>(op.getOperation()) ? apply<MaximumOp>(wide, lowest)
+                                                             : apply<MinimumOp>(wide, highest),
+                dtype);
+}
+
 static Outcome sparseSegments(TableOp op, Emitter &e) {
   Term rows = e.gather(op.getOperand(0), op.getOperand(1)),
        segments = e.cast(op.getOperand(2), DType::I32);
@@ -162,6 +181,7 @@ void addScatterRules(Lowerings &rules) {
   rules.decompose.add<SparseSegmentSumOp, SparseSegmentMeanOp, SparseSegmentSqrtNOp>(
       sparseSegments);
   rules.decompose.add<DynamicStitchOp, ParallelDynamicStitchOp>(stitch);
+  rules.decompose.add<UnsortedSegmentMaxOp, UnsortedSegmentMinOp>(extremeOfNarrowType);
   rules.decompose.add(partition);
   rules.legalize.add(scatterNd);
   rules.legalize.add(dynamicUpdateSlice);
