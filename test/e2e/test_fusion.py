@@ -222,3 +222,31 @@ def doubled(x, order):
 )
 def test_unit_axes_and_shapes(case):
     check_ops(case)
+
+
+def channels_first(layer, x):
+    return tf.transpose(layer(tf.transpose(x, [0, 2, 3, 1])), [0, 3, 1, 2])
+
+
+def residual_block(x):
+    x = nn.relu(channels_first(conv, x) + weights(4, 1, 1))
+    y = nn.silu(channels_first(conv, x))
+    y = y * tf.sigmoid(tf.reduce_mean(y, [2, 3], keepdims=True))
+    y = tf.pad(tf.concat([x + y, x], 1), [[0, 0], [0, 0], [1, 0], [0, 2]])
+    return tf.reduce_max(y, [2, 3])
+
+
+@cases(
+    network=(
+        residual_block,
+        floats(BATCH, 4, 5, 6),
+        """TRANSPOSE CONV_2D CONV_2D LOGISTIC MUL MEAN LOGISTIC MUL ADD CONCATENATION PAD
+        REDUCE_MAX""",
+    ),
+    partner_in_other_layout=(lambda x: tf.transpose(x) - x, floats(4, 4), "TRANSPOSE SUB"),
+    constant_widens=(lambda x: tf.transpose(x) * weights(2, 4, 4), floats(4, 4), "TRANSPOSE MUL"),
+    kept_axes_swap=(lambda x: tf.reduce_sum(tf.transpose(x), 1), floats(3, 3, 3), "TRANSPOSE SUM"),
+    second_user=(lambda x: [(y := tf.transpose(x)), nn.relu(y)], floats(4, 4), "TRANSPOSE RELU"),
+)
+def test_sinking_transposes(case):
+    check_ops(case)

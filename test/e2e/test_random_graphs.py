@@ -61,6 +61,9 @@ class Builder:
         op = self.pick(tf.add, tf.add, tf.subtract, tf.multiply, tf.maximum)
         return self.either_way(op, x, self.pick(other, -other))
 
+    def concatenate(self, x):
+        return tf.concat([x, self.activation(x)], self.rng.randrange(1, x.shape.rank))
+
     def activation(self, x):
         return self.pick(nn.relu, nn.relu, nn.relu6, tf.tanh, tf.sigmoid, tf.negative, nn.elu)(x)
 
@@ -147,13 +150,14 @@ class Builder:
 
     def reduce(self, x):
         reduce = self.pick(tf.reduce_mean, tf.reduce_sum, tf.reduce_max)
-        y = self.maybe_shared(reduce(x, self.rng.randrange(1, x.shape.rank)))
-        return tf.expand_dims(y, self.rng.randint(1, y.shape.rank))
+        axis, keeps = self.rng.randrange(1, x.shape.rank), self.pick(False, False, True)
+        y = self.maybe_shared(reduce(x, axis, keeps))
+        return y if keeps else tf.expand_dims(y, self.rng.randint(1, y.shape.rank))
 
     def grow(self):
         steps = """arithmetic arithmetic arithmetic divide combine activation activation clamp slope
             gate normalize dense dense scores window window window pad reshape unit_axis transpose
-            reduce""".split()
+            transpose transpose concatenate reduce""".split()
         for _ in range(self.rng.randint(3, 10)):
             x = self.values[-1]
             # A tanh keeps the values in the range where rounding stays small.

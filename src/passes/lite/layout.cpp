@@ -22,7 +22,7 @@ static Outcome simplifyReshape(ReshapeOp op, Emitter &e) {
   return e.become<ReshapeOp>({previous->getOperand(0), op.getShape()});
 }
 
-static std::optional<Ints> findOrder(TransposeOp op) {
+std::optional<Ints> findOrder(TransposeOp op) {
   std::optional<Ints> order = op && isRanked(op.getInput()) ? findInts(op.getPerm()) : std::nullopt;
   if (!order || !std::ranges::is_permutation(*order, axesBetween(0, rankOf(op.getInput()))))
     return std::nullopt;

@@ -14,7 +14,11 @@ void addLayoutRules(Rules &rules);
 void addPaddingRules(Rules &rules);
 void addShapeVectorRules(Rules &rules);
 void addSlopeRules(Rules &rules);
+void addTransposeSinkingRules(Rules &rules);
 void addUnitAxisRules(Rules &rules);
+
+/// The constant permutation of `op`, which may be null.
+std::optional<Ints> findOrder(tfl::TransposeOp op);
 
 /// A reshape with a constant target, if there is one that gives `type` at every size.
 Outcome reshapeTo(Value value, Type type, Emitter &e);

@@ -21,6 +21,7 @@ struct Optimize : impl::OptimizeBase<Optimize> {
       addPaddingRules(rules);
       addShapeVectorRules(rules);
       addSlopeRules(rules);
+      addTransposeSinkingRules(rules);
       addUnitAxisRules(rules);
       return rules;
     }();
