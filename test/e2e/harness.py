@@ -117,7 +117,7 @@ class Lite:
 
 
 def assert_close(results, answers, tolerance=1e-5, least_scale=1e-3):
-    """`tolerance` is relative to an output's largest element, or to `least_scale` if that is more."""
+    """`tolerance` is relative to an output's largest element, but to `least_scale` at least."""
     assert sorted(results) == sorted(answers)
     for key, answer in answers.items():
         result, answer = np.asarray(results[key]), np.asarray(answer)

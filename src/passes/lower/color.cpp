@@ -42,7 +42,9 @@ struct Color {
   /// Each channel is a trapezoid over the hue.
   Term toRgb() const {
     Emitter &e = *hue.emitter;
-    auto each = [&](Ints numbers) { return e.cast(e.integers(numbers), dtypeOf(hue)); };
+    auto each = [&](ArrayRef<int64_t> numbers) {
+      return e.cast(e.integers(numbers), dtypeOf(hue));
+    };
     Term shares = apply<AbsOp>(hue * 6.0 - each({3, 2, 4})) * each({1, -1, -1}) + each({-1, 2, 2});
     return low + (high - low) * clampToUnit(shares);
   }
