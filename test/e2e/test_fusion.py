@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import tensorflow as tf
-from harness import BATCH, LENGTH, cases, check, floats, weights
+from harness import BATCH, LENGTH, cases, check, convert, floats, weights, write_graph
 
 nn = tf.nn
 IMAGE, ROWS, X = floats(BATCH, 8, 8, 4), floats(BATCH, 4), floats(BATCH, 50, low=-6, high=6)
@@ -250,3 +250,14 @@ def residual_block(x):
 )
 def test_sinking_transposes(case):
     check_ops(case)
+
+
+def test_slope_on_an_input_of_unknown_rank():
+    def prelu(x):
+        above, below = (tf.ensure_shape(nn.relu(y), [2, 4]) for y in (x, -x))
+        return {"y": tf.identity(above - C * below, "y")}
+
+    traced = tf.function(prelu, autograph=False).get_concrete_function(tf.TensorSpec(None))
+    lite, x = convert(*write_graph(traced)), weights(2, 4)
+    assert "PRELU" not in lite.ops  # whose kernel has a limit on the rank
+    lite.assert_gives([{"x": x}], [traced(x)])

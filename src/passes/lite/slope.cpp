@@ -33,7 +33,7 @@ static Outcome prelu(TableOp op, Emitter &e) {
     auto below = scaling ? findSoleProducer<ReluOp>(scaling->other) : ReluOp();
     auto negation = below ? below.getX().getDefiningOp<NegOp>() : NegOp();
     if (!above || !negation || negation.getX() != above.getX() || activationOf(op) != "NONE" ||
-        dtypeOf(above.getX()) != DType::F32 || rankOf(above.getX()) > 4)
+        dtypeOf(above.getX()) != DType::F32 || !isRanked(above.getX()) || rankOf(above.getX()) > 4)
       continue;
     std::optional<Tensor> slopes = findConstant(scaling->constant);
     if (slopes && isSum)
