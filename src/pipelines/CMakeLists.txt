@@ -1,2 +1,3 @@
-skerry_layer(pipelines PRECOMPILED dialects
-  USES skerry_graph_passes skerry_lower_passes skerry_lite_passes MLIRTransforms MLIRFuncInlinerExtension)
+set(families simplify control graph lower lite quant tpu bridge serving)
+list(TRANSFORM families REPLACE ".+" "skerry_\\0_passes")
+skerry_layer(pipelines PRECOMPILED dialects USES ${families} MLIRTransforms MLIRFuncInlinerExtension)

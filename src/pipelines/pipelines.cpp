@@ -3,9 +3,15 @@
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "eval/evaluate.h"
+#include "passes/bridge/passes.h"
+#include "passes/control/passes.h"
 #include "passes/graph/passes.h"
 #include "passes/lite/passes.h"
 #include "passes/lower/passes.h"
+#include "passes/quant/passes.h"
+#include "passes/serving/passes.h"
+#include "passes/simplify/passes.h"
+#include "passes/tpu/passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -61,9 +67,15 @@ void registerDialects(DialectRegistry &registry) {
 }
 
 void registerPasses() {
+  simplify::registerPasses();
+  control::registerPasses();
   graph::registerPasses();
   lower::registerPasses();
   lite::registerPasses();
+  quantize::registerPasses();
+  tpu::registerPasses();
+  bridge::registerPasses();
+  serving::registerPasses();
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();

@@ -1,0 +1,1 @@
+skerry_passes(bridge skerry_rewrite)

@@ -1,0 +1,14 @@
+// Passes that cluster ops for an accelerator, and lower the clusters to its runtime ops.
+#pragma once
+
+#include "dialects/tf/ops.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace skerry::bridge {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "passes/bridge/passes.h.inc"
+
+} // namespace skerry::bridge

@@ -1,0 +1,1 @@
+skerry_passes(control skerry_rewrite)

@@ -1,0 +1,1 @@
+skerry_passes(quant skerry_rewrite)

@@ -1,0 +1,14 @@
+// Passes that quantize `tfl` IR.
+#pragma once
+
+#include "dialects/tf/ops.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace skerry::quantize {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "passes/quant/passes.h.inc"
+
+} // namespace skerry::quantize

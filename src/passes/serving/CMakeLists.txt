@@ -1,0 +1,1 @@
+skerry_passes(serving skerry_rewrite)

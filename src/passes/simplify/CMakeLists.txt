@@ -1,0 +1,1 @@
+skerry_passes(simplify skerry_rewrite)

@@ -1,0 +1,1 @@
+skerry_passes(tpu skerry_rewrite)
