@@ -20,14 +20,14 @@
 namespace skerry {
 
 void addPreparePasses(OpPassManager &passes, StringRef folder) {
-  passes.addNestedPass<FuncOp>(graph::createFunctionalizeControlFlow());
-  passes.addNestedPass<FuncOp>(graph::createExecutorToFunctional());
-  passes.addPass(graph::createControlFlowToRegions());
+  passes.addNestedPass<FuncOp>(control::createFunctionalizeControlFlow());
+  passes.addNestedPass<FuncOp>(control::createExecutorToFunctional());
+  passes.addPass(control::createControlFlowToRegions());
   passes.addPass(graph::createStripNoinline());
   passes.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
   passes.addNestedPass<FuncOp>(graph::createReferencesToResources());
   // Before freezing, since a loop may carry a variable's handle, and a dead branch may write to it.
-  passes.addNestedPass<FuncOp>(graph::createSimplifyControlFlow());
+  passes.addNestedPass<FuncOp>(control::createSimplifyControlFlow());
   passes.addNestedPass<FuncOp>(graph::createTensorArraysToLists());
   passes.addNestedPass<FuncOp>(graph::createStacksToLists());
   passes.addPass(graph::createSimplifyInitializer({.folder = folder.str()}));
@@ -45,7 +45,7 @@ void addLowerPasses(OpPassManager &passes) {
   functions.addPass(lower::createLowerTensorLists());
   functions.addPass(lower::createIdentifyDilatedConv());
   functions.addPass(lower::createPrepareTf());
-  functions.addPass(graph::createSimplifyControlFlow());
+  functions.addPass(control::createSimplifyControlFlow());
   functions.addPass(graph::createFoldConstants());
   functions.addPass(lower::createLegalizeTf());
 }

@@ -1,1 +1,1 @@
-skerry_passes(graph skerry_rewrite)
+skerry_passes(graph skerry_control_passes)

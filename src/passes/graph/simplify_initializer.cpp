@@ -2,7 +2,7 @@
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "formats/vocabulary.h"
-#include "passes/graph/dead_values.h"
+#include "passes/control/dead_values.h"
 #include "passes/graph/passes.h"
 #include "passes/rewrite/fold.h"
 #include "support/text.h"
@@ -126,7 +126,7 @@ struct SimplifyInitializer : impl::SimplifyInitializerBase<SimplifyInitializer> 
       eraseUnreadWrites(getOperation());
       if (failed(foldFunction(initializer)) || failed(importTextFiles(initializer, folder)))
         return signalPassFailure();
-      eraseDeadValues(initializer);
+      control::eraseDeadValues(initializer);
       if (initializer.front().without_terminator().empty())
         eraseInitializer(initializer);
     }

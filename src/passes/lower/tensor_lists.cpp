@@ -1,5 +1,5 @@
 #include "dialects/tf/control_flow.h"
-#include "passes/graph/dead_values.h"
+#include "passes/control/dead_values.h"
 #include "passes/lower/list_buffer.h"
 #include "passes/lower/list_plan.h"
 #include "passes/lower/passes.h"
@@ -208,7 +208,7 @@ struct LowerTensorLists : impl::LowerTensorListsBase<LowerTensorLists> {
       return;
     if (failed(ListLowering(*plan).run(function)))
       return signalPassFailure();
-    graph::eraseDeadValues(function);
+    control::eraseDeadValues(function);
     if (failed(foldFunction(function)))
       signalPassFailure();
   }

@@ -1,12 +1,12 @@
-#include "passes/graph/executor_regions.h"
-#include "passes/graph/passes.h"
+#include "passes/control/executor_regions.h"
+#include "passes/control/passes.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
 
-namespace skerry::graph {
+namespace skerry::control {
 
 #define GEN_PASS_DEF_FUNCTIONALIZECONTROLFLOW
-#include "passes/graph/passes.h.inc"
+#include "passes/control/passes.h.inc"
 
 namespace {
 
@@ -51,4 +51,4 @@ struct FunctionalizeControlFlow : impl::FunctionalizeControlFlowBase<Functionali
 };
 
 } // namespace
-} // namespace skerry::graph
+} // namespace skerry::control

@@ -1,10 +1,10 @@
-#include "passes/graph/dead_values.h"
+#include "passes/control/dead_values.h"
 
 #include "dialects/tf/control_flow.h"
 
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
-namespace skerry::graph {
+namespace skerry::control {
 namespace {
 
 using namespace tf;
@@ -92,4 +92,4 @@ void eraseDeadValues(FuncOp function) {
     op->erase();
 }
 
-} // namespace skerry::graph
+} // namespace skerry::control

@@ -1,10 +1,10 @@
-#include "passes/graph/executor_regions.h"
+#include "passes/control/executor_regions.h"
 
 #include "dialects/tf/ops.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
-namespace skerry::graph {
+namespace skerry::control {
 
 using namespace tf_executor;
 
@@ -78,4 +78,4 @@ LogicalResult refuseUnstructured(Operation *node) {
                    "Cut the graph with --input or --output outside the construct.");
 }
 
-} // namespace skerry::graph
+} // namespace skerry::control

@@ -1,12 +1,12 @@
 // A TF1 conditional sends each value that it uses through a Switch, computes on the live side only,
 // and joins the two sides in a Merge for each result.
 #include "dialects/tf/control_flow.h"
-#include "passes/graph/executor_regions.h"
+#include "passes/control/executor_regions.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/MapVector.h"
 
-namespace skerry::graph {
+namespace skerry::control {
 namespace {
 
 using namespace tf_executor;
@@ -136,4 +136,4 @@ private:
 
 LogicalResult structureConditionals(GraphOp graph) { return ConditionalFinder().run(graph); }
 
-} // namespace skerry::graph
+} // namespace skerry::control

@@ -4,7 +4,7 @@
 
 #include "dialects/tf_executor/ops.h"
 
-namespace skerry::graph {
+namespace skerry::control {
 
 /// Each converts the outermost constructs of its kind in `graph`.
 LogicalResult structureLoops(tf_executor::GraphOp graph);
@@ -32,4 +32,4 @@ void prune(tf_executor::GraphOp graph);
 /// Reports that the control flow at `node` is not of a form that TensorFlow's API builds.
 LogicalResult refuseUnstructured(Operation *node);
 
-} // namespace skerry::graph
+} // namespace skerry::control

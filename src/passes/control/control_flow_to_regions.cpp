@@ -1,10 +1,10 @@
 #include "dialects/tf/control_flow.h"
-#include "passes/graph/passes.h"
+#include "passes/control/passes.h"
 
-namespace skerry::graph {
+namespace skerry::control {
 
 #define GEN_PASS_DEF_CONTROLFLOWTOREGIONS
-#include "passes/graph/passes.h.inc"
+#include "passes/control/passes.h.inc"
 
 namespace {
 
@@ -87,4 +87,4 @@ struct ControlFlowToRegions : impl::ControlFlowToRegionsBase<ControlFlowToRegion
 };
 
 } // namespace
-} // namespace skerry::graph
+} // namespace skerry::control

@@ -1,10 +1,10 @@
 #include "dialects/tf_executor/ops.h"
-#include "passes/graph/passes.h"
+#include "passes/control/passes.h"
 
-namespace skerry::graph {
+namespace skerry::control {
 
 #define GEN_PASS_DEF_EXECUTORTOFUNCTIONAL
-#include "passes/graph/passes.h.inc"
+#include "passes/control/passes.h.inc"
 
 namespace {
 
@@ -42,4 +42,4 @@ struct ExecutorToFunctional : impl::ExecutorToFunctionalBase<ExecutorToFunctiona
 };
 
 } // namespace
-} // namespace skerry::graph
+} // namespace skerry::control

@@ -5,12 +5,12 @@
 //
 // and all its Switches share the predicate LoopCond.
 #include "dialects/tf/control_flow.h"
-#include "passes/graph/executor_regions.h"
+#include "passes/control/executor_regions.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "mlir/IR/IRMapping.h"
 
-namespace skerry::graph {
+namespace skerry::control {
 namespace {
 
 using namespace tf_executor;
@@ -222,4 +222,4 @@ LogicalResult structureLoops(GraphOp graph) {
   return success();
 }
 
-} // namespace skerry::graph
+} // namespace skerry::control

@@ -1,12 +1,12 @@
 #include "dialects/tf/control_flow.h"
-#include "passes/graph/dead_values.h"
-#include "passes/graph/passes.h"
+#include "passes/control/dead_values.h"
+#include "passes/control/passes.h"
 #include "passes/rewrite/fold.h"
 
-namespace skerry::graph {
+namespace skerry::control {
 
 #define GEN_PASS_DEF_SIMPLIFYCONTROLFLOW
-#include "passes/graph/passes.h.inc"
+#include "passes/control/passes.h.inc"
 
 namespace {
 
@@ -63,4 +63,4 @@ struct SimplifyControlFlow : impl::SimplifyControlFlowBase<SimplifyControlFlow> 
 };
 
 } // namespace
-} // namespace skerry::graph
+} // namespace skerry::control
