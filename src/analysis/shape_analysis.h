@@ -20,6 +20,9 @@ public:
   /// Visits the ops of `block`, through branches and loops, and reports the first that fails.
   LogicalResult visit(Block &block);
 
+  /// Takes `facts` for granted, in place of what was known about `value`.
+  void assume(Value value, Facts facts) { record(value, std::move(facts)); }
+
   /// Makes the types of `values` say all that is known about their shapes.
   void refineTypes(ValueRange values);
 
