@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS skerry/*.cpp compat/*.cpp)
 add_executable(skerry ${sources})
 target_include_directories(skerry PRIVATE .)
-target_link_libraries(skerry PRIVATE skerry_api MLIROptLib)
+target_link_libraries(skerry PRIVATE skerry_api MLIROptLib MLIRControlFlowDialect MLIRMLProgramDialect
+  MLIRSCFDialect MLIRTensorDialect)
 target_precompile_headers(skerry REUSE_FROM skerry_dialects)
 file(CONFIGURE OUTPUT skerry/version.h CONTENT "#define SKERRY_VERSION \"${PROJECT_VERSION}\"\n")
 target_include_directories(skerry SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -10,7 +11,7 @@ if(SKERRY_STATIC)
 endif()
 
 # The drop-in tools are the same program under other names.
-foreach(name tf-opt litert-opt)
+foreach(name tf-opt litert-opt tf-tfrt-opt)
   add_custom_command(TARGET skerry POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink skerry $<TARGET_FILE_DIR:skerry>/${name})
 endforeach()

@@ -19,29 +19,37 @@ function(tablegen_dialect dialect)
 endfunction()
 
 # Turns a dialect's op tables into C++.
-function(generate_ops dialect)
+function(generate_ops dialect stem)
   cmake_parse_arguments(ARG "" "" "TABLES;ALSO" ${ARGN})
-  set(outputs ops.h.inc ops.cpp.inc ${ARG_ALSO})
+  set(outputs ${stem}.h.inc ${stem}.cpp.inc ${ARG_ALSO})
   list(TRANSFORM outputs PREPEND ${dialect}/)
   add_custom_command(OUTPUT ${outputs}
     DEPENDS ${ARG_TABLES} table/generate.py table/op_table.py ../tensor/dtype.def
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/table/generate.py ${dialect}
-            ${dialect} ${ARG_TABLES})
+            ${stem} ${ARG_TABLES})
   set(generated ${generated} ${outputs} PARENT_SCOPE)
 endfunction()
 
 tablegen_dialect(tf_type types attrs)
 tablegen_dialect(tf_executor types ops)
 tablegen_dialect(tf_saved_model ops)
-tablegen_dialect(tfl attrs)
+tablegen_dialect(tf_device ops)
+tablegen_dialect(tfl types attrs)
+tablegen_dialect(quantfork ops)
+tablegen_dialect(mhlo attrs)
 
-generate_ops(tf TABLES ${CMAKE_CURRENT_SOURCE_DIR}/tf/registry.ops
-                       ${CMAKE_CURRENT_SOURCE_DIR}/tf/compiler.ops)
+generate_ops(tf ops TABLES ${CMAKE_CURRENT_SOURCE_DIR}/tf/registry.ops
+                       ${CMAKE_CURRENT_SOURCE_DIR}/tf/compiler.ops ${CMAKE_CURRENT_SOURCE_DIR}/tf/traits.ops
+  ${CMAKE_CURRENT_SOURCE_DIR}/tf/ranks.ops)
+generate_ops(tf runtime_ops TABLES ${CMAKE_CURRENT_SOURCE_DIR}/tf/runtime.ops)
 file(GLOB tfl_tables CONFIGURE_DEPENDS tfl/ops/*.ops)
-generate_ops(tfl TABLES ${tfl_tables} ALSO builtins.cpp.inc)
+generate_ops(tfl ops TABLES ${tfl_tables} ALSO builtins.cpp.inc)
 
-skerry_layer(dialects USES skerry_formats MLIRIR MLIRAsmParser MLIRArithDialect MLIRFuncDialect
-  MLIRTransformUtils)
+skerry_layer(dialects USES skerry_formats MLIRIR MLIRParser MLIRArithDialect MLIRFuncDialect
+  MLIRQuantDialect MLIRTransformUtils)
 target_sources(skerry_dialects PRIVATE ${generated})
 target_precompile_headers(skerry_dialects PRIVATE
-  tf/ops.h tfl/ops.h <mlir/IR/PatternMatch.h> <mlir/Pass/Pass.h> <mlir/Pass/PassManager.h>)
+  tf/ops.h tfl/ops.h <mlir/IR/PatternMatch.h> <mlir/Pass/Pass.h> <mlir/Pass/PassManager.h>
+  <mlir/Dialect/Arith/IR/Arith.h> <mlir/Dialect/Quant/IR/QuantTypes.h> <mlir/IR/IRMapping.h>
+  <mlir/Transforms/RegionUtils.h> <mlir/Transforms/GreedyPatternRewriteDriver.h>
+  <llvm/ADT/MapVector.h> <llvm/ADT/StringSet.h> <llvm/ADT/TypeSwitch.h>)

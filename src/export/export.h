@@ -11,6 +11,6 @@ namespace skerry {
 Expected<formats::lite::Model> exportTflite(ModuleOp module);
 
 /// Prints `module` with its weights and its nodes' names, in a form that `importMlir` reads.
-Error exportMlir(ModuleOp module, OutputFile &file);
+Error exportMlir(ModuleOp module, Output &file);
 
 } // namespace skerry

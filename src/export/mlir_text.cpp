@@ -3,7 +3,7 @@
 
 namespace skerry {
 
-Error exportMlir(ModuleOp module, OutputFile &file) {
+Error exportMlir(ModuleOp module, Output &file) {
   embedWeights(module);
   return file.writeText([&](raw_ostream &stream) {
     module.print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());

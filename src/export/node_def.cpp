@@ -1,5 +1,6 @@
 #include "export/node_def.h"
 
+#include "dialects/tf/ops.h"
 #include "dialects/tf/variables.h"
 
 namespace skerry {
@@ -93,6 +94,10 @@ Expected<proto::NodeDef> exportNodeDef(Operation *op) {
       deriveAttrs(arg, known.getOperandGroup(index), attrs, Builder(op));
     for (auto [index, arg] : llvm::enumerate(known.getSpec().results))
       deriveAttrs(arg, known.getResultGroup(index), attrs, Builder(op));
+    if (isa<tf::TensorListReserveOp, tf::EmptyTensorListOp>(op) &&
+        getContentsType(known.getResult()))
+      attrs.set("element_dtype",
+                TypeAttr::get(getContentsType(known.getResult()).getElementType()));
   }
   proto::NodeDef node;
   node.set_op(op->getName().stripDialect().str());

@@ -34,8 +34,11 @@ Expected<InputFile> openProtoFile(StringRef path, protobuf::Message &&scratch) {
   InputFile file = SKERRY_TRY(openInput(path));
   if (!path.ends_with_insensitive(".pbtxt"))
     return file;
+  return parseProtoText(file->getBuffer(), path, std::move(scratch));
+}
 
-  StringRef text = skipByteOrderMark(file->getBuffer());
+Expected<InputFile> parseProtoText(StringRef text, StringRef path, protobuf::Message &&scratch) {
+  text = skipByteOrderMark(text);
   if (!llvm::isInt<32>(std::ssize(text)))
     return fail("{0}: protobuf text is limited to 2 GB\nSave the model in binary form.", path);
   protobuf::io::ArrayInputStream stream(text.begin(), static_cast<int>(text.size()));

@@ -12,4 +12,8 @@ namespace skerry::formats {
 /// serialized, so that both encodings share one reader.
 Expected<InputFile> openProtoFile(StringRef path, google::protobuf::Message &&scratch);
 
+/// The same for text that is at hand. Errors give `path` as its place.
+Expected<InputFile> parseProtoText(StringRef text, StringRef path,
+                                   google::protobuf::Message &&scratch);
+
 } // namespace skerry::formats

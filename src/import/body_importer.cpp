@@ -171,8 +171,10 @@ private:
   static Error verify(Operation *op) {
     Location location = op->getLoc();
     op->setLoc(UnknownLoc::get(op->getContext())); // the caller names the node
-    Error error =
-        captureDiagnostics(op->getContext(), [&] { return op->getName().verifyInvariants(op); });
+    Error error = captureDiagnostics(op->getContext(), [&] {
+      return isa<TableOp>(op) ? verifyAgainstSpec(TableOp(op), /*isNode=*/true)
+                              : op->getName().verifyInvariants(op);
+    });
     op->setLoc(location);
     return error ? fail("{0}\nExport the model again.", toString(std::move(error)))
                  : Error::success();

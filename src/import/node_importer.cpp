@@ -124,9 +124,22 @@ static Error recordSegments(NodeParts &parts, ArrayRef<ArgSpec> args, StringRef 
 
 /// The nodes that values start at state their shapes. All others are left to shape inference.
 void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts) const {
+  // A graph that was edited has stale shapes on its control flow.
+  for (StringRef name : {"output_shapes", "shapes"})
+    if (auto shapes = findIn(parts.spec->derivedAttrs, name) && !parts.find("is_stateless")
+                          ? dyn_cast_if_present<ArrayAttr>(parts.find(name))
+                          : nullptr)
+      for (auto [type, attr] : llvm::zip(parts.resultTypes, shapes))
+        if (auto shape = dyn_cast<tf_type::ShapeAttr>(attr))
+          type = makeTensorType(shape.getShape(), getElementTypeOrSelf(type));
   if (parts.resultTypes.size() != 1)
     return;
   Type &type = parts.resultTypes.front();
+  if (node.op == "TensorListReserve" || node.op == "EmptyTensorList") {
+    if (auto dtype = dyn_cast_if_present<TypeAttr>(parts.find("element_dtype")))
+      type = makeListType(dtype.getValue());
+    return;
+  }
   if (node.op == "Const") {
     if (auto value = dyn_cast_if_present<ElementsAttr>(parts.find("value")))
       type = refineType(type, value.getType());
@@ -143,7 +156,8 @@ void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts)
   if (node.op == "VarHandleOp") {
     if (auto dtype = dyn_cast_if_present<TypeAttr>(parts.find("dtype")))
       type = makeResourceType(makeTensorType(shape, dtype.getValue()));
-  } else if (node.op.starts_with("Placeholder") || node.op.starts_with("Variable")) {
+  } else if (attr && (findIn(parts.spec->derivedAttrs, "shape") ||
+                      node.op.starts_with("Placeholder") || node.op.starts_with("Variable"))) {
     type = makeTensorType(shape, getElementTypeOrSelf(type));
   }
 }

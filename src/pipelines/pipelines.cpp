@@ -1,5 +1,8 @@
 #include "pipelines/pipelines.h"
 
+#include "dialects/mhlo/attributes.h"
+#include "dialects/quantfork/ops.h"
+#include "dialects/tf_device/ops.h"
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "eval/evaluate.h"
@@ -12,9 +15,11 @@
 #include "passes/serving/passes.h"
 #include "passes/simplify/passes.h"
 #include "passes/tpu/passes.h"
+#include "shapes/verifiers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Transforms/Passes.h"
 
 namespace skerry {
@@ -61,9 +66,11 @@ void addOptimizePasses(OpPassManager &passes) {
 void registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, func::FuncDialect, tf::TfDialect, tf_type::TfTypeDialect,
                   tf_executor::TfExecutorDialect, tf_saved_model::TfSavedModelDialect,
-                  tfl::TflDialect>();
+                  tf_device::TfDeviceDialect, tfl::TflDialect, quant::QuantDialect,
+                  quantfork::QuantforkDialect, mhlo::MhloDialect>();
   func::registerInlinerExtension(registry);
   registerFolding(registry);
+  registerShapeVerifiers(registry);
 }
 
 void registerPasses() {
@@ -79,6 +86,7 @@ void registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();
+  registerLoopInvariantCodeMotionPass();
   registerSymbolDCEPass();
   PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`",
                              [](OpPassManager &passes) { addPreparePasses(passes, ""); });

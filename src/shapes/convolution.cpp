@@ -9,7 +9,8 @@ static Inferred convolution(TableOp op, Operands &in) {
   ArrayRef<Dim> filter = in.shape(op.getOperand(1));
   if (filter.size() < 2 || llvm::is_contained(filter, Dim(0)))
     return mismatch();
-  Window window = SKERRY_TRY(Window::of(op, filter));
+  Window window = SKERRY_TRY(Window::ofAnyAxes(op, filter));
+  window.batch = window.channel = {1}; // no kernel slides along these, so they do not count
   Dims shape = SKERRY_TRY(window.slideOver(in.shape(op.getOperand(0))));
   Dim &channels = shape[window.channelAxis()];
   Dim filterInputs = filter[filter.size() - 2], outputs = filter.back();

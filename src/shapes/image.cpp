@@ -6,7 +6,7 @@ namespace skerry::shapes {
 using namespace tf;
 
 static Inferred pool(TableOp op, Operands &in) {
-  return SKERRY_TRY(SKERRY_TRY(Window::of(op)).slideOver(in.shape(op.getOperand(0))));
+  return SKERRY_TRY(SKERRY_TRY(Window::ofAnyAxes(op)).slideOver(in.shape(op.getOperand(0))));
 }
 
 static Inferred resize(TableOp op, Operands &in) {

@@ -11,6 +11,13 @@ std::optional<std::pair<int64_t, int64_t>> WindowAxis::samePadding(int64_t input
 }
 
 Expected<Window> Window::of(TableOp op, ArrayRef<Dim> filter) {
+  Window window = SKERRY_TRY(ofAnyAxes(op, filter));
+  if (!window.isSpatial())
+    return fail("skerry slides windows only along height, width and depth");
+  return window;
+}
+
+Expected<Window> Window::ofAnyAxes(TableOp op, ArrayRef<Dim> filter) {
   StringRef layout = op.get<StringRef>("data_format", "NHWC");
   size_t rank = layout.size();
   Ints ones(rank, 1);
@@ -37,9 +44,8 @@ Expected<Window> Window::of(TableOp op, ArrayRef<Dim> filter) {
     if (letter != 'N' && letter != 'C') {
       slide.size = filter.empty() ? slide.size : filter[window.axes.size()];
       window.axes.push_back(slide);
-    } else if (slide.size != 1 || slide.stride != 1 || slide.dilation != 1 || slide.padBefore ||
-               slide.padAfter) {
-      return fail("skerry slides windows only along height, width and depth");
+    } else {
+      (letter == 'N' ? window.batch : window.channel) = slide;
     }
   }
   return window;
@@ -49,7 +55,10 @@ Expected<Dims> Window::slideOver(ArrayRef<Dim> input) const {
   if (std::ssize(input) != rank())
     return fail("it needs an input of rank {0}", rank());
   Dims output(input);
-  for (auto [dim, axis] : llvm::zip(llvm::drop_begin(output, firstSpatialAxis()), axes)) {
+  SmallVector<WindowAxis, 3> all = axes;
+  all.insert(isChannelsFirst ? all.begin() : all.end(), channel);
+  all.insert(all.begin(), batch);
+  for (auto [dim, axis] : llvm::zip(output, all)) {
     Dim lost = isSame ? 0 : axis.reach() - 1 - axis.padBefore - axis.padAfter;
     dim = (dim + (Dim(axis.stride - 1) - lost)) / axis.stride;
     if (dim.isStatic() && dim.value() < 0)

@@ -14,6 +14,22 @@ namespace skerry {
 
 namespace fs = llvm::sys::fs;
 
+Error OutputBuffer::reserve(uint64_t size) {
+  contents.assign(size, '\0');
+  return Error::success();
+}
+
+Error OutputBuffer::writeAt(uint64_t offset, StringRef bytes) const {
+  llvm::copy(bytes, contents.data() + offset);
+  return Error::success();
+}
+
+Error OutputBuffer::writeText(function_ref<void(llvm::raw_ostream &)> print) {
+  llvm::raw_string_ostream stream(contents);
+  print(stream);
+  return Error::success();
+}
+
 static Error cannotWrite(StringRef path, std::error_code cause) {
   return fail("{0}: cannot write it: {1}\nChoose a folder that exists, is writable and has room.",
               path, cause.message());

@@ -9,25 +9,47 @@
 
 namespace skerry {
 
+/// Where a writer puts its bytes.
+class Output {
+public:
+  Output() = default;
+  Output(const Output &) = delete;
+  Output &operator=(const Output &) = delete;
+  virtual ~Output() = default;
+
+  /// Makes the output `size` zero bytes long, so that a full disk shows before any work is done.
+  virtual Error reserve(uint64_t size) = 0;
+  /// Writes into what was reserved. Several threads may write separate ranges at once.
+  virtual Error writeAt(uint64_t offset, StringRef bytes) const = 0;
+  /// Writes what `print` prints.
+  virtual Error writeText(function_ref<void(llvm::raw_ostream &)> print) = 0;
+};
+
+/// An output in memory.
+class OutputBuffer final : public Output {
+public:
+  explicit OutputBuffer(std::string &contents) : contents(contents) {}
+
+  Error reserve(uint64_t size) override;
+  Error writeAt(uint64_t offset, StringRef bytes) const override;
+  Error writeText(function_ref<void(llvm::raw_ostream &)> print) override;
+
+private:
+  std::string &contents;
+};
+
 /// A file that appears at its path whole or not at all. Until `commit`, what was there stays.
-class OutputFile {
+class OutputFile final : public Output {
 public:
   static Expected<std::unique_ptr<OutputFile>> create(StringRef path);
 
   OutputFile(std::string path, std::string target, llvm::sys::fs::TempFile temporary)
       : path(std::move(path)), target(std::move(target)), temporary(std::move(temporary)) {}
-  OutputFile(const OutputFile &) = delete;
-  OutputFile &operator=(const OutputFile &) = delete;
-  ~OutputFile();
+  ~OutputFile() override;
 
-  /// Makes the file `size` zero bytes long, so that a full disk shows before any work is done.
-  Error reserve(uint64_t size);
-
-  /// Several threads may write separate ranges at once.
-  Error writeAt(uint64_t offset, StringRef bytes) const;
-
-  /// Writes what `print` prints.
-  Error writeText(function_ref<void(llvm::raw_ostream &)> print);
+  Error reserve(uint64_t size) override;
+  Error writeAt(uint64_t offset, StringRef bytes) const override;
+  Error writeText(function_ref<void(llvm::raw_ostream &)> print) override;
 
   /// Moves the file into place, and returns its size.
   Expected<uint64_t> commit();

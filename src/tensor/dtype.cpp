@@ -19,7 +19,7 @@ const Row &rowOf(DType dtype) { return kRows[static_cast<int>(dtype) - 1]; }
 } // namespace
 
 std::optional<DType> dtypeFromNumber(int64_t number) {
-  if (number < 1 || number > std::ssize(kRows))
+  if (number < 1 || number > static_cast<int64_t>(DType::U4))
     return std::nullopt;
   return static_cast<DType>(number);
 }
@@ -27,5 +27,26 @@ std::optional<DType> dtypeFromNumber(int64_t number) {
 StringRef nameOf(DType dtype) { return rowOf(dtype).name; }
 
 size_t sizeOf(DType dtype) { return rowOf(dtype).size; }
+
+DType storageOf(DType dtype) {
+  switch (dtype) {
+  case DType::QI4:
+    return DType::I4;
+  case DType::QI8:
+    return DType::I8;
+  case DType::QU8:
+    return DType::U8;
+  case DType::QI16:
+    return DType::I16;
+  case DType::QU16:
+    return DType::U16;
+  case DType::QI32:
+    return DType::I32;
+  case DType::QI64:
+    return DType::I64;
+  default:
+    return dtype;
+  }
+}
 
 } // namespace skerry

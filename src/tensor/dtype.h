@@ -24,6 +24,10 @@ StringRef nameOf(DType dtype);
 /// Bytes per element in memory, or 0 if a `Tensor` cannot hold the type.
 size_t sizeOf(DType dtype);
 
+/// The integer type that a quantized type is stored as. Any other type is its own.
+DType storageOf(DType dtype);
+inline bool isQuantized(DType dtype) { return storageOf(dtype) != dtype; }
+
 class DTypeSet {
 public:
   constexpr DTypeSet(std::initializer_list<DType> dtypes = {}) {

@@ -5,6 +5,10 @@
 
 #include "llvm/Support/ToolOutputFile.h"
 #include "llvm/Support/WithColor.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
@@ -13,6 +17,8 @@ namespace skerry::tools {
 int runOpt(int argc, char **argv) {
   DialectRegistry registry;
   registerDialects(registry);
+  registry.insert<cf::ControlFlowDialect, ml_program::MLProgramDialect, scf::SCFDialect,
+                  tensor::TensorDialect>();
   registerPasses();
   auto [inputPath, outputPath] =
       registerAndParseCLIOptions(argc, argv, "TensorFlow's and TFLite's passes\n", registry);

@@ -47,7 +47,7 @@ int main(int argc, char **argv) {
   llvm::install_bad_alloc_error_handler(stopForLackOfMemory);
   llvm::install_out_of_memory_new_handler();
 
-  if (StringRef name = llvm::sys::path::filename(argv[0]); name == "tf-opt" || name == "litert-opt")
+  if (StringRef name = llvm::sys::path::filename(argv[0]); name.ends_with("-opt"))
     return tools::runOpt(argc, argv);
   Error error = run(SmallVector<StringRef>(argv + 1, argv + argc));
   if (!error)

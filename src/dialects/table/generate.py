@@ -1,6 +1,6 @@
 """Turn a dialect's op tables into C++: a row of data and a typed view for each op.
 
-usage: generate.py DIALECT OUTPUT_FOLDER TABLE...
+usage: generate.py DIALECT STEM TABLE...
 """
 
 import json
@@ -63,8 +63,15 @@ def split_attributes(op: Op) -> tuple[list[Attribute], list[Attribute]]:
             len({arg.count or arg.type for arg in args if arity(op, arg) in ("Counted", "Listed")})
             > 1
         ):
-            stored.append(Attribute(f"{name}SegmentSizes", "segments"))
+            stored.append(Attribute(f"{name}SegmentSizes", "segments", is_optional=True))
     return stored, [attr for attr in op.attributes if attr.name in implied]
+
+
+def rank_limits(op: Op, arg: Argument) -> str:
+    """From a fact such as `ranks size=1 input=2.. axis=0..1`."""
+    given = dict(word.split("=") for word in op.fact("ranks")).get(arg.name, "0..")
+    low, dots, high = given.partition("..")
+    return f"{low}, {high or ('kMaxRank' if dots else low)}"
 
 
 def argument_row(op: Op, arg: Argument) -> str:
@@ -75,12 +82,13 @@ def argument_row(op: Op, arg: Argument) -> str:
     else:
         variable, types = "", [] if arg.type == "any" else arg.type.split("|")
     flags = json.dumps([arg.suffix == "&", arg.repeat == "*" or arity(op, arg) == "Listed"])[1:-1]
+    ranks = rank_limits(op, arg)
     names = f'"{arg.name}", "{variable}", "{arg.count or ""}"'
-    return f"{{{names}, {dtype_set(types)}, Arity::{arity(op, arg)}, {flags}}}"
+    return f"{{{names}, {dtype_set(types)}, Arity::{arity(op, arg)}, {flags}, {ranks}}}"
 
 
 def attribute_row(attr: Attribute) -> str:
-    choices = "|".join(attr.choices).replace('"', "") if attr.kind == "string" else ""
+    choices = "|".join(attr.choices).replace('"', "") if attr.kind in ("string", "any") else ""
     texts = ", ".join(map(json.dumps, (attr.name, attr.default or "", choices)))
     flags = ", ".join(map(json.dumps, (attr.is_list, attr.is_optional)))
     return f"{{{texts}, AttrKind::{camel(attr.kind)}, {flags}}}"
@@ -104,11 +112,11 @@ class Pool:
         return f"constexpr {self.element} {self.name}[] = {{\n" + ",\n".join(self.rows) + "};\n"
 
 
-def op_rows(dialect: str, ops: list[Op]) -> str:
+def op_rows(dialect: str, ops: list[Op], array: str) -> str:
     args, attrs, specs = (
         Pool("ArgSpec", "kArgs"),
         Pool("AttrSpec", "kAttrs"),
-        Pool("OpSpec", "kOps"),
+        Pool("OpSpec", array),
     )
     for op in ops:
         lists = [
@@ -121,7 +129,7 @@ def op_rows(dialect: str, ops: list[Op]) -> str:
     return f"{args}{attrs}{specs}"
 
 
-def view_class(dialect: str, position: int, op: Op) -> str:
+def view_class(dialect: str, row: str, op: Op) -> str:
     getters: dict[str, tuple[str, str]] = {}
 
     def add(name: str, if_taken: str, result: str, body: str) -> None:
@@ -146,7 +154,7 @@ def view_class(dialect: str, position: int, op: Op) -> str:
     )
     return f"""struct {class_name(op)} : TableOp {{
   using TableOp::TableOp;
-  static const OpSpec &spec() {{ return kOps[{position}]; }}
+  static const OpSpec &spec() {{ return {row}; }}
   static StringRef getOperationName() {{ return "{dialect}.{op.name}"; }}
   static bool classof(Operation *op) {{ return spec().describes(op); }}
 {methods}}};
@@ -158,6 +166,23 @@ def version_row(op: Op, text: str) -> str:
     number, runtime, *types = text.replace(" for ", " ").split()
     test = f"[](Operation *any) {{ {class_name(op)} op(any); return {condition}; }}"
     return f'{{{number}, "{runtime}", {dtype_set(types)}, {test if condition else "nullptr"}}}'
+
+
+def operand_fields(op: Op) -> list[str]:
+    """The fields of a `Builtin` that say what its operands are for, and how it is quantized."""
+    position = {arg.name: n for n, arg in enumerate(op.operands)}
+    fields = []
+    if state := op.fact("state"):
+        fields.append(f".stateOperands = {sum(1 << position[name] for name in state)}")
+    if words := op.fact("scales"):
+        fields.append(f".scales = Scales::{camel(words[0])}")
+        if words[1:]:
+            fields += [f".fixedScale = 1.0 / {words[1]}", f".fixedZeroPoint = {words[2]}"]
+    if words := op.fact("weights"):
+        fields.append(f".weights = {position[words[0]]}")
+        fields += [f".channelAxis = {axis}" for axis in words[1:]]
+    fields += [f".bias = {position[name]}" for name in op.fact("bias")]
+    return fields + [".isHybrid = true" for key, _ in op.facts if key == "hybrid"]
 
 
 def builtin_rows(ops: list[Op]) -> str:
@@ -175,19 +200,20 @@ def builtin_rows(ops: list[Op]) -> str:
             fields += [f'.resultTypeOption = "{name}"' for name in op.fact("result_type_option")]
             for key in "min_rank", "max_rank", "max_broadcast_rank":
                 fields += [f".m{camel(key)[1:]} = {limit}" for limit in op.fact(key)]
+            fields += operand_fields(op)
         builtins.rows.append("{" + ", ".join(fields) + "}")
     return f"{versions}{builtins}"
 
 
-def main(dialect: str, folder: str, *tables: str) -> None:
-    ops = read_tables(list(map(Path, tables)))
-    views = "".join(view_class(dialect, position, op) for position, op in enumerate(ops))
-    files = {"ops.h.inc": f"extern const OpSpec kOps[{len(ops)}];\n{views}"}
-    files["ops.cpp.inc"] = op_rows(dialect, ops)
+def main(dialect: str, stem: str, *tables: str) -> None:
+    ops, array = read_tables(list(map(Path, tables))), f"k{camel(stem)}"
+    views = "".join(view_class(dialect, f"{array}[{n}]", op) for n, op in enumerate(ops))
+    files = {f"{stem}.h.inc": f"extern const OpSpec {array}[{len(ops)}];\n{views}"}
+    files[f"{stem}.cpp.inc"] = op_rows(dialect, ops, array)
     if dialect == "tfl":
         files["builtins.cpp.inc"] = builtin_rows(ops)
     for name, text in files.items():
-        path = Path(folder, name)
+        path = Path(dialect, name)
         # An untouched header keeps a change of facts from rebuilding every pass.
         if not path.exists() or path.read_text() != text:
             path.write_text(text)

@@ -1,8 +1,11 @@
 #include "dialects/table/interfaces.h"
 
+#include "dialects/table/hooks.h"
+
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 namespace skerry {
@@ -68,6 +71,19 @@ struct Call : CallOpInterface::FallbackModel<Call> {
   Operation *resolveCallable(Operation *op) const { return resolveCallableInTable(op, nullptr); }
 };
 
+struct RefersToFunctions : SymbolUserOpInterface::FallbackModel<RefersToFunctions> {
+  LogicalResult verifySymbolUses(Operation *op, SymbolTableCollection &symbols) const {
+    const auto &check = OpHooks::of(op->getName()).checkCallees;
+    return check ? reportInvalid(op, check(TableOp(op), symbols)) : success();
+  }
+};
+
+struct Loop : LoopLikeOpInterface::ExternalModel<Loop, TableOp> {
+  SmallVector<Region *> getLoopRegions(Operation *op) const {
+    return SmallVector<Region *>(llvm::make_pointer_range(op->getRegions()));
+  }
+};
+
 } // namespace
 
 void addInterfaces(const OpSpec &spec, mlir::detail::InterfaceMap &interfaces) {
@@ -78,6 +94,10 @@ void addInterfaces(const OpSpec &spec, mlir::detail::InterfaceMap &interfaces) {
   if (spec.name == "tf.Const")
     interfaces.insertModels<NamedConstant>();
 
+  if (llvm::any_of(spec.attrs, [](const AttrSpec &attr) { return attr.kind == AttrKind::Func; }))
+    interfaces.insertModels<RefersToFunctions>();
+  if (spec.has(OpSpec::Loop))
+    interfaces.insertModels<Loop>();
   // Without the interface, MLIR assumes every effect.
   if (spec.has(OpSpec::Removable))
     interfaces.insertModels<OnlyReads>();

@@ -22,6 +22,7 @@ struct ArgSpec {
   Arity arity;
   bool isRef;
   bool mayBeEmpty;
+  uint8_t minRank, maxRank;
 
   bool isVariadic() const { return arity == Arity::Counted || arity == Arity::Listed; }
 };
@@ -44,7 +45,7 @@ enum class AttrKind : uint8_t {
 struct AttrSpec {
   StringRef name;
   StringRef defaultValue; // in MLIR's syntax; empty if there is none
-  StringRef choices;      // the possible strings, joined by "|"; empty if any is
+  StringRef choices; // the possible strings joined by "|", or the name of a dialect's attribute
   AttrKind kind;
   bool isList;
   bool isOptional; // may be absent although it has no default
@@ -54,14 +55,24 @@ struct AttrSpec {
 };
 
 struct OpSpec {
-  enum Trait : uint16_t {
+  enum Trait : uint32_t {
     Stateful = 1 << 0,  // has effects
     Removable = 1 << 1, // but none that matter if its results are unused
     Commutative = 1 << 2,
     Constant = 1 << 3, // its result is the attribute `value`
     Terminator = 1 << 4,
-    Call = 1 << 5,      // calls the function `f` with its operands
-    ShortForm = 1 << 6, // prints as `tfl.add %a, %b : type` when all its types are equal
+    Call = 1 << 5,           // calls the function `f` with its operands
+    ShortForm = 1 << 6,      // prints as `tfl.add %a, %b : type` when all its types are equal
+    Elementwise = 1 << 7,    // each element of its result depends on one of each broadcast operand
+    Idempotent = 1 << 8,     // f(f(x)) is f(x)
+    Involution = 1 << 9,     // f(f(x)) is x
+    NoFold = 1 << 10,        // must stay even if its operands are constant
+    RegionEffects = 1 << 11, // has the effects of the ops in its regions, and no others
+    Loop = 1 << 12,          // runs its regions repeatedly
+    MixesTypes =
+        1 << 13, // in the IR, though not in a GraphDef, a type variable may take several types
+    MayBeEmpty = 1 << 14,      // the same for the minimum length of its lists
+    CannotDuplicate = 1 << 15, // a copy of it would be another object
   };
   static constexpr uint8_t kAnyRegions = UINT8_MAX;
 
@@ -69,7 +80,7 @@ struct OpSpec {
   ArrayRef<ArgSpec> operands, results;
   ArrayRef<AttrSpec> attrs;
   ArrayRef<AttrSpec> derivedAttrs; // in a GraphDef, but in the IR implied by operands and results
-  uint16_t traits;
+  uint32_t traits;
   uint8_t regionCount;
 
   bool has(Trait trait) const { return traits & trait; }
@@ -92,8 +103,5 @@ struct OpSpec {
 
 /// Registers an op for each row.
 void addTableOps(Dialect &dialect, ArrayRef<OpSpec> table);
-
-/// Adds a check that a row cannot express. It runs on ops that agree with the row.
-void setVerifier(MLIRContext &context, const OpSpec &spec, LogicalResult (*verify)(Operation *));
 
 } // namespace skerry

@@ -71,7 +71,8 @@ def read_entry(ops: dict[str, Op], head: str, facts: list[str]) -> None:
     if operands is not None:
         ops[name] = Op(name, parse_arguments(operands), parse_arguments(results), [], set())
     op = ops[name]
-    op.attributes += [parse_attribute(item) for item in (attributes or "").split("; ") if item]
+    added = [parse_attribute(item) for item in (attributes or "").split("; ") if item]
+    op.attributes = list({attr.name: attr for attr in op.attributes + added}.values())
     op.traits |= set(traits.split())
     op.facts += [(key, text) for key, _, text in (fact.partition(" ") for fact in facts)]
 

@@ -1,5 +1,6 @@
 // Presents a row of a table to MLIR as a registered op. Its properties are one attribute slot for
 // each entry of `OpSpec::attrs`.
+#include "dialects/table/hooks.h"
 #include "dialects/table/interfaces.h"
 #include "dialects/table/short_form.h"
 #include "dialects/table/table_op.h"
@@ -19,6 +20,10 @@ public:
   RegisteredRow(const OpSpec &spec, Dialect &dialect)
       : Impl(spec.name, &dialect, spec.id(), {}), spec(spec) {
     addInterfaces(spec, interfaceMap);
+    if (spec.has(OpSpec::ShortForm)) {
+      hooks.parse = parseShortForm;
+      hooks.print = printShortForm;
+    }
   }
 
   static RegisteredRow &of(OperationName name) {
@@ -37,7 +42,9 @@ public:
     return trait == TypeID::get<IsFromTable>() ||
            (spec.has(OpSpec::Constant) && trait == TypeID::get<OpTrait::ConstantLike>()) ||
            (spec.has(OpSpec::Terminator) && trait == TypeID::get<OpTrait::IsTerminator>()) ||
-           (spec.has(OpSpec::Commutative) && trait == TypeID::get<OpTrait::IsCommutative>());
+           (spec.has(OpSpec::Commutative) && trait == TypeID::get<OpTrait::IsCommutative>()) ||
+           (spec.has(OpSpec::RegionEffects) &&
+            trait == TypeID::get<OpTrait::HasRecursiveMemoryEffects>());
   }
 
   /// All other folding comes from the evaluator, through the dialect's fold interface.
@@ -52,23 +59,27 @@ public:
   void getCanonicalizationPatterns(RewritePatternSet &, MLIRContext *) override {}
 
   OperationName::ParseAssemblyFn getParseAssemblyFn() override {
-    if (spec.has(OpSpec::ShortForm))
-      return parseShortForm;
+    if (hooks.parse)
+      return hooks.parse;
     return [](OpAsmParser &parser, OperationState &) -> ParseResult {
       return parser.emitError(parser.getNameLoc(), "has no short form; put its name in quotes");
     };
   }
 
   void printAssembly(Operation *op, OpAsmPrinter &printer, StringRef) override {
-    if (spec.has(OpSpec::ShortForm))
-      printShortForm(op, printer);
+    if (hooks.print)
+      hooks.print(op, printer);
     else
       printer.printGenericOp(op);
   }
 
   LogicalResult verifyInvariants(Operation *op) override {
-    return failure(failed(verifyAgainstSpec(TableOp(op))) ||
-                   (verifyMore && failed(verifyMore(op))));
+    if (failed(verifyAgainstSpec(TableOp(op), /*isNode=*/false)))
+      return failure();
+    for (const auto &check : hooks.checks)
+      if (Error error = check(TableOp(op)))
+        return reportInvalid(op, std::move(error));
+    return success();
   }
   LogicalResult verifyRegionInvariants(Operation *) override { return success(); }
   LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &,
@@ -137,7 +148,7 @@ public:
   void populateDefaultProperties(OperationName, OpaqueProperties) override {}
   void deleteProperties(OpaqueProperties) override {}
 
-  LogicalResult (*verifyMore)(Operation *) = nullptr;
+  OpHooks hooks;
 
 private:
   MutableArrayRef<Attribute> slotsOf(OpaqueProperties storage) const {
@@ -169,9 +180,7 @@ Attribute TableOp::getAttrOrDefault(unsigned slot) {
   return attr ? attr : RegisteredRow::of((*this)->getName()).getDefault(slot);
 }
 
-void setVerifier(MLIRContext &context, const OpSpec &spec, LogicalResult (*verify)(Operation *)) {
-  RegisteredRow::of(spec.nameIn(&context)).verifyMore = verify;
-}
+OpHooks &OpHooks::of(OperationName name) { return RegisteredRow::of(name).hooks; }
 
 void addTableOps(Dialect &dialect, ArrayRef<OpSpec> table) {
   for (const OpSpec &spec : table)

@@ -49,6 +49,12 @@ static std::optional<Sizes> groupSizes(Operation *op, ArrayRef<ArgSpec> args, in
   Sizes sizes;
   for (auto [index, arg] : llvm::enumerate(args))
     sizes.push_back(!arg.isVariadic() ? 1 : segments ? segments[index] : listSize);
+  // IR may also spell out the attributes that list the types, as a GraphDef does.
+  if (lists > 1 && !segments)
+    for (auto [size, arg] : llvm::zip(sizes, args))
+      if (auto types =
+              arg.arity == Arity::Listed ? op->getAttrOfType<ArrayAttr>(arg.typeVariable) : nullptr)
+        size = std::ssize(types);
   if (llvm::sum_of(sizes) != total || llvm::any_of(sizes, [](int64_t size) { return size < 0; }))
     return std::nullopt;
   return sizes;
@@ -79,7 +85,7 @@ ResultRange TableOp::getResultGroup(unsigned index) {
 static bool isOfKind(Attribute attr, const AttrSpec &spec) {
   switch (spec.kind) {
   case AttrKind::Any:
-    return true;
+    return spec.choices.empty() || attr.getAbstractAttribute().getName().ends_with(spec.choices);
   case AttrKind::Bool:
     return isa<BoolAttr>(attr);
   case AttrKind::Int:
@@ -127,15 +133,16 @@ namespace {
 class TypeChecker {
 public:
   // A `tfl` op's types are the runtime's limits, which `tfl-runtime-verify` checks.
-  explicit TypeChecker(TableOp op)
-      : op(op), checksElements(op->getName().getDialectNamespace() == "tf") {}
+  TypeChecker(TableOp op, bool isNode)
+      : op(op), isNode(isNode), checksElements(op->getName().getDialectNamespace() == "tf") {}
 
   LogicalResult check(ArrayRef<ArgSpec> args, ArrayRef<int64_t> sizes, ValueRange values) {
     for (auto [arg, size] : llvm::zip(args, sizes)) {
-      if (size == 0 && !arg.mayBeEmpty)
+      if (size == 0 && !arg.mayBeEmpty && (isNode || !op.getSpec().has(OpSpec::MayBeEmpty)))
         return op.emitOpError("needs at least one value for '") << arg.name << "'";
       for (Value value : values.take_front(size))
-        if (!fits(arg, value.getType()))
+        if (!fits(arg, value.getType()) ||
+            (checksElements && !isNode && !hasAllowedRank(arg, value)))
           return op.emitOpError("cannot have ") << value.getType() << " for '" << arg.name << "'";
       values = values.drop_front(size);
     }
@@ -145,13 +152,17 @@ public:
 private:
   bool fits(const ArgSpec &arg, Type type) {
     if (!isa<TensorType>(type))
-      return isa<NoneType>(type) && (arg.arity == Arity::Optional || arg.arity == Arity::Listed);
+      return arg.arity == Arity::Listed && (!checksElements || op.getSpec().has(OpSpec::Terminator))
+                 ? true
+                 : isa<NoneType>(type) &&
+                       (arg.arity == Arity::Optional || arg.arity == Arity::Listed);
     if (!checksElements)
       return true;
     std::optional<DType> dtype = toDType(type);
     if (!arg.types.empty() && (!dtype || !arg.types.contains(*dtype)))
       return false;
-    if (arg.typeVariable.empty() || arg.arity == Arity::Listed)
+    if (arg.typeVariable.empty() || arg.arity == Arity::Listed ||
+        (!isNode && op.getSpec().has(OpSpec::MixesTypes)))
       return true;
     for (auto [variable, bound] : bindings)
       if (variable == arg.typeVariable)
@@ -161,13 +172,17 @@ private:
   }
 
   TableOp op;
-  bool checksElements;
+  bool isNode, checksElements;
   SmallVector<std::pair<StringRef, std::optional<DType>>, 4> bindings;
 };
 
 } // namespace
 
-LogicalResult verifyAgainstSpec(TableOp op) {
+bool hasAllowedRank(const ArgSpec &arg, Value value) {
+  return !isRanked(value) || (rankOf(value) >= arg.minRank && rankOf(value) <= arg.maxRank);
+}
+
+LogicalResult verifyAgainstSpec(TableOp op, bool isNode) {
   const OpSpec &spec = op.getSpec();
   const auto *slots = op->getPropertiesStorage().as<const Attribute *>();
   for (auto [slot, attr] : llvm::enumerate(spec.attrs))
@@ -181,7 +196,7 @@ LogicalResult verifyAgainstSpec(TableOp op) {
     return op.emitOpError("cannot have ") << op->getNumOperands() << " operands";
   if (!results)
     return op.emitOpError("cannot have ") << op->getNumResults() << " results";
-  TypeChecker checker(op);
+  TypeChecker checker(op, isNode);
   return success(succeeded(checker.check(spec.operands, *operands, op->getOperands())) &&
                  succeeded(checker.check(spec.results, *results, op->getResults())));
 }

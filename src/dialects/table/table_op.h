@@ -59,7 +59,11 @@ protected:
   }
 };
 
-/// Checks `op` against its row. The typed accessors rely on this.
-LogicalResult verifyAgainstSpec(TableOp op);
+/// Checks `op` against its row. The typed accessors rely on this. A node of a GraphDef is held to
+/// TensorFlow's registry where the IR is more lenient, and its ranks are left to shape inference.
+LogicalResult verifyAgainstSpec(TableOp op, bool isNode);
+
+/// Whether the rank of `value` is unknown, or one that `arg` allows.
+bool hasAllowedRank(const ArgSpec &arg, Value value);
 
 } // namespace skerry

@@ -1,5 +1,8 @@
 #include "dialects/tf/control_flow.h"
 
+#include "dialects/table/hooks.h"
+#include "dialects/tf_type/compatibility.h"
+
 namespace skerry::tf {
 
 unsigned selectBranch(Operation *branching, int64_t selector) {
@@ -69,26 +72,41 @@ void eraseResults(Operation *op, const llvm::BitVector &unused) {
   op->erase();
 }
 
-LogicalResult verifyControlFlow(Operation *op) {
-  auto match = [](TypeRange left, TypeRange right) {
-    return llvm::equal(left, right,
-                       [](Type one, Type other) { return toDType(one) == toDType(other); });
-  };
-  TypeRange arguments = isLoop(op) ? TypeRange(op->getResultTypes()) : TypeRange();
-  if (op->getNumRegions() == 0 || (isLoop(op) && !match(op->getOperandTypes(), arguments)))
-    return op->emitOpError("needs regions, and a loop needs one operand for each result");
+Error checkCarriedTypes(TableOp loop, TypeRange conditionInputs, TypeRange bodyInputs,
+                        TypeRange bodyResults) {
+  TypeRange operands = loop->getOperandTypes(), results = loop->getResultTypes();
+  // With an invariant, a value may start and end with different shapes.
+  bool fits = (loop->hasAttr("shape_invariant") ? operands.size() == results.size()
+                                                : areCastCompatible(operands, results)) &&
+              areCastCompatible(conditionInputs, bodyInputs) &&
+              areCastCompatible(results, bodyResults);
+  for (TypeRange inputs : {conditionInputs, bodyInputs})
+    fits &= areCastCompatible(operands, inputs) && areCastCompatible(bodyResults, inputs);
+  return require(fits,
+                 "carries values whose types do not fit its condition, its body or its results");
+}
+
+Error checkControlFlow(TableOp op) {
+  SKERRY_TRY(require(op->getNumRegions() > 0, "needs a region"));
   for (Region &region : op->getRegions()) {
+    // MLIR reports a block that lacks its terminator, at the block's last op.
+    if (region.hasOneBlock() && !region.front().empty() && !region.front().mightHaveTerminator())
+      return Error::success();
     if (!region.hasOneBlock() || region.front().empty() || !isa<YieldOp>(region.front().back()))
-      return op->emitOpError("needs regions of one block that ends in tf.Yield");
-    Operation *yield = &region.front().back();
-    bool yieldsRight =
-        isLoop(op) && &region == &conditionOf(op)
-            ? yield->getNumOperands() > 0 && dtypeOf(yield->getOperand(0)) == DType::Bool
-            : match(yield->getOperandTypes(), op->getResultTypes());
-    if (!yieldsRight || !match(region.getArgumentTypes(), arguments))
-      return op->emitOpError("has a region whose arguments or results do not fit it");
+      return fail("needs regions of one block that ends in tf.Yield");
+    if (!isLoop(op) &&
+        (region.getNumArguments() != 0 ||
+         !areCastCompatible(yieldOf(region)->getOperandTypes(), op->getResultTypes())))
+      return fail("has a branch that takes arguments or does not fit its results");
   }
-  return success();
+  if (!isLoop(op))
+    return Error::success();
+  OperandRange tested = yieldOf(conditionOf(op))->getOperands();
+  if (tested.empty() || dtypeOf(tested.front()) != DType::Bool ||
+      (tested.size() > 1 && !llvm::equal(tested.drop_front(), conditionOf(op).getArguments())))
+    return fail("needs a condition that yields a bool, and perhaps its own arguments");
+  return checkCarriedTypes(op, conditionOf(op).getArgumentTypes(), bodyOf(op).getArgumentTypes(),
+                           yieldOf(bodyOf(op))->getOperandTypes());
 }
 
 } // namespace skerry::tf

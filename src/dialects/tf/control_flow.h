@@ -40,6 +40,10 @@ Operation *appendResults(Operation *op, TypeRange types, ValueRange initial = {}
 void eraseResults(Operation *op, const llvm::BitVector &unused);
 
 /// Checks that the regions of `op` fit its operands and results.
-LogicalResult verifyControlFlow(Operation *op);
+Error checkControlFlow(TableOp op);
+
+/// Checks that the types of a loop, of either form, agree at each position.
+Error checkCarriedTypes(TableOp loop, TypeRange conditionInputs, TypeRange bodyInputs,
+                        TypeRange bodyResults);
 
 } // namespace skerry::tf

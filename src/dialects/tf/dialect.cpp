@@ -1,5 +1,8 @@
+#include "dialects/canonical_forms.h"
 #include "dialects/tf/control_flow.h"
 #include "dialects/tf/ops.h"
+#include "dialects/tf/runtime_ops.h"
+#include "dialects/tf/verifiers.h"
 
 #include "mlir/Transforms/InliningUtils.h"
 
@@ -37,8 +40,8 @@ TfDialect::TfDialect(MLIRContext *context)
     : Dialect(getDialectNamespace(), context, TypeID::get<TfDialect>()) {
   context->loadDialect<tf_type::TfTypeDialect>();
   addTableOps(*this, kOps);
-  for (const OpSpec *spec : {&IfRegionOp::spec(), &CaseRegionOp::spec(), &WhileRegionOp::spec()})
-    setVerifier(*context, *spec, verifyControlFlow);
+  addRuntimeOps(*this);
+  addVerifiers(context);
   addInterfaces<Inliner>();
   allowUnknownOperations(); // users register ops of their own
 }
@@ -50,6 +53,10 @@ Operation *TfDialect::materializeConstant(OpBuilder &builder, Attribute value, T
   Operation *constant = create<ConstOp>(builder, location, type, {});
   constant->setAttr("value", value);
   return constant;
+}
+
+void TfDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
+  CanonicalForms::collect(*this, patterns);
 }
 
 bool isIota(Value indices) {

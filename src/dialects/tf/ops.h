@@ -13,6 +13,7 @@ public:
 
   Operation *materializeConstant(OpBuilder &builder, Attribute value, Type type,
                                  Location location) override;
+  void getCanonicalizationPatterns(RewritePatternSet &patterns) const override;
 };
 
 #include "dialects/tf/ops.h.inc"

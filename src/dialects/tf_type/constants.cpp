@@ -1,5 +1,7 @@
 #include "dialects/tf_type/constants.h"
 
+#include "formats/proto_file.h"
+#include "formats/tensor_proto.h"
 #include "kernels/cast.h"
 
 namespace skerry {
@@ -14,30 +16,18 @@ TensorType typeOf(MLIRContext *context, const Tensor &tensor) {
 }
 
 /// MLIR has dense attributes only of its own types, so a `qint8` is stored as an `i8`.
-static DType storedAs(DType dtype) {
-  switch (dtype) {
-  case DType::QI8:
-    return DType::I8;
-  case DType::QU8:
-    return DType::U8;
-  case DType::QI16:
-    return DType::I16;
-  case DType::QU16:
-    return DType::U16;
-  case DType::QI32:
-    return DType::I32;
-  default:
-    return dtype;
-  }
-}
-
 static ElementsAttr toDenseAttribute(MLIRContext *context, const Tensor &tensor) {
-  auto type = cast<ShapedType>(typeOf(context, tensor.reinterpreted(storedAs(tensor.dtype()))));
+  auto type = cast<ShapedType>(typeOf(context, tensor.reinterpreted(storageOf(tensor.dtype()))));
   if (tensor.dtype() == DType::String)
     return cast<ElementsAttr>(DenseStringElementsAttr::get(type, tensor.values<StringRef>()));
   if (tensor.dtype() == DType::Bool)
     return DenseElementsAttr::get(
         type, ArrayRef(SmallVector<bool>(tensor.bytes().begin(), tensor.bytes().end())));
+  if (type.getElementType().isInteger(4)) { // MLIR keeps the unused bits clear
+    SmallVector<char> nibbles(
+        llvm::map_range(tensor.bytes(), [](char byte) { return byte & 0xf; }));
+    return DenseElementsAttr::getFromRawBuffer(type, nibbles);
+  }
   return DenseElementsAttr::getFromRawBuffer(type, {tensor.bytes().begin(), tensor.byteSize()});
 }
 
@@ -56,6 +46,9 @@ static Tensor fromDense(DenseElementsAttr dense, DType dtype) {
     if (dtype == DType::Bool)
       return Tensor::generate<bool>(stored, [&](int64_t i) { return dense.getValues<bool>()[i]; });
     ArrayRef<char> bytes = dense.getRawData();
+    if (dtype == DType::I4)
+      return Tensor::generate<int8_t>(
+          stored, [&](int64_t i) { return llvm::SignExtend32<4>(bytes[i]); }, dtype);
     return Tensor(dtype, stored, viewStorage({bytes.begin(), bytes.size()}));
   }();
   ArrayRef<int64_t> shape = dense.getType().getShape();
@@ -63,7 +56,26 @@ static Tensor fromDense(DenseElementsAttr dense, DType dtype) {
                                                : Tensor::filled(shape, tensor);
 }
 
+/// TensorFlow's tools write a `TensorProto` as text, after a prefix.
+static std::optional<Tensor> fromProto(tf_type::TensorProtoAttr attr) {
+  StringRef text = attr.getBytes();
+  if (!text.consume_front("tftensor$"))
+    return std::nullopt;
+  auto parsed = llvm::expectedToOptional(formats::parseProtoText(text, "", proto::TensorProto()));
+  if (!parsed)
+    return std::nullopt;
+  StringRef message =
+      StringAttr::get(attr.getContext(), (*parsed)->getBuffer()); // which outlives the tensor
+  auto tensor = llvm::expectedToOptional(formats::readTensorProto(
+      message, llvm::MemoryBuffer::getMemBuffer(message, "", /*RequiresNullTerminator=*/false)));
+  bool fits = tensor && tensor->dtype() == toDType(attr.getType()) && attr.getType().hasRank() &&
+              tensor->shape() == attr.getType().getShape();
+  return fits ? tensor : std::nullopt;
+}
+
 std::optional<Tensor> toTensor(Attribute attr) {
+  if (auto serialized = dyn_cast_if_present<tf_type::TensorProtoAttr>(attr))
+    return fromProto(serialized);
   if (auto weights = dyn_cast_if_present<WeightsAttr>(attr))
     return *weights.getTensor();
   if (!isa_and_present<DenseElementsAttr, DenseResourceElementsAttr>(attr))
@@ -83,7 +95,8 @@ std::optional<Tensor> toTensor(Attribute attr) {
 
 bool isConstant(Value value) {
   Operation *op = value.getDefiningOp();
-  return op && op->hasTrait<OpTrait::ConstantLike>() && isa<TensorType>(value.getType());
+  return op && op->hasTrait<OpTrait::ConstantLike>() && isa<TensorType>(value.getType()) &&
+         !op->getDiscardableAttr(kIsVariable);
 }
 
 std::optional<Tensor> findConstant(Value value) {
@@ -91,7 +104,10 @@ std::optional<Tensor> findConstant(Value value) {
     return std::nullopt;
   std::optional<Tensor> tensor = toTensor(value.getDefiningOp()->getAttr("value"));
   DType dtype = dtypeOf(value);
-  if (!tensor || storedAs(tensor->dtype()) != storedAs(dtype))
+  // The numbers of a quantized constant are signless.
+  if (!tensor || (isQuantized(dtype) ? sizeOf(tensor->dtype()) != sizeOf(dtype) ||
+                                           kFloats.contains(tensor->dtype())
+                                     : storageOf(tensor->dtype()) != dtype))
     return std::nullopt;
   return tensor->reinterpreted(dtype);
 }

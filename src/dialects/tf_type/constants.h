@@ -5,6 +5,9 @@
 
 namespace skerry {
 
+/// Marks a `tfl` constant that is only the first value of a recurrent op's state.
+constexpr llvm::StringLiteral kIsVariable = "tfl.is_variable";
+
 TensorType typeOf(MLIRContext *context, const Tensor &tensor);
 
 /// A small tensor becomes an ordinary dense attribute, and a large one a `WeightsAttr`.

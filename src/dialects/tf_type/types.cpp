@@ -1,13 +1,14 @@
 #include "dialects/tf_type/types.h"
 
 #include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
 namespace skerry {
 
 using tf_type::NamedType;
 
 Type toElementType(MLIRContext *context, DType dtype) {
-  auto bits = static_cast<unsigned>(8 * sizeOf(dtype));
+  unsigned bits = dtype == DType::I4 || dtype == DType::U4 ? 4 : 8 * sizeOf(dtype);
   switch (dtype) {
   case DType::F16:
     return Float16Type::get(context);
@@ -38,15 +39,35 @@ Type toElementType(MLIRContext *context, DType dtype) {
   case DType::I16:
   case DType::I32:
   case DType::I64:
-    return IntegerType::get(context, bits ? bits : 4);
+    return IntegerType::get(context, bits);
   case DType::U4:
   case DType::U8:
   case DType::U16:
   case DType::U32:
   case DType::U64:
-    return IntegerType::get(context, bits ? bits : 4, IntegerType::Unsigned);
+    return IntegerType::get(context, bits, IntegerType::Unsigned);
   default:
     return NamedType::get(context, dtype, {});
+  }
+}
+
+static std::optional<DType> toQuantizedDType(quant::QuantizedType type) {
+  if (isa<quant::CalibratedQuantizedType>(type))
+    return toDType(type.getExpressedType());
+  bool isSigned = type.isSigned();
+  switch (type.getStorageTypeIntegralWidth()) {
+  case 4:
+    return isSigned ? std::optional(DType::QI4) : std::nullopt;
+  case 8:
+    return isSigned ? DType::QI8 : DType::QU8;
+  case 16:
+    return isSigned ? DType::QI16 : DType::QU16;
+  case 32:
+    return isSigned ? std::optional(DType::QI32) : std::nullopt;
+  case 64:
+    return isSigned ? std::optional(DType::QI64) : std::nullopt;
+  default:
+    return std::nullopt;
   }
 }
 
@@ -56,6 +77,8 @@ std::optional<DType> toDType(Type type) {
     return named.getDtype();
   if (auto ref = dyn_cast<tf_type::RefType>(type))
     return ref.getDtype();
+  if (auto quantized = dyn_cast<quant::QuantizedType>(type))
+    return toQuantizedDType(quantized);
   for (DType dtype : kAllDTypes) // the common types come first
     if (toElementType(type.getContext(), dtype) == type)
       return dtype;
@@ -96,6 +119,11 @@ Type refineType(Type type, Type other) {
 TensorType makeResourceType(TensorType contents) {
   return RankedTensorType::get({},
                                NamedType::get(contents.getContext(), DType::Resource, contents));
+}
+
+TensorType makeListType(Type element) {
+  return RankedTensorType::get({}, NamedType::get(element.getContext(), DType::Variant,
+                                                  TensorType(UnrankedTensorType::get(element))));
 }
 
 TensorType getContentsType(Value handle) {

@@ -16,7 +16,8 @@ namespace skerry {
 
 Type toElementType(MLIRContext *context, DType dtype);
 
-/// The element type of `type`, or `type` itself, seen through references.
+/// The element type of `type`, or `type` itself, seen through references. A `!quant.uniform` is
+/// `qint8` or its like.
 std::optional<DType> toDType(Type type);
 
 /// The element type of a value that is known to have one of TensorFlow's.
@@ -40,6 +41,9 @@ Type refineType(Type type, Type other);
 
 /// The type of a handle to a variable of type `contents`.
 TensorType makeResourceType(TensorType contents);
+
+/// The type of a list whose elements have the element type `element`, and any shape.
+TensorType makeListType(Type element);
 
 /// What the resource or variant `handle` says that it holds, or null.
 TensorType getContentsType(Value handle);

@@ -2,6 +2,8 @@
 
 #include "dialects/tfl/ops.h"
 
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+
 namespace skerry::tfl {
 
 void forEachValue(TableOp op, function_ref<void(const ArgSpec &, Value)> visit) {
@@ -49,6 +51,35 @@ bool involves(Operation *op, DTypeSet types) {
   return types.contains(dtypeOf(op->getOperand(0))) || types.contains(dtypeOf(op->getResult(0)));
 }
 
+bool isHybrid(TableOp op) {
+  DType weights = dtypeOf(op.getOperand(Builtin::of(op)->weights));
+  return dtypeOf(op.getResult()) == DType::F32 &&
+         (storageOf(weights) == DType::I8 || weights == DType::QI4);
+}
+
+bool isPerChannel(Value value) {
+  return isa<quant::UniformQuantizedPerAxisType>(getElementTypeOrSelf(value));
+}
+
+bool isSparse(Value value) {
+  return isa_and_present<PseudoSparseConstOp, PseudoSparseQconstOp>(value.getDefiningOp());
+}
+
+bool isAsymmetric(Operation *op) {
+  auto flag = op->getAttrOfType<BoolAttr>("asymmetric_quantize_inputs");
+  return flag && flag.getValue();
+}
+
+/// Whether the product of the stored integers is multiplied by 1 or more.
+bool scalesUp(MulOp op) {
+  auto scaleOf = [](Value value) {
+    auto type = dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(value));
+    return type ? type.getScale() : 0;
+  };
+  return scaleOf(op.getOutput()) > 0 &&
+         scaleOf(op.getLhs()) * scaleOf(op.getRhs()) >= scaleOf(op.getOutput());
+}
+
 bool isGrouped(Conv2DOp op) {
   if (!isRanked(op.getInput()) || !isRanked(op.getFilter()) || rankOf(op.getInput()) != 4 ||
       rankOf(op.getFilter()) != 4)
@@ -72,8 +103,13 @@ const Builtin *Builtin::of(Operation *op) {
 
 const Version &Builtin::versionFor(TableOp op) const {
   SmallVector<Value> typed = getTypedValues(op);
+  // What was needed for an integer type is also needed for the quantized type that it stores.
+  auto isFor = [&](DTypeSet types) {
+    return !typed.empty() &&
+           (types.contains(dtypeOf(typed[0])) || types.contains(storageOf(dtypeOf(typed[0]))));
+  };
   for (const Version &version : llvm::reverse(versions))
-    if ((version.types.empty() || (!typed.empty() && version.types.contains(dtypeOf(typed[0])))) &&
+    if ((version.types.empty() || isFor(version.types)) &&
         (!version.applies || version.applies(op)))
       return version;
   return versions.front();
@@ -95,7 +131,10 @@ std::optional<std::string> findRuntimeObstacle(TableOp op) {
   std::optional<std::string> obstacle;
   forEachValue(op, [&](const ArgSpec &arg, Value value) {
     bool limitsRank = !arg.typeVariable.empty() && arg.arity != Arity::Optional && isRanked(value);
-    if (!arg.types.empty() && !arg.types.contains(dtypeOf(value)))
+    bool isWeight =
+        isQuantized(dtypeOf(value)) &&
+        llvm::is_contained({builtin->weights, builtin->bias}, &arg - op.getSpec().operands.data());
+    if (!arg.types.empty() && !arg.types.contains(dtypeOf(value)) && !isWeight)
       obstacle = formatted("TFLite's {0} does not take {1}", kernel, nameOf(dtypeOf(value)));
     else if (limitsRank && (rankOf(value) < builtin->minRank || rankOf(value) > builtin->maxRank))
       obstacle = formatted("TFLite's {0} does not take rank {1}", kernel, rankOf(value));

@@ -17,6 +17,13 @@ struct Version {
   bool (*applies)(Operation *); // and where this holds; may be null
 };
 
+/// How the quantization of an op's results is tied to that of its operands.
+enum class Scales : uint8_t {
+  Free,  // the kernel rescales
+  Same,  // it only moves or compares the stored integers
+  Fixed, // it dictates the scale and the zero point of its result
+};
+
 struct Builtin {
   tflite::BuiltinOperator code = {};
   tflite::BuiltinOptions options = {};
@@ -26,6 +33,19 @@ struct Builtin {
   // The kernel's limits on the rank of the values of type `T`.
   int64_t minRank = 0, maxRank = kMaxRank;
   int64_t maxBroadcastRank = kMaxRank; // holds only if the operands' shapes may differ
+
+  uint64_t stateOperands = 0; // a bit for each operand that the kernel updates in place
+
+  Scales scales = Scales::Free;
+  double fixedScale = 0; // for int8; uint8 adds 128 to the zero point
+  int64_t fixedZeroPoint = 0;
+  // Positions of operands and of an axis of the weights, or -1.
+  int weights = -1, channelAxis = -1, bias = -1;
+  bool isHybrid = false; // takes quantized weights together with a float input
+
+  bool isState(OpOperand &use) const {
+    return use.getOperandNumber() < 64 && (stateOperands >> use.getOperandNumber()) & 1;
+  }
 
   /// Null for an op that is not an operator in the file, such as a constant.
   static const Builtin *of(Operation *op);
@@ -43,5 +63,8 @@ bool broadcastsTooFar(TableOp op);
 
 /// Why the runtime's kernel cannot run `op`, or nothing if it can.
 std::optional<std::string> findRuntimeObstacle(TableOp op);
+
+/// Checks what the kernel demands of the shapes and constants of `op`.
+Error checkOperands(TableOp op);
 
 } // namespace skerry::tfl

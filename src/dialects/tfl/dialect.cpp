@@ -1,23 +1,51 @@
+#include "dialects/canonical_forms.h"
+#include "dialects/table/hooks.h"
+#include "dialects/tfl/control_node.h"
 #include "dialects/tfl/ops.h"
 
-#include "llvm/ADT/TypeSwitch.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Transforms/InliningUtils.h"
 
 #include "dialects/tfl/dialect.cpp.inc"
-#define GET_ATTRDEF_CLASSES
-#include "dialects/tfl/attrs.cpp.inc"
 
 namespace skerry::tfl {
 
 #include "dialects/tfl/ops.cpp.inc"
 
+namespace {
+
+struct Inliner final : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Operation *, bool) const override { return true; }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const override { return true; }
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
+};
+
+Error checkRegions(TableOp op) {
+  for (Region &region : op->getRegions())
+    if (!region.hasOneBlock() || region.front().empty() || !isa<YieldOp>(region.front().back()))
+      return fail("needs regions of one block that ends in tfl.yield");
+  return Error::success();
+}
+
+} // namespace
+
 void TflDialect::initialize() {
-  addAttributes<
-#define GET_ATTRDEF_LIST
-#include "dialects/tfl/attrs.cpp.inc"
-      >();
+  addTypesAndAttributes();
   addTableOps(*this, kOps);
+  addInterfaces<Inliner>();
+
+  Verifiers verifiers(getContext());
+  verifiers.add<WhileOp, IfOp, ControlNodeOp, CustomTfOp>(checkRegions);
+  OpHooks &node = OpHooks::of(ControlNodeOp::spec().nameIn(getContext()));
+  node.parse = parseControlNode;
+  node.print = printControlNode;
+}
+
+void TflDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
+  CanonicalForms::collect(*this, patterns);
 }
 
 Operation *TflDialect::materializeConstant(OpBuilder &builder, Attribute value, Type type,
@@ -26,9 +54,15 @@ Operation *TflDialect::materializeConstant(OpBuilder &builder, Attribute value, 
     return nullptr;
   if (arith::ConstantOp::isBuildableWith(value, type) && toDType(type) != DType::String)
     return arith::ConstantOp::create(builder, location, type, cast<TypedAttr>(value));
-  const OpSpec &spec = isa<UnitAttr>(value) ? NoValueOp::spec() : PseudoConstOp::spec();
-  return builder.create(OperationState(location, spec.nameIn(getContext()), {}, type,
-                                       builder.getNamedAttr("value", value)));
+  bool hasScale = isa<quant::QuantizedType>(getElementTypeOrSelf(type));
+  const OpSpec &spec = isa<UnitAttr>(value) ? NoValueOp::spec()
+                       : hasScale           ? PseudoQconstOp::spec()
+                                            : PseudoConstOp::spec();
+  OperationState state(location, spec.nameIn(getContext()), {}, type,
+                       builder.getNamedAttr("value", value));
+  if (hasScale)
+    state.addAttribute("qtype", TypeAttr::get(type));
+  return builder.create(state);
 }
 
 Value createConstant(OpBuilder &builder, Location location, const Tensor &value) {
@@ -37,15 +71,5 @@ Value createConstant(OpBuilder &builder, Location location, const Tensor &value)
       ->materializeConstant(builder, toAttribute(context, value), typeOf(context, value), location)
       ->getResult(0);
 }
-
-Attribute MirrorPadAttr::parse(AsmParser &parser, Type) {
-  StringRef mode;
-  if (succeeded(parser.parseOptionalKeyword(&mode, {"REFLECT", "SYMMETRIC"})))
-    return get(parser.getContext(), mode);
-  parser.emitError(parser.getCurrentLocation(), "expected REFLECT or SYMMETRIC");
-  return {};
-}
-
-void MirrorPadAttr::print(AsmPrinter &printer) const { printer << ' ' << getMode(); }
 
 } // namespace skerry::tfl

@@ -5,6 +5,9 @@
 #include "dialects/tf_type/constants.h"
 
 #include "dialects/tfl/dialect.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "dialects/tfl/types.h.inc"
+
 #define GET_ATTRDEF_CLASSES
 #include "dialects/tfl/attrs.h.inc"
 

@@ -95,7 +95,7 @@ std::vector<Job> planJobs(ArrayRef<PlacedBuffer> buffers) {
   return jobs;
 }
 
-Error writePiece(const Job &job, Scratch &scratch, const OutputFile &file) {
+Error writePiece(const Job &job, Scratch &scratch, const Output &file) {
   const auto &[bytes, offset] = job.buffers.front();
   if (job.offset == 0) {
     char length[4];
@@ -108,7 +108,7 @@ Error writePiece(const Job &job, Scratch &scratch, const OutputFile &file) {
   return Error::success();
 }
 
-Error writeRun(ArrayRef<PlacedBuffer> run, Scratch &scratch, const OutputFile &file) {
+Error writeRun(ArrayRef<PlacedBuffer> run, Scratch &scratch, const Output &file) {
   // The image starts 16 bytes early: that leaves room for a length, and keeps the alignment.
   uint64_t origin = run.front().offset - 16;
   MutableArrayRef<char> image = scratch.take(run.back().offset + run.back().bytes->size() - origin);
@@ -158,7 +158,7 @@ std::vector<size_t> findFirstEqual(ArrayRef<const Tensor *> tensors) {
   return {first.begin(), first.end()};
 }
 
-Error writeBuffers(ArrayRef<PlacedBuffer> buffers, const OutputFile &file) {
+Error writeBuffers(ArrayRef<PlacedBuffer> buffers, const Output &file) {
   std::vector<Job> jobs = planJobs(buffers);
   std::atomic<size_t> next = 0;
   std::once_flag failed;

@@ -19,6 +19,6 @@ struct PlacedBuffer {
 };
 
 /// Writes each buffer after its 4-byte length, on all cores. `buffers` are in the file's order.
-Error writeBuffers(ArrayRef<PlacedBuffer> buffers, const OutputFile &file);
+Error writeBuffers(ArrayRef<PlacedBuffer> buffers, const Output &file);
 
 } // namespace skerry::formats::lite

@@ -25,7 +25,7 @@ class Writer {
 public:
   explicit Writer(const Model &model) : model(model) {}
 
-  Error write(OutputFile &file) {
+  Error write(Output &file) {
     assignBuffers();
     SKERRY_TRY(buildModel());
     std::vector<PlacedBuffer> placed;
@@ -188,6 +188,6 @@ private:
 
 } // namespace
 
-Error writeModel(const Model &model, OutputFile &file) { return Writer(model).write(file); }
+Error writeModel(const Model &model, Output &file) { return Writer(model).write(file); }
 
 } // namespace skerry::formats::lite

@@ -6,6 +6,6 @@
 namespace skerry::formats::lite {
 
 /// Writes `model`. Equal constants share a buffer, and equal models give equal bytes.
-Error writeModel(const Model &model, OutputFile &file);
+Error writeModel(const Model &model, Output &file);
 
 } // namespace skerry::formats::lite

@@ -70,7 +70,7 @@ LogicalResult convert(TableOp op, const SymbolTable &symbols) {
   }
   op->replaceAllUsesWith(regional);
   op.erase();
-  return verifyControlFlow(regional);
+  return success();
 }
 
 struct ControlFlowToRegions : impl::ControlFlowToRegionsBase<ControlFlowToRegions> {

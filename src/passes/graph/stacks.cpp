@@ -35,9 +35,8 @@ public:
 
   void convert() {
     Emitter e(stack);
-    Value empty =
-        e.make<EmptyTensorListOp>(listType, {e.integer(-1), e.integer(-1)},
-                                  {{"element_dtype", TypeAttr::get(stack.getElemType())}});
+    Value empty = e.make<EmptyTensorListOp>(makeListType(stack.getElemType()),
+                                            {e.integer(-1), e.integer(-1)});
     e.commit(empty);
     thread(*stack->getBlock(), empty);
     stack->erase();

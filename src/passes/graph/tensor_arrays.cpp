@@ -38,9 +38,8 @@ public:
     for (Operation *close : llvm::make_early_inc_range(array.getHandle().getUsers()))
       close->erase();
     replace(array, [&](Emitter &e) -> SmallVector<Value> {
-      Value list =
-          e.make<TensorListReserveOp>(listType, {elementShape(array, e), array.getSize()},
-                                      {{"element_dtype", TypeAttr::get(array.getDtype())}});
+      Value list = e.make<TensorListReserveOp>(makeListType(array.getDtype()),
+                                               {elementShape(array, e), array.getSize()});
       return {list, list}; // nothing uses the handle any more
     });
     return success();

@@ -72,7 +72,7 @@ struct Family {
       if (Operation *source = member.getDefiningOp(); isSource(source)) {
         family.sources.push_back(source);
         ops.push_back(source);
-        if (Type declared = TableOp(source).get<Type>("element_dtype"))
+        if (Type declared = getContentsType(member))
           dtypes.push_back(toDType(declared));
       }
       for (Operation *op : ops)

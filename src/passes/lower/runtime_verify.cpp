@@ -1,3 +1,4 @@
+#include "dialects/table/hooks.h"
 #include "dialects/tfl/builtin.h"
 #include "passes/lower/passes.h"
 
@@ -15,6 +16,8 @@ struct RuntimeVerify : impl::RuntimeVerifyBase<RuntimeVerify> {
     getOperation().walk([&](TableOp op) {
       if (std::optional<std::string> obstacle = tfl::findRuntimeObstacle(op)) {
         op.emitError(*obstacle);
+        signalPassFailure();
+      } else if (failed(reportInvalid(op, tfl::checkOperands(op)))) {
         signalPassFailure();
       }
     });

@@ -1,0 +1,53 @@
+#include "dialects/tf_device/ops.h"
+
+#include "mlir/Transforms/InliningUtils.h"
+
+#include "dialects/tf_device/dialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "dialects/tf_device/ops.cpp.inc"
+
+namespace skerry::tf_device {
+
+namespace {
+
+struct Inliner final : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Operation *, bool) const override { return true; }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const override { return true; }
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
+};
+
+} // namespace
+
+void TfDeviceDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/tf_device/ops.cpp.inc"
+      >();
+  addInterfaces<Inliner>();
+}
+
+LogicalResult ClusterFuncOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  if (!symbols.lookupNearestSymbolFrom<FuncOp>(*this, getFuncAttr()))
+    return emitOpError("refers to ") << getFuncAttr() << ", which is not a function";
+  return success();
+}
+
+LogicalResult ParallelExecuteOp::verifyRegions() {
+  SmallVector<Type> types;
+  for (Region &region : getRegions())
+    llvm::append_range(types, region.front().getTerminator()->getOperandTypes());
+  if (getRegions().empty() || !llvm::equal(types, getResultTypes()))
+    return emitOpError("needs regions, and the results of each in turn");
+  return success();
+}
+
+ResultRange ParallelExecuteOp::getRegionOutputs(unsigned index) {
+  auto countOf = [](Region &region) { return region.front().getTerminator()->getNumOperands(); };
+  unsigned before = llvm::sum_of(llvm::map_range(getRegions().take_front(index), countOf));
+  return getResults().slice(before, countOf(getRegions()[index]));
+}
+
+} // namespace skerry::tf_device
