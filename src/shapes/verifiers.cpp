@@ -39,7 +39,8 @@ static Error checkSlice(SliceOp op) {
 
 static Error checkSameBatch(BatchMatMulOp op) {
   if (isRanked(op.getX()) && isRanked(op.getY()))
-    for (auto [left, right] : llvm::zip(shapeOf(op.getX()).drop_back(2), shapeOf(op.getY()).drop_back(2)))
+    for (auto [left, right] :
+         llvm::zip(shapeOf(op.getX()).drop_back(2), shapeOf(op.getY()).drop_back(2)))
       SKERRY_TRY(require(!Dim(left).contradicts(right), "does not broadcast its batches"));
   return Error::success();
 }
@@ -47,13 +48,18 @@ static Error checkSameBatch(BatchMatMulOp op) {
 // These three let through what TensorFlow's own IR allows, though its kernels refuse it.
 
 static Error checkReshape(ReshapeOp op) {
-  return llvm::is_contained(findInts(op.getShape()).value_or(Ints()), 0) ? Error::success() : checkResults(op);
+  return llvm::is_contained(findInts(op.getShape()).value_or(Ints()), 0) ? Error::success()
+                                                                         : checkResults(op);
 }
 
-static Error checkConcat(ConcatV2Op op) { return findShape(op.getOperand(0)) == Shape() ? Error::success() : checkOperands(op); }
+static Error checkConcat(ConcatV2Op op) {
+  return findShape(op.getOperand(0)) == Shape() ? Error::success() : checkOperands(op);
+}
 
 static Error checkSqueeze(SqueezeOp op) {
-  return require(!isRanked(op.getInput()) || normalizeAxes(op.getSqueezeDims(), rankOf(op.getInput())), "names an axis that its operand lacks");
+  return require(!isRanked(op.getInput()) ||
+                     normalizeAxes(op.getSqueezeDims(), rankOf(op.getInput())),
+                 "names an axis that its operand lacks");
 }
 
 /// Unlike the other checks, this holds for each of the types that is known.
@@ -96,18 +102,18 @@ static Error checkGradientArgs(BroadcastGradientArgsOp op) {
 void registerShapeVerifiers(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, TfDialect *) {
     Verifiers verifiers(context);
-    verifiers
-        .add<AllOp, AnyOp, BiasAddOp, CumprodOp, CumsumOp, EqualOp, NotEqualOp,
-             GatherV2Op, OneHotOp, PackOp, SelectOp, SelectV2Op, SoftmaxCrossEntropyWithLogitsOp,
-             SparseSoftmaxCrossEntropyWithLogitsOp, SpaceToBatchNDOp, SplitOp, SplitVOp, TensorScatterUpdateOp, UnpackOp, UnsortedSegmentMaxOp, UnsortedSegmentMinOp,
-             UnsortedSegmentProdOp, UnsortedSegmentSumOp>(checkOperands);
+    verifiers.add<AllOp, AnyOp, BiasAddOp, CumprodOp, CumsumOp, EqualOp, NotEqualOp, GatherV2Op,
+                  OneHotOp, PackOp, SelectOp, SelectV2Op, SoftmaxCrossEntropyWithLogitsOp,
+                  SparseSoftmaxCrossEntropyWithLogitsOp, SpaceToBatchNDOp, SplitOp, SplitVOp,
+                  TensorScatterUpdateOp, UnpackOp, UnsortedSegmentMaxOp, UnsortedSegmentMinOp,
+                  UnsortedSegmentProdOp, UnsortedSegmentSumOp>(checkOperands);
     verifiers.add<BatchMatMulOp, BatchMatMulV2Op, BitcastOp, Conv2DOp, Conv3DOp, DynamicStitchOp,
                   MatrixBandPartOp, TileOp, TransposeOp>(checkResults);
     verifiers.add(checkSlice);
     verifiers.add(checkSameBatch);
-verifiers.add(checkReshape);
-verifiers.add(checkConcat);
-verifiers.add(checkSqueeze);
+    verifiers.add(checkReshape);
+    verifiers.add(checkConcat);
+    verifiers.add(checkSqueeze);
     verifiers.add(checkBatchToSpace);
     verifiers.add(checkGradientArgs);
   });

@@ -122,7 +122,7 @@ LogicalResult TfSavedModelDialect::verifyRegionResultAttribute(Operation *op, un
 LogicalResult TfSavedModelDialect::verifyRegionArgAttribute(Operation *op, unsigned region,
                                                             unsigned index, NamedAttribute attr) {
   if (!isExported(op) && op->getParentOp() && op->getParentOp()->hasAttr(kSemantics))
- return op->emitError("only an exported function's arguments can have ") << attr.getName();
+    return op->emitError("only an exported function's arguments can have ") << attr.getName();
   if (attr.getName() == kBoundInput)
     return success(); // the module's verifier has the symbol table to check it
   return verifyRegionResultAttribute(op, region, index, attr);

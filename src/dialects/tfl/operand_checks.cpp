@@ -258,7 +258,7 @@ struct Checks : OpFunctions<Error, const Builtin> {
     on(checkSlice);
     on(checkTranspose);
     on(checkGather);
-on(checkLoop);
+    on(checkLoop);
     on(checkFullyConnected);
     on(checkTransposeConv);
     on(checkLstm<LstmOp>);
