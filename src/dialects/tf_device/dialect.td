@@ -27,12 +27,14 @@ def ReturnOp : Device_Op<"return", [Terminator, Pure]> {
 def LaunchOp : Device_RegionOp<"launch"> {
   let summary = "Runs its ops on one device";
   let arguments = (ins StrAttr:$device);
+  let hasCanonicalizeMethod = 1;
   let regions = (region SizedRegion<1>:$bodyRegion);
 }
 
 def ClusterOp : Device_RegionOp<"cluster"> {
   let summary = "Ops that are compiled together";
   let arguments = (ins OptionalAttr<StrAttr>:$policy);
+  let hasCanonicalizeMethod = 1;
   let regions = (region SizedRegion<1>:$bodyRegion);
 }
 
