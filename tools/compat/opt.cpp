@@ -1,5 +1,6 @@
 #include "compat/opt.h"
 
+#include "compat/analysis_fixtures.h"
 #include "passes/graph/passes.h"
 #include "pipelines/pipelines.h"
 
@@ -20,6 +21,7 @@ int runOpt(int argc, char **argv) {
   registry.insert<cf::ControlFlowDialect, ml_program::MLProgramDialect, scf::SCFDialect,
                   tensor::TensorDialect>();
   registerPasses();
+  registerAnalysisFixtures();
   auto [inputPath, outputPath] =
       registerAndParseCLIOptions(argc, argv, "TensorFlow's and TFLite's passes\n", registry);
 

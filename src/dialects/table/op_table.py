@@ -77,13 +77,18 @@ def read_entry(ops: dict[str, Op], head: str, facts: list[str]) -> None:
     op.facts += [(key, text) for key, _, text in (fact.partition(" ") for fact in facts)]
 
 
+def read_entries(path: Path) -> list[tuple[str, list[str]]]:
+    """The first line of each entry, and its facts."""
+    text = re.sub(r"(?m)^ *#.*\n", "", path.read_text())
+    text = re.sub(r"\n {4,}", " ", text)  # a deeper indent continues the line before
+    entries = [entry.splitlines() for entry in re.split(r"\n+(?=\S)", text.strip())]
+    return [(head.strip(), [fact.strip() for fact in facts]) for head, *facts in entries]
+
+
 def read_tables(paths: list[Path]) -> list[Op]:
     ops: dict[str, Op] = {}
     for path in paths:
-        text = re.sub(r"(?m)^ *#.*\n", "", path.read_text())
-        text = re.sub(r"\n {4,}", " ", text)  # a deeper indent continues the line before
-        for entry in re.split(r"\n+(?=\w)", text.strip()):
-            head, *facts = (line.strip() for line in entry.splitlines())
+        for head, facts in read_entries(path):
             try:
                 read_entry(ops, head, facts)
             except (ValueError, KeyError) as error:

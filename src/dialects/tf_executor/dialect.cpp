@@ -3,6 +3,8 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/FoldInterfaces.h"
+#include "mlir/Transforms/InliningUtils.h"
 
 #include "dialects/tf_executor/dialect.cpp.inc"
 #define GET_TYPEDEF_CLASSES
@@ -12,8 +14,31 @@
 
 namespace skerry::tf_executor {
 
+namespace {
+
+struct Inliner final : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
+  bool isLegalToInline(Region *target, Region *source, bool, IRMapping &) const override {
+    return isa<IslandOp>(target->getParentOp()) && source->hasOneBlock();
+  }
+};
+
+/// A constant stays in its island, whose edges say when it is dead.
+struct Folder final : DialectFoldInterface {
+  using DialectFoldInterface::DialectFoldInterface;
+
+  bool shouldMaterializeInto(Region *region) const override {
+    return isa<IslandOp>(region->getParentOp());
+  }
+};
+
+} // namespace
+
 void TfExecutorDialect::initialize() {
   addTypes<ControlType, TokenType>();
+  addInterfaces<Inliner, Folder>();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/tf_executor/ops.cpp.inc"

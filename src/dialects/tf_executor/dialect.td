@@ -42,6 +42,7 @@ class Executor_Node<string mnemonic, dag inputs, dag outputs>
 
 def GraphOp : Executor_Op<"graph", [SingleBlockImplicitTerminator<"FetchOp">]> {
   let summary = "Holds the nodes of a graph";
+  let hasCanonicalizeMethod = 1;
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$bodyRegion);
 }
@@ -53,6 +54,7 @@ def FetchOp : Executor_Terminator<"fetch", "GraphOp"> {
 def IslandOp : Executor_Op<"island", [HasParent<"GraphOp">,
                                       SingleBlockImplicitTerminator<"YieldOp">]> {
   let summary = "One node, made of ops that run in order";
+  let hasCanonicalizeMethod = 1;
   let arguments = (ins Variadic<Control>:$controlInputs);
   let results = (outs Variadic<AnyType>:$outputs, Control:$control);
   let regions = (region SizedRegion<1>:$bodyRegion);
@@ -111,6 +113,7 @@ def NextIterationSinkOp : Executor_Op<"NextIteration.Sink", [HasParent<"GraphOp"
 
 def ControlTriggerOp : Executor_Node<"ControlTrigger", (ins), (outs)> {
   let summary = "Runs after its inputs, even if they are dead";
+  let hasCanonicalizeMethod = 1;
   let hasVerifier = 0;
   let hasCustomAssemblyFormat = 0;
   let assemblyFormat = "$controlInputs attr-dict";

@@ -1,5 +1,5 @@
 // The syntax of the `tf_executor` ops that ODS cannot describe.
-#include "dialects/tf_executor/ops.h"
+#include "dialects/tf_executor/islands.h"
 
 namespace skerry::tf_executor {
 
@@ -199,13 +199,13 @@ ParseResult IslandOp::parse(OpAsmParser &parser, OperationState &state) {
 void IslandOp::print(OpAsmPrinter &printer) {
   if (!getControlInputs().empty())
     printer << '(' << getControlInputs() << ')';
-  Operation &first = getBody()->front(), &yield = getBody()->back();
+  Operation *wrapped = getWrappedOp(*this);
   // The short form has room for one location and no attributes.
-  if (first.getNextNode() != &yield || !llvm::equal(first.getResults(), yield.getOperands()) ||
-      first.getLoc() != getLoc() || yield.getLoc() != getLoc() || !(*this)->getAttrs().empty())
+  if (!wrapped || wrapped->getLoc() != getLoc() || getBody()->back().getLoc() != getLoc() ||
+      !(*this)->getAttrs().empty())
     return printBody(printer, *this);
   printer << " wraps ";
-  printer.printGenericOp(&first);
+  printer.printGenericOp(wrapped);
 }
 
 } // namespace skerry::tf_executor

@@ -1,1 +1,1 @@
-skerry_passes(control skerry_rewrite)
+skerry_passes(control skerry_rewrite MLIRControlFlowDialect MLIRSCFDialect MLIRTensorDialect)

@@ -1,4 +1,5 @@
 #include "dialects/tf/control_flow.h"
+#include "passes/control/conversion.h"
 #include "passes/control/passes.h"
 
 namespace skerry::control {
@@ -10,81 +11,130 @@ namespace {
 
 using namespace tf;
 
-Value toBool(OpBuilder &builder, Location location, Value condition) {
-  if (dtypeOf(condition) == DType::Bool && findShape(condition) == Shape())
-    return condition;
-  return create<ToBoolOp>(builder, location, RankedTensorType::get({}, builder.getI1Type()),
-                          condition)
-      .getResult();
+bool haveSameElements(TypeRange left, TypeRange right) {
+  return llvm::equal(left, right,
+                     [](Type one, Type other) { return toDType(one) == toDType(other); });
 }
 
-/// Fills `region` with a call of `callee`, and a yield of its results.
-LogicalResult fillWithCall(Region &region, FuncOp callee, ValueRange arguments, bool isCondition) {
-  Operation *op = region.getParentOp();
-  auto hasSameElements = [](Type left, Type right) { return toDType(left) == toDType(right); };
-  if (!callee || !llvm::equal(arguments.getTypes(), callee.getArgumentTypes(), hasSameElements) ||
-      (isCondition ? callee.getNumResults() != 1
-                   : !llvm::equal(op->getResultTypes(), callee.getResultTypes(), hasSameElements)))
-    return emitError(op->getLoc(),
-                     "a function of it is missing or does not fit it\nExport the model again.");
-
-  OpBuilder builder = OpBuilder::atBlockEnd(&region.front());
-  SmallVector<Value> operands;
-  for (auto [argument, type] : llvm::zip(arguments, callee.getArgumentTypes()))
-    operands.push_back(argument.getType() == type
-                           ? argument
-                           : create<CastOp>(builder, op->getLoc(), type, argument).getResult());
-  SmallVector<Value> results(
-      func::CallOp::create(builder, op->getLoc(), callee, operands).getResults());
-  if (isCondition)
-    results.front() = toBool(builder, op->getLoc(), results.front());
-  create<YieldOp>(builder, op->getLoc(), {}, results);
-  return success();
+LogicalResult refuse(Operation *op) {
+  return emitError(op->getLoc(),
+                   "a function of it is missing or does not fit it\nExport the model again.");
 }
 
-LogicalResult convert(TableOp op, const SymbolTable &symbols) {
-  OpBuilder builder(op);
-  SmallVector<Attribute> callees;
-  Operation *regional = nullptr;
-  if (auto loop = dyn_cast<WhileOp>(op.getOperation())) {
-    callees = {loop.getCond(), loop.getBody()};
-    regional = createControlFlow(builder, op.getLoc(), WhileRegionOp::spec(), op->getResultTypes(),
-                                 op->getOperands());
-  } else if (auto choice = dyn_cast<IfOp>(op.getOperation())) {
-    callees = {choice.getThenBranch(), choice.getElseBranch()};
-    regional = createControlFlow(builder, op.getLoc(), IfRegionOp::spec(), op->getResultTypes(),
-                                 toBool(builder, op.getLoc(), choice.getCond()));
-  } else {
-    llvm::append_range(callees, op.get<ArrayAttr>("branches"));
-    regional = createControlFlow(builder, op.getLoc(), CaseRegionOp::spec(), op->getResultTypes(),
-                                 op.getOperand(0), callees.size());
-  }
-  regional->setAttr("is_stateless", op.get<Attribute>("is_stateless"));
-  for (auto [region, name] : llvm::zip(regional->getRegions(), callees)) {
-    auto callee = symbols.lookup<FuncOp>(cast<SymbolRefAttr>(name).getRootReference());
-    ValueRange arguments =
-        isLoop(regional) ? ValueRange(region.getArguments()) : op->getOperands().drop_front();
-    if (failed(fillWithCall(region, callee, arguments,
-                            isLoop(regional) && &region == &conditionOf(regional))))
-      return failure();
-  }
+/// Fills `region` with a call of `callee` on `captures`, or else on arguments of its own, and
+/// returns the yield of its results.
+Operation *fillWithCall(Region &region, FuncOp callee, std::optional<ValueRange> captures = {}) {
+  Location location = region.getLoc();
+  Block &block = region.emplaceBlock();
+  if (!captures)
+    block.addArguments(callee.getArgumentTypes(),
+                       SmallVector<Location>(callee.getNumArguments(), location));
+  OpBuilder builder = OpBuilder::atBlockEnd(&block);
+  auto call =
+      func::CallOp::create(builder, location, callee,
+                           castTo(builder, location, captures.value_or(block.getArguments()),
+                                  callee.getArgumentTypes()));
+  return create<YieldOp>(builder, location, {}, call.getResults());
+}
+
+Operation *replaceByRegions(Operation *op, const OpSpec &spec, ValueRange operands,
+                            ArrayRef<NamedAttribute> attrs, unsigned regions) {
+  OperationState state(op->getLoc(), spec.nameIn(op->getContext()), operands, op->getResultTypes(),
+                       attrs);
+  while (state.regions.size() < regions)
+    state.addRegion();
+  Operation *regional = OpBuilder(op).create(state);
   op->replaceAllUsesWith(regional);
-  op.erase();
-  return success();
+  return regional;
 }
 
 struct ControlFlowToRegions : impl::ControlFlowToRegionsBase<ControlFlowToRegions> {
   using Base::Base;
 
   void runOnOperation() override {
-    SymbolTable symbols(getOperation());
+    SymbolTableCollection symbols;
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
-      return isa<IfOp, CaseOp, WhileOp>(op) ? convert(TableOp(op), symbols) : success();
+      if (!isa<IfOp, CaseOp, WhileOp, GeneratorDatasetOp>(op))
+        return success();
+      SmallVector<FuncOp> callees;
+      for (Attribute name : getFunctionNames(TableOp(op)))
+        callees.push_back(symbols.lookupNearestSymbolFrom<FuncOp>(op, cast<SymbolRefAttr>(name)));
+      if (callees.empty() || llvm::is_contained(callees, FuncOp()) || failed(convert(op, callees)))
+        return refuse(op);
+      op->erase();
+      return success();
     });
     if (result.wasInterrupted())
       signalPassFailure();
   }
+
+  /// In the order of the regions.
+  static SmallVector<Attribute> getFunctionNames(TableOp op) {
+    SmallVector<Attribute> names;
+    for (StringRef role :
+         {"then_branch", "else_branch", "cond", "body", "init_func", "next_func", "finalize_func"})
+      if (auto name = op.get<Attribute>(role))
+        names.push_back(name);
+    if (auto branches = op.get<ArrayAttr>("branches"))
+      llvm::append_range(names, branches);
+    return names;
+  }
+
+  LogicalResult convert(Operation *op, MutableArrayRef<FuncOp> callees) {
+    if (isa<WhileOp>(op))
+      return convertLoop(op, callees[0], callees[1]);
+    if (!isa<GeneratorDatasetOp>(op))
+      return convertBranches(op, callees);
+    NamedAttrList attrs(op->getAttrDictionary());
+    for (StringRef role : {"init_func", "next_func", "finalize_func"})
+      attrs.erase(role);
+    Operation *regional = replaceByRegions(op, GeneratorDatasetRegionOp::spec(), op->getOperands(),
+                                           attrs, callees.size());
+    for (auto [region, callee] : llvm::zip(regional->getRegions(), callees))
+      fillWithCall(region, callee);
+    return success();
+  }
+
+  static LogicalResult convertBranches(Operation *op, MutableArrayRef<FuncOp> callees) {
+    ValueRange arguments = op->getOperands().drop_front();
+    for (FuncOp callee : callees)
+      if (!haveSameElements(arguments, callee.getArgumentTypes()) ||
+          !haveSameElements(op->getResultTypes(), callee.getResultTypes()))
+        return failure();
+    OpBuilder builder(op);
+    Value selector = op->getOperand(0);
+    SmallVector<NamedAttribute> attrs = getExecutionAttrs(op);
+    if (isa<IfOp>(op)) {
+      selector = toScalarBool(builder, op->getLoc(), selector);
+      attrs.emplace_back("_then_func_name", callees[0].getSymNameAttr());
+      attrs.emplace_back("_else_func_name", callees[1].getSymNameAttr());
+    }
+    Operation *regional =
+        replaceByRegions(op, isa<IfOp>(op) ? IfRegionOp::spec() : CaseRegionOp::spec(), selector,
+                         attrs, callees.size());
+    for (auto [region, callee] : llvm::zip(regional->getRegions(), callees))
+      fillWithCall(region, callee, arguments);
+    return success();
+  }
+
+  LogicalResult convertLoop(Operation *op, FuncOp condition, FuncOp body) {
+    auto isCarried = [&](TypeRange types) { return haveSameElements(types, op->getResultTypes()); };
+    if (condition.getNumResults() != 1 || !isCarried(op->getOperandTypes()) ||
+        !isCarried(condition.getArgumentTypes()) || !isCarried(body.getArgumentTypes()) ||
+        !isCarried(body.getResultTypes()))
+      return failure();
+    Operation *loop =
+        replaceByRegions(op, WhileRegionOp::spec(), op->getOperands(), getExecutionAttrs(op), 2);
+    fillWithCall(bodyOf(loop), body);
+    Operation *yield = fillWithCall(conditionOf(loop), condition);
+    OpBuilder builder(yield);
+    yield->setOperand(0, toScalarBool(builder, op->getLoc(), yield->getOperand(0)));
+    if (allowPassthroughArgs)
+      yield->insertOperands(1, conditionOf(loop).getArguments());
+    return success();
+  }
 };
 
 } // namespace
+
 } // namespace skerry::control

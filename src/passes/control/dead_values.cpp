@@ -1,5 +1,6 @@
 #include "passes/control/dead_values.h"
 
+#include "analysis/op_effects.h"
 #include "dialects/tf/control_flow.h"
 
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -9,11 +10,23 @@ namespace {
 
 using namespace tf;
 
+bool isStructuralYield(Operation *op) {
+  return isa<YieldOp>(op) && isControlFlow(op->getParentOp());
+}
+
+bool isRemovable(Operation *op) {
+  return op->isRegistered() ? wouldOpBeTriviallyDead(op) : isStateless(op);
+}
+
 class Liveness {
 public:
-  explicit Liveness(FuncOp function) {
-    function.getBody().walk([&](Operation *op) {
-      if (!isControlFlow(op) && !isa<YieldOp>(op) && !wouldOpBeTriviallyDead(op))
+  explicit Liveness(Operation *root) : root(root) {
+    markOp(root);
+    for (Value result : root->getResults())
+      if (!result.use_empty())
+        markValue(result);
+    root->walk([&](Operation *op) {
+      if (!isControlFlow(op) && !isStructuralYield(op) && !isRemovable(op))
         markOp(op);
     });
     while (!pending.empty())
@@ -31,7 +44,7 @@ private:
 
   /// An op needs its operands, and the control flow around it needs its conditions.
   void markOp(Operation *op) {
-    for (; !isa<FuncOp>(op) && ops.insert(op).second; op = op->getParentOp())
+    for (; op != root->getParentOp() && ops.insert(op).second; op = op->getParentOp())
       for (Value operand : (isLoop(op) ? yieldOf(conditionOf(op)) : op)->getOperands())
         markValue(operand);
   }
@@ -39,6 +52,8 @@ private:
   void markSources(Value value) {
     auto argument = dyn_cast<BlockArgument>(value);
     Operation *op = argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+    if (!root->isAncestor(op))
+      return;
     markOp(op);
     if (!isControlFlow(op))
       return;
@@ -51,6 +66,7 @@ private:
       markValue(op->getOperand(position));
   }
 
+  Operation *root;
   DenseSet<Operation *> ops;
   DenseSet<Value> values;
   SmallVector<Value> pending;
@@ -58,12 +74,12 @@ private:
 
 } // namespace
 
-void eraseDeadValues(FuncOp function) {
-  Liveness live(function);
+void eraseDeadValues(Operation *root) {
+  Liveness live(root);
   SmallVector<Operation *> dead;
   SmallVector<std::pair<Operation *, llvm::BitVector>> partlyDead;
-  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!live.contains(op) && !isa<YieldOp>(op)) {
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!live.contains(op) && !isStructuralYield(op)) {
       dead.push_back(op);
       return WalkResult::skip();
     }

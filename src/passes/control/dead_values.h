@@ -4,8 +4,8 @@
 
 namespace skerry::control {
 
-/// Erases whatever neither a result of `function` nor an effect depends on. That includes values
-/// that a loop carries only to compute their own next value.
-void eraseDeadValues(FuncOp function);
+/// Erases whatever neither a result of `root` nor an effect depends on. That includes values that a
+/// loop carries only to compute their own next value. `root` is a function or a loop.
+void eraseDeadValues(Operation *root);
 
 } // namespace skerry::control

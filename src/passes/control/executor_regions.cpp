@@ -13,13 +13,6 @@ Type getCarriedType(Type type) {
       toElementType(type.getContext(), toDType(type).value_or(DType::Variant)));
 }
 
-SmallVector<Value> getInputs(Operation *node) {
-  SmallVector<Value> inputs(node->getOperands());
-  visitUsedValuesDefinedAbove(node->getRegions(),
-                              [&](OpOperand *use) { inputs.push_back(use->get()); });
-  return inputs;
-}
-
 Operation *replaceByCopy(Operation *node, Value value) {
   OpBuilder builder(node), detached(node->getContext());
   bool isRef = isa<tf_type::RefType>(getElementTypeOrSelf(value));
@@ -49,27 +42,6 @@ GraphOp createGraph(Region &region, ValueRange results, ValueRange controls) {
 
 void moveInto(GraphOp graph, Operation *node) {
   node->moveBefore(graph.getBody()->getTerminator());
-}
-
-void prune(GraphOp graph) {
-  Block *nodes = graph.getBody();
-  DenseSet<Operation *> needed;
-  SmallVector<Operation *> pending = {nodes->getTerminator()};
-  while (!pending.empty()) {
-    Operation *node = pending.pop_back_val();
-    if (!node || node->getBlock() != nodes || !needed.insert(node).second)
-      continue;
-    for (Value input : getInputs(node))
-      pending.push_back(input.getDefiningOp());
-    if (auto source = dyn_cast<NextIterationSourceOp>(node))
-      llvm::append_range(pending, source.getToken().getUsers());
-  }
-  for (Operation &node : llvm::make_early_inc_range(*nodes)) {
-    if (!needed.contains(&node)) {
-      node.dropAllUses();
-      node.erase();
-    }
-  }
 }
 
 LogicalResult refuseUnstructured(Operation *node) {

@@ -2,7 +2,7 @@
 // move them into graphs of their own, inside an island with an `IfRegion` or a `WhileRegion`.
 #pragma once
 
-#include "dialects/tf_executor/ops.h"
+#include "dialects/tf_executor/islands.h"
 
 namespace skerry::control {
 
@@ -17,17 +17,11 @@ Type getCarriedType(Type type);
 /// results. The island waits for the node's control edges.
 Operation *replaceByCopy(Operation *node, Value value);
 
-/// The values that `node` waits for or uses, also inside its regions.
-SmallVector<Value> getInputs(Operation *node);
-
 /// Fills `region` with an empty graph that fetches `results`, and a yield of those.
 tf_executor::GraphOp createGraph(Region &region, ValueRange results, ValueRange controls = {});
 
 /// Moves `node` to the end of `graph`.
 void moveInto(tf_executor::GraphOp graph, Operation *node);
-
-/// Erases the nodes of `graph` that its fetch does not depend on.
-void prune(tf_executor::GraphOp graph);
 
 /// Reports that the control flow at `node` is not of a form that TensorFlow's API builds.
 LogicalResult refuseUnstructured(Operation *node);

@@ -1,0 +1,198 @@
+#include "analysis/resource_aliases.h"
+
+#include "analysis/op_effects.h"
+#include "dialects/tf/control_flow.h"
+#include "dialects/tf_device/ops.h"
+#include "dialects/tf_executor/ops.h"
+
+namespace skerry {
+
+/// The `shared_name` by which eager TensorFlow asks for a resource of its own.
+constexpr StringRef kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+
+bool isResource(Value value) { return toDType(value.getType()) == DType::Resource; }
+
+/// The ways that handles take through one function.
+class ResourceAliases::Flow {
+public:
+  explicit Flow(ResourceAliases &aliases) : aliases(aliases) {}
+
+  void addArguments(FuncOp function) {
+    for (BlockArgument argument : llvm::make_filter_range(function.getArguments(), isResource)) {
+      Attribute unique = function.getArgAttr(argument.getArgNumber(), "tf._resource_arg_unique_id");
+      seed(argument, unique ? aliases.idOf(ArrayAttr::get(function.getContext(),
+                                                          {function.getSymNameAttr(), unique}))
+                            : ++aliases.lastId);
+    }
+  }
+
+  void add(Operation *op) {
+    if (auto sink = dyn_cast<tf_executor::NextIterationSinkOp>(op))
+      return connect(sink.getInput(), sink.getToken().getDefiningOp()->getResult(0));
+    if (op->getNumRegions() > 0 && onlyRunsRegions(op))
+      return addRegions(op);
+    if (llvm::none_of(op->getResults(), isResource) || isa<tf_executor::NextIterationSourceOp>(op))
+      return;
+    if (isa<tf::IdentityNOp>(op))
+      return connect(op->getOperands(), op->getResults());
+    if (isa<tf::IdentityOp, tf::CastOp, tf::TPUReplicatedInputOp, tf::TPUPartitionedInputOp,
+            tf::TPUPartitionedInputV2Op>(op) ||
+        isa_and_present<tf_executor::TfExecutorDialect>(op->getDialect())) {
+      for (Value operand : op->getOperands())
+        for (Value result : op->getResults())
+          connect(operand, result);
+      return;
+    }
+    for (OpResult result : llvm::make_filter_range(op->getResults(), isResource))
+      if (!addCallResult(result))
+        seed(result, findOrigin(op));
+  }
+
+  /// Gives each handle the resources of all that flow into it.
+  void propagate() {
+    for (auto &[source, targets] : edges)
+      if (!reached.contains(source))
+        seed(source, kUnknownResource);
+    while (!pending.empty()) {
+      auto [handle, id] = pending.pop_back_val();
+      Ids &known = aliases.ids[handle];
+      auto *place = llvm::lower_bound(known, id);
+      if (place != known.end() && *place == id)
+        continue;
+      known.insert(place, id);
+      if (auto targets = edges.find(handle); targets != edges.end())
+        for (Value target : targets->second)
+          pending.emplace_back(target, id);
+    }
+  }
+
+private:
+  void seed(Value handle, ResourceId id) {
+    reached.insert(handle);
+    pending.emplace_back(handle, id);
+  }
+
+  void connect(Value from, Value to) {
+    if (!isResource(from) || !isResource(to))
+      return;
+    edges[from].push_back(to);
+    reached.insert(to);
+  }
+
+  void connect(ValueRange from, ValueRange to) {
+    for (auto [source, target] : llvm::zip(from, to))
+      connect(source, target);
+  }
+
+  void addRegions(Operation *op) {
+    if (tf::isLoop(op)) {
+      connect(op->getOperands(), op->getResults());
+      connect(tf::yieldOf(tf::bodyOf(op))->getOperands(), op->getResults());
+      for (Region &region : op->getRegions())
+        connect(op->getResults(), region.getArguments());
+    } else if (auto replicate = dyn_cast<tf_device::ReplicateOp>(op)) {
+      for (BlockArgument argument : replicate.getBody()->getArguments())
+        for (OpOperand &operand : replicate.getOperandsFor(argument))
+          connect(operand.get(), argument);
+      for (OpResult result : op->getResults())
+        connect(replicate.getBody()->back().getOperand(result.getResultNumber() / replicate.getN()),
+                result);
+    } else if (auto parallel = dyn_cast<tf_device::ParallelExecuteOp>(op)) {
+      for (auto [index, region] : llvm::enumerate(op->getRegions()))
+        connect(tf::yieldOf(region)->getOperands(), parallel.getRegionOutputs(index));
+    } else if (tf::isBranching(op) || isa<tf_executor::GraphOp, tf_executor::IslandOp,
+                                          tf_device::LaunchOp, tf_device::ClusterOp>(op)) {
+      for (Region &region : op->getRegions())
+        connect(tf::yieldOf(region)->getOperands(), op->getResults());
+    }
+  }
+
+  /// Fails if `result` may be other than an operand of its op.
+  bool addCallResult(OpResult result) {
+    Operation *op = result.getOwner();
+    if (!onlyRunsFunctions(op) || isa<tf::XlaCallModuleOp>(op))
+      return false;
+    SmallVector<FuncOp> callees = findCallees(op, aliases.symbols);
+    ValueRange inputs = op->getOperands().drop_front(isa<tf::IfOp, tf::CaseOp>(op));
+    if (auto loop = dyn_cast<tf::WhileOp>(op)) {
+      connect(op->getOperand(result.getResultNumber()), result);
+      callees = {aliases.symbols.lookupNearestSymbolFrom<FuncOp>(op, loop.getBody())};
+      inputs = op->getResults();
+    }
+    for (FuncOp callee : callees) {
+      auto positions = aliases.findPassedArguments(callee, result.getResultNumber());
+      if (!positions || callee.getNumArguments() > inputs.size())
+        return false;
+      for (unsigned position : *positions)
+        connect(inputs[position], result);
+    }
+    return true;
+  }
+
+  ResourceId findOrigin(Operation *op) {
+    const OpEffects *facts = OpEffects::of(op);
+    Builder builder(op);
+    if (facts && !facts->refersTo.empty())
+      return aliases.idOf(builder.getStringAttr(facts->refersTo));
+    if (!facts || !facts->allocates)
+      return kUnknownResource;
+    auto name = op->getAttrOfType<StringAttr>("shared_name");
+    if (!name || name.empty() || name == kAnonymous)
+      return ++aliases.lastId;
+    auto container = op->getAttrOfType<StringAttr>("container");
+    return aliases.idOf(
+        builder.getArrayAttr({container ? container : builder.getStringAttr(""), name}));
+  }
+
+  ResourceAliases &aliases;
+  DenseMap<Value, SmallVector<Value, 2>> edges;
+  DenseSet<Value> reached;
+  SmallVector<std::pair<Value, ResourceId>> pending;
+};
+
+void ResourceAliases::analyse(FuncOp function) {
+  if (!function || function.isExternal() || !analysed.insert(function).second)
+    return;
+  Flow flow(*this);
+  flow.addArguments(function);
+  function.getBody().walk([&](Operation *op) { flow.add(op); });
+  flow.propagate();
+}
+
+std::optional<SmallVector<unsigned>> ResourceAliases::findPassedArguments(FuncOp function,
+                                                                          unsigned result) {
+  if (!function || !function.getBody().hasOneBlock() || result >= function.getNumResults())
+    return std::nullopt;
+  Value returned = function.front().back().getOperand(result);
+  if (isUnknown(returned))
+    return std::nullopt;
+  SmallVector<unsigned> positions;
+  llvm::SmallDenseSet<ResourceId> passed;
+  for (BlockArgument argument : llvm::make_filter_range(function.getArguments(), isResource)) {
+    if (mayAlias(argument, returned)) {
+      positions.push_back(argument.getArgNumber());
+      passed.insert_range(idsOf(argument));
+    }
+  }
+  return passed.size() == idsOf(returned).size() ? std::optional(positions) : std::nullopt;
+}
+
+ArrayRef<ResourceId> ResourceAliases::idsOf(Value handle) {
+  analyse(handle.getParentRegion()->getParentOfType<FuncOp>());
+  auto found = ids.find(handle);
+  return found == ids.end() ? ArrayRef(kUnknownResource) : found->second;
+}
+
+bool ResourceAliases::mayAlias(Value left, Value right) {
+  return isUnknown(left) || isUnknown(right) || llvm::any_of(idsOf(left), [&](ResourceId id) {
+           return llvm::binary_search(idsOf(right), id);
+         });
+}
+
+ResourceId ResourceAliases::idOf(Attribute key) {
+  auto [entry, isNew] = idsByKey.try_emplace(key, lastId + 1);
+  lastId += isNew;
+  return entry->second;
+}
+
+} // namespace skerry
