@@ -44,15 +44,15 @@ void addPreparePasses(OpPassManager &passes, StringRef folder) {
 
 void addLowerPasses(OpPassManager &passes) {
   passes.addPass(lower::createUnfreezeMutableGlobalTensors());
-  passes.addPass(lower::createLegalizeHashtables());
+  passes.addPass(lower::createLegalizeHashtables({.requireContents = true}));
   OpPassManager &functions = passes.nest<FuncOp>();
   functions.addPass(lower::createCaseToIf());
   functions.addPass(lower::createLowerTensorLists());
   functions.addPass(lower::createIdentifyDilatedConv());
-  functions.addPass(lower::createPrepareTf());
+  functions.addPass(lower::createDecomposeTf());
   functions.addPass(control::createSimplifyControlFlow());
   functions.addPass(graph::createFoldConstants());
-  functions.addPass(lower::createLegalizeTf());
+  functions.addPass(lower::createLowerTf());
 }
 
 void addOptimizePasses(OpPassManager &passes) {

@@ -99,7 +99,9 @@ void addElementwiseRules(Rules &rules) {
   rules.add<AsinOp, AcosOp, AtanOp, AsinhOp, AcoshOp, AtanhOp, LgammaOp, DigammaOp, ErfinvOp,
             InvertOp, BucketizeOp, RealOp, ImagOp, ComplexAbsOp, AngleOp, ConjOp>(likeFirstOperand);
   rules.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
-            FakeQuantWithMinMaxVarsPerChannelOp>(likeFirstOperand);
+            FakeQuantWithMinMaxVarsPerChannelOp, DequantizeOp, QuantizeAndDequantizeOp,
+            QuantizeAndDequantizeV2Op, QuantizeAndDequantizeV3Op, QuantizeAndDequantizeV4Op>(
+      likeFirstOperand);
   rules.add<ModOp, TruncateModOp, Atan2Op, XlogyOp, Xlog1pyOp, XdivyOp, ApproximateEqualOp,
             ComplexOp, BitwiseAndOp, BitwiseOrOp, BitwiseXorOp, LeftShiftOp, RightShiftOp>(
       broadcastAll);

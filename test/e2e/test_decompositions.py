@@ -182,6 +182,43 @@ def test_fake_quantization(bounds, narrow):
     check(lambda x: quantize(x, *bounds, 5, narrow), X)
 
 
+@cases(
+    measured={"input_min": 0.0, "input_max": 0.0},
+    given={
+        "input_min": -1.0,
+        "input_max": 0.5,
+        "range_given": True,
+        "num_bits": 5,
+        "narrow_range": True,
+    },
+    unsigned={"input_min": 0.0, "input_max": 1.5, "range_given": True, "signed_input": False},
+    half_up={"input_min": -0.5, "input_max": 1.0, "range_given": True, "round_mode": "HALF_UP"},
+    by_channel={"input_min": [0.0] * 5, "input_max": [0.0] * 5, "axis": 1, "num_bits": 4},
+)
+def test_quantize_and_dequantize(case):
+    check(lambda x: call("QuantizeAndDequantizeV4", x, **case), floats(BATCH, 5))
+
+
+@pytest.mark.parametrize("mode", ["MIN_COMBINED", "MIN_FIRST", "SCALED"])
+@pytest.mark.parametrize("dtype", [tf.quint8, tf.qint8, tf.qint16], ids=lambda dtype: dtype.name)
+def test_dequantized_weights(dtype, mode):
+    stored = [dtype.min, 3, 70, 100, dtype.max]
+    check(
+        lambda x: x + call("Dequantize", tf.constant(stored, dtype), -1.3, 2.1, mode), floats(2, 5)
+    )
+
+
+def test_approximate_top_k():
+    feeds = draw_feeds([floats(BATCH, 9)])
+    traced = trace(lambda x: call("ApproxTopK", x, 3), floats(BATCH, 9))
+    exact = trace(lambda x: tuple(tf.math.top_k(x, 3)), floats(BATCH, 9))
+    convert(*write_graph(traced)).assert_gives(feeds, run_traced(exact, feeds))
+
+
+def test_unsigned_sum_wraps_around():
+    check(lambda x: tf.cast(x, "uint32") + tf.constant(4_000_000_000, "uint32"), ints(BATCH, 3))
+
+
 @pytest.mark.parametrize("op", "tanh sigmoid relu relu6 elu softplus softsign leaky_relu".split())
 def test_gradients(op):
     def gradient(x):

@@ -1,1 +1,1 @@
-skerry_passes(lower skerry_graph_passes)
+skerry_passes(lower skerry_graph_passes skerry_import)

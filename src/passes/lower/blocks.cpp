@@ -7,8 +7,8 @@ using namespace tf;
 
 /// TFLite's kernels take one or two axes between the batch and the channels.
 static bool fitsBuiltin(TableOp op) {
-  int64_t rank = rankOf(op.getOperand(0));
-  return (rank == 3 || rank == 4) && shapeOf(op.getOperand(1)) == ArrayRef(rank - 2);
+  int64_t rank = isRanked(op.getOperand(0)) ? rankOf(op.getOperand(0)) : 0;
+  return (rank == 3 || rank == 4) && findShape(op.getOperand(1)) == Shape{rank - 2};
 }
 
 template <typename Op>
@@ -16,6 +16,11 @@ static Outcome builtin(TableOp op, Emitter &e) {
   if (!fitsBuiltin(op))
     return fail("at this rank its block shape must be a constant");
   return withInt32Indices<Op>(op, e);
+}
+
+template <typename Op>
+static Outcome channelsLast(TableOp op, Emitter &e) {
+  return op.get<StringRef>("data_format") == "NHWC" ? direct<Op>(op, e) : Outcome();
 }
 
 /// The op's paddings or crops, with a row of zeros for each axis that has none.
@@ -81,8 +86,8 @@ void addBlockRules(Lowerings &rules) {
   rules.decompose.add(batchToSpace);
   rules.decompose.anyRank.add<SpaceToBatchOp>(withSquareBlock<SpaceToBatchNDOp>);
   rules.decompose.anyRank.add<BatchToSpaceOp>(withSquareBlock<BatchToSpaceNDOp>);
-  rules.legalize.add<SpaceToDepthOp>(direct<tfl::SpaceToDepthOp>);
-  rules.legalize.add<DepthToSpaceOp>(direct<tfl::DepthToSpaceOp>);
+  rules.legalize.add<SpaceToDepthOp>(channelsLast<tfl::SpaceToDepthOp>);
+  rules.legalize.add<DepthToSpaceOp>(channelsLast<tfl::DepthToSpaceOp>);
   rules.legalize.add<SpaceToBatchNDOp>(builtin<tfl::SpaceToBatchNdOp>);
   rules.legalize.add<BatchToSpaceNDOp>(builtin<tfl::BatchToSpaceNdOp>);
 }

@@ -127,7 +127,7 @@ void addComplexRules(Lowerings &rules) {
   rules.decompose.add<RealOp, ImagOp, ComplexAbsOp, AngleOp, ShapeOp>(toReal);
   rules.decompose.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(matmul);
   rules.decompose.add(cast);
-  rules.legalize.add(interleave);
+  rules.tune.add(interleave);
   rules.legalize.anyRank.add<RealOp>(direct<tfl::RealOp>);
   rules.legalize.anyRank.add<ImagOp>(direct<tfl::ImagOp>);
   rules.legalize.anyRank.add<ComplexAbsOp>(direct<tfl::ComplexAbsOp>);

@@ -1,10 +1,22 @@
 #include "passes/lower/lowering.h"
+#include "shapes/window.h"
 
 namespace skerry::lower {
 
 using namespace tf;
 
-static SmallVector<Attr> slidingAttrs(TableOp op) {
+/// Whether the op slides as the kernels do. Decompositions bring other ops into this form.
+static Error checkPlain(TableOp op) {
+  if (SKERRY_TRY(Window::of(op)).isChannelsFirst || op.get<StringRef>("padding") == "EXPLICIT")
+    return fail("it needs its channels last, and SAME or VALID padding");
+  return Error::success();
+}
+
+static bool isDilated(TableOp op) {
+  return llvm::any_of(op.get<Ints>("dilations"), [](int64_t dilation) { return dilation != 1; });
+}
+
+static SmallVector<Attr> slidingAttrs(TableOp op, bool hasDilations = true) {
   constexpr StringRef kNames[][2] = {{"stride_d", "dilation_d_factor"},
                                      {"stride_h", "dilation_h_factor"},
                                      {"stride_w", "dilation_w_factor"}};
@@ -12,7 +24,7 @@ static SmallVector<Attr> slidingAttrs(TableOp op) {
   SmallVector<Attr> attrs;
   for (auto [axis, names] : llvm::enumerate(ArrayRef(kNames).take_back(strides.size() - 2))) {
     attrs.push_back({names[0], strides[axis + 1]});
-    if (dilations[axis + 1] != 1)
+    if (hasDilations)
       attrs.push_back({names[1], dilations[axis + 1]});
   }
   return attrs;
@@ -36,13 +48,15 @@ static Outcome depthwise(TableOp op, int64_t inputChannels, Emitter &e) {
 
 static Outcome convolution(TableOp op, Emitter &e) {
   Value input = op.getOperand(0), filter = op.getOperand(1);
-  ArrayRef<int64_t> sizes = shapeOf(filter);
-  if (!isStatic(sizes))
+  SKERRY_TRY(checkPlain(op));
+  if (!hasRank(filter, 4) || !isStatic(shapeOf(filter)) || shapeOf(filter)[2] == 0)
     return fail("its filter's shape is not static");
+  ArrayRef<int64_t> sizes = shapeOf(filter);
   if (isa<DepthwiseConv2dNativeOp>(op.getOperation()))
     return depthwise(op, sizes[2], e);
   // Groups of one channel each are a depthwise convolution, with the filter's bytes in its order.
-  if (int64_t channels = shapeOf(input).back(); sizes[2] == 1 && channels > 1)
+  if (int64_t channels = hasRank(input, 4) ? shapeOf(input).back() : 0;
+      sizes[2] == 1 && channels > 1)
     return depthwise(op, channels, e);
   return e.become<tfl::Conv2DOp>(
       {input, e.transpose(filter, {3, 0, 1, 2}), zeroBias(sizes[3], op, e)}, slidingAttrs(op));
@@ -77,7 +91,7 @@ static Outcome splitGroups(TableOp op, Emitter &e) {
 static Outcome spreadFilter(TableOp op, Emitter &e) {
   auto dilations = op.get<Ints>("dilations");
   Value filter = op.getOperand(1);
-  if (llvm::all_of(dilations, [](int64_t dilation) { return dilation == 1; }))
+  if (!isDilated(op))
     return {};
   if (!isStatic(shapeOf(filter)))
     return fail("its filter's shape is not static");
@@ -105,18 +119,37 @@ static Outcome cropAfterwards(Conv2DBackpropInputOp op, Emitter &e) {
 }
 
 static Outcome transposedConvolution(Conv2DBackpropInputOp op, Emitter &e) {
+  SKERRY_TRY(checkPlain(op));
+  if (isDilated(op))
+    return {};
   Value weights = e.transpose(op.getFilter(), {2, 0, 1, 3});
   return e.become<tfl::TransposeConvOp>(
-      {op.getInputSizes(), weights, op.getOutBackprop(), e.omitted()}, slidingAttrs(op));
+      {op.getInputSizes(), weights, op.getOutBackprop(), e.omitted()},
+      slidingAttrs(op, /*hasDilations=*/false));
+}
+
+/// Whether the channels of `image` are known to differ from the size of `filter` along `axis`.
+static bool channelsDiffer(Value image, Value filter, int64_t axis) {
+  if (!hasRank(image, 5) || !hasRank(filter, 5))
+    return false;
+  Ints sizes = {shapeOf(image).back(), shapeOf(filter)[axis]};
+  return isStatic(sizes) && !llvm::all_equal(sizes);
 }
 
 static Outcome convolution3D(Conv3DOp op, Emitter &e) {
+  SKERRY_TRY(checkPlain(op));
+  if (channelsDiffer(op.getInput(), op.getFilter(), 3))
+    return {};
   return e.become<tfl::Conv3DOp>({op.getInput(), op.getFilter(), e.omitted()}, slidingAttrs(op));
 }
 
 static Outcome transposedConvolution3D(Conv3DBackpropInputV2Op op, Emitter &e) {
+  SKERRY_TRY(checkPlain(op));
+  if (channelsDiffer(op.getOutBackprop(), op.getFilter(), 4))
+    return {};
+  Value bias = e.omitted();
   return e.become<tfl::Conv3DTransposeOp>(
-      {e.cast(op.getInputSizes(), DType::I32), op.getFilter(), op.getOutBackprop(), e.omitted()},
+      {e.cast(op.getInputSizes(), DType::I32), op.getFilter(), op.getOutBackprop(), bias},
       slidingAttrs(op));
 }
 

@@ -174,11 +174,21 @@ static Outcome combinedSuppression(CombinedNonMaxSuppressionOp op, Emitter &e) {
       columns, [&](ArrayRef<Value> column) -> Value { return e.make<PackOp>(column); });
 }
 
+/// The kernels always pad their results.
+template <typename Op>
+static Outcome paddedSuppression(TableOp op, Emitter &e) {
+  std::optional<Shape> shape = findShape(op.getResult());
+  bool isFull = op.get<bool>("pad_to_max_output_size") || (shape && isStatic(*shape));
+  return isFull ? direct<Op>(op, e) : Outcome();
+}
+
 void addDetectionRules(Lowerings &rules) {
   rules.decompose.add(combinedSuppression);
   rules.decompose.add<NonMaxSuppressionOp, NonMaxSuppressionV2Op, NonMaxSuppressionV3Op,
                       NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>(suppression);
   rules.decompose.add(cropAndResize);
+  rules.legalize.add<NonMaxSuppressionV4Op>(paddedSuppression<tfl::NonMaxSuppressionV4Op>);
+  rules.legalize.add<NonMaxSuppressionV5Op>(paddedSuppression<tfl::NonMaxSuppressionV5Op>);
 }
 
 } // namespace skerry::lower

@@ -101,6 +101,24 @@ static Outcome diagPart(DiagPartOp op, Emitter &e) {
                    e.sizes(op.getInput(), half));
 }
 
+static bool isOnMainDiagonal(TableOp op) {
+  return !getDiagonalOffset(op) || findUniform(getDiagonalOffset(op)) == 0;
+}
+
+static Outcome builtinDiag(TableOp op, Emitter &e) {
+  auto is = [&](unsigned operand, double number) {
+    return op->getNumOperands() == 1 || findUniform(op.getOperand(operand)) == number;
+  };
+  bool isSquareOfZeros = is(2, -1) && is(3, -1) && is(4, 0);
+  return isOnMainDiagonal(op) && isSquareOfZeros ? e.become<tfl::MatrixDiagOp>(op.getOperand(0))
+                                                 : Outcome();
+}
+
+static Outcome builtinSetDiag(TableOp op, Emitter &e) {
+  return isOnMainDiagonal(op) ? e.become<tfl::MatrixSetDiagOp>(op->getOperands().take_front(2))
+                              : Outcome();
+}
+
 void addDiagonalRules(Lowerings &rules) {
   rules.decompose.add(bandPart);
   rules.decompose.add<MatrixDiagPartOp, MatrixDiagPartV2Op, MatrixDiagPartV3Op>(diagonalOf);
@@ -108,6 +126,8 @@ void addDiagonalRules(Lowerings &rules) {
   rules.decompose.add<MatrixDiagOp, MatrixDiagV2Op, MatrixDiagV3Op>(withDiagonal);
   rules.decompose.add(diag);
   rules.decompose.add(diagPart);
+  rules.legalize.add<MatrixDiagOp, MatrixDiagV2Op, MatrixDiagV3Op>(builtinDiag);
+  rules.legalize.add<MatrixSetDiagOp, MatrixSetDiagV2Op, MatrixSetDiagV3Op>(builtinSetDiag);
 }
 
 } // namespace skerry::lower

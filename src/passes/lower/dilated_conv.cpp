@@ -1,5 +1,7 @@
 #include "passes/lower/lowering.h"
 #include "passes/lower/passes.h"
+#include "passes/rewrite/as_declared.h"
+#include "shapes/window.h"
 
 namespace skerry::lower {
 
@@ -10,65 +12,120 @@ namespace {
 
 using namespace tf;
 
-/// The op that defines `value` if it is a plain, unstrided VALID convolution with no other use.
-TableOp findPlainConvolution(Value value) {
-  auto op = findSoleProducer<TableOp>(value);
-  if (!op || !isa<Conv2DOp, DepthwiseConv2dNativeOp>(op.getOperation()))
-    return {};
+/// Whether `op` is an unstrided and undilated VALID convolution of floats.
+bool isPlainConvolution(TableOp op) {
   Ints ones(4, 1);
-  bool isPlain = op.get<StringRef>("padding") == "VALID" &&
-                 op.get<StringRef>("data_format") == "NHWC" && op.get<Ints>("strides") == ones &&
-                 op.get<Ints>("dilations") == ones;
-  return isPlain ? op : TableOp();
+  return op && isa<Conv2DOp, DepthwiseConv2dNativeOp>(op.getOperation()) &&
+         isFloat(op.getResult()) && op.get<StringRef>("padding") == "VALID" &&
+         op.get<StringRef>("data_format") == "NHWC" && op.get<Ints>("strides") == ones &&
+         op.get<Ints>("dilations") == ones;
 }
 
-/// The spatial axis that `expand` adds and `squeeze` removes, to run a 1-D convolution as a 2-D
-/// one.
-std::optional<int64_t> findUnitAxis(ExpandDimsOp expand, SqueezeOp squeeze) {
-  std::optional<int64_t> added = expand ? findInt(expand.getDim()) : std::nullopt;
-  int64_t axis = fromFront(added.value_or(0), 4);
-  bool isUndone = fromFront(squeeze.getSqueezeDims(), 4) == Ints{axis};
-  return isUndone && (axis == 1 || axis == 2) ? std::optional(axis) : std::nullopt;
+/// The ops from a SpaceToBatchND to a BatchToSpaceND. `expand` and `squeeze` may add an axis for
+/// the convolution's sake; they and `bias` may be null.
+struct Chain {
+  SpaceToBatchNDOp toBatch;
+  ExpandDimsOp expand;
+  TableOp convolution;
+  SqueezeOp squeeze;
+  BiasAddOp bias;
+  std::optional<int64_t> unitAxis;
+
+  static std::optional<Chain> endingIn(BatchToSpaceNDOp toSpace) {
+    Chain chain;
+    Value value = toSpace.getInput();
+    if (auto pad = findSoleProducer<PadOp>(value); pad && findUniform(pad.getPaddings()) == 0)
+      value = pad.getInput();
+    chain.bias = findSoleProducer<BiasAddOp>(value);
+    value = chain.bias ? chain.bias.getValue() : value;
+    chain.squeeze = findSoleProducer<SqueezeOp>(value);
+    chain.convolution = findSoleProducer<TableOp>(chain.squeeze ? chain.squeeze.getInput() : value);
+    if (!isPlainConvolution(chain.convolution))
+      return std::nullopt;
+
+    value = chain.convolution.getOperand(0);
+    if (chain.squeeze) {
+      chain.expand = findSoleProducer<ExpandDimsOp>(value);
+      std::optional<int64_t> added = chain.expand ? findInt(chain.expand.getDim()) : std::nullopt;
+      chain.unitAxis = normalizeAxis(added.value_or(0), 4);
+      if (chain.unitAxis.value_or(0) == 0 ||
+          fromFront(chain.squeeze.getSqueezeDims(), 4) != Ints{*chain.unitAxis})
+        return std::nullopt;
+      value = chain.expand.getInput();
+    }
+    chain.toBatch = value.getDefiningOp<SpaceToBatchNDOp>();
+    // A bias can wait for the end only if it runs along the channels, which no block moves.
+    bool biasCanWait = !chain.bias || (chain.unitAxis != 3 && chain.bias.getDataFormat() == "NHWC");
+    return chain.toBatch && biasCanWait ? std::optional(chain) : std::nullopt;
+  }
+
+  /// The type of `value` with the unit axis.
+  Type widen(Value value) const {
+    Shape shape(shapeOf(value));
+    if (unitAxis)
+      shape.insert(shape.begin() + *unitAxis, 1);
+    return makeTensorType(shape, getElementTypeOrSelf(value));
+  }
+};
+
+/// What SAME pads at a stride of 1, before and after each spatial axis; empty if that is unknown.
+Ints findSamePadding(Value filter, ArrayRef<int64_t> dilations) {
+  Ints pads;
+  if (!hasRank(filter, 4) || !isStatic(shapeOf(filter).take_front(2)))
+    return pads;
+  for (auto [size, dilation] : llvm::zip(shapeOf(filter), dilations))
+    if (auto amounts = WindowAxis{size, 1, dilation}.samePadding(kOpenDim))
+      pads.append({amounts->first, amounts->second});
+  return pads;
 }
 
 /// Before its crops, the result is the dilated VALID convolution of the padded input. Cropping that
 /// is the same as padding less.
 Outcome dilate(BatchToSpaceNDOp toSpace, Emitter &e) {
-  auto squeeze = findSoleProducer<SqueezeOp>(toSpace.getInput());
-  TableOp convolution = findPlainConvolution(squeeze ? squeeze.getInput() : toSpace.getInput());
-  if (!convolution)
+  std::optional<Chain> chain = Chain::endingIn(toSpace);
+  if (!chain)
     return {};
-  auto expand = findSoleProducer<ExpandDimsOp>(convolution.getOperand(0));
-  std::optional<int64_t> unitAxis = squeeze ? findUnitAxis(expand, squeeze) : std::nullopt;
-  auto toBatch =
-      (unitAxis ? expand.getInput() : convolution.getOperand(0)).getDefiningOp<SpaceToBatchNDOp>();
-  if (!toBatch || (squeeze && !unitAxis))
+  Value value = chain->toBatch.getInput(), result = toSpace.getResult(),
+        filter = chain->convolution.getOperand(1);
+  int64_t rank = chain->unitAxis ? 3 : 4;
+  bool isOneDimensional = chain->unitAxis.value_or(3) != 3;
+  std::optional<Ints> block = findInts(chain->toBatch.getBlockShape()),
+                      pads = findInts(chain->toBatch.getPaddings()),
+                      crops = findInts(toSpace.getCrops());
+  if (!hasRank(value, rank) || !hasRank(result, rank) || !block ||
+      block != findInts(toSpace.getBlockShape()) || block->size() != (isOneDimensional ? 1 : 2) ||
+      !pads || !crops || pads->size() != 2 * block->size() || crops->size() != pads->size())
     return {};
-
-  std::optional<Ints> block = findInts(toBatch.getBlockShape());
-  std::optional<Ints> pads = findInts(toBatch.getPaddings()), crops = findInts(toSpace.getCrops());
-  if (!block || !pads || !crops || block != findInts(toSpace.getBlockShape()) ||
-      block->size() != (unitAxis ? 1 : 2) || pads->size() != crops->size())
-    return {};
-  Ints paddings = {0, 0}, dilations = {1};
   for (auto [pad, crop] : llvm::zip(*pads, *crops))
-    paddings.push_back(pad - crop);
-  paddings.append({0, 0});
-  if (*llvm::min_element(paddings) < 0)
+    pad -= crop;
+  if (*llvm::min_element(*pads) < 0 || *llvm::min_element(*block) < 1)
     return {};
-  dilations.append(*block);
-  dilations.push_back(1);
-
-  Value input = toBatch.getInput();
-  if (unitAxis) {
-    input = e.expandDims(input, *unitAxis);
-    paddings.insert(paddings.begin() + 2 * *unitAxis, 2, 0);
-    dilations.insert(dilations.begin() + *unitAxis, 1);
+  if (isOneDimensional) {
+    pads->insert(pads->begin() + 2 * (*chain->unitAxis - 1), 2, 0);
+    block->insert(block->begin() + (*chain->unitAxis - 1), 1);
   }
-  input = e.make<PadOp>({input, e.paddings(paddings)});
-  Value result =
-      e.remake(convolution, {input, convolution.getOperand(1)}, {{"dilations", dilations}});
-  return unitAxis ? e.squeeze(result, *unitAxis) : result;
+
+  auto copy = [&](Operation *op, ValueRange operands, Type type) {
+    value = copyAsDeclared(op, operands, e)->getResult(0);
+    value.setType(type);
+    return value.getDefiningOp();
+  };
+  if (chain->expand)
+    copy(chain->expand, {value, chain->expand.getDim()}, chain->widen(value));
+  bool isPadded = *llvm::max_element(*pads) > 0,
+       isSame = isPadded && *pads == findSamePadding(filter, *block);
+  if (isPadded && !isSame)
+    value = e.make<PadOp>(
+        {value, e.paddings({0, 0, (*pads)[0], (*pads)[1], (*pads)[2], (*pads)[3], 0, 0})});
+  Builder builder(toSpace);
+  Operation *dilated = copy(chain->convolution, {value, filter}, chain->widen(result));
+  dilated->setAttr("dilations", builder.getI64ArrayAttr({1, (*block)[0], (*block)[1], 1}));
+  dilated->setAttr("padding", builder.getStringAttr(isSame ? "SAME" : "VALID"));
+  if (chain->squeeze)
+    copy(chain->squeeze, value, result.getType());
+  if (chain->bias)
+    copy(chain->bias, {value, chain->bias.getBias()}, result.getType());
+  return value;
 }
 
 struct IdentifyDilatedConv : impl::IdentifyDilatedConvBase<IdentifyDilatedConv> {
@@ -77,10 +134,11 @@ struct IdentifyDilatedConv : impl::IdentifyDilatedConvBase<IdentifyDilatedConv> 
   void runOnOperation() override {
     Rules rules;
     rules.add(dilate);
-    if (failed(rules.applyTo(getOperation())))
+    if (failed(applyAsDeclared(rules, getOperation())))
       signalPassFailure();
   }
 };
 
 } // namespace
+
 } // namespace skerry::lower

@@ -1,3 +1,4 @@
+#include "dialects/tfl/builtin.h"
 #include "passes/lower/lowering.h"
 
 namespace skerry::lower {
@@ -76,9 +77,26 @@ static Outcome equality(TableOp op, Emitter &e) {
   return e.become<Op>({x, y});
 }
 
-static Outcome select(SelectOp op, Emitter &e) {
+/// The rules for broadcasts serve SELECT_V2, so SELECT is left to the ops that pick rows.
+static Outcome selectElements(SelectOp op, Emitter &e) {
   bool picksRows = rankOf(op.getCondition()) == 1 && rankOf(op.getT()) > 1;
-  return picksRows ? direct<tfl::SelectOp>(op, e) : direct<tfl::SelectV2Op>(op, e);
+  return picksRows ? Outcome() : direct<tfl::SelectV2Op>(op, e);
+}
+
+static Outcome selectV2(SelectV2Op op, Emitter &e) {
+  int64_t limit = tfl::Builtin::of(tfl::SelectV2Op::spec())->maxBroadcastRank;
+  if (isRanked(op.getResult()) && rankOf(op.getResult()) > limit &&
+      !llvm::all_of(op->getOperands(), isRanked))
+    return fail("{0}", Rules::kUnknownRank);
+  return direct<tfl::SelectV2Op>(op, e);
+}
+
+/// A sum wraps around alike with a sign and without, and every runtime adds int32.
+static Outcome addUnsigned(TableOp op, Emitter &e) {
+  if (dtypeOf(op.getResult()) != DType::U32)
+    return {};
+  Term x = e.cast(op.getOperand(0), DType::I32);
+  return e.cast(x + e.cast(op.getOperand(1), DType::I32), DType::U32);
 }
 
 /// TFLite has these only for floats, or not for int64.
@@ -173,8 +191,11 @@ void addElementwiseRules(Lowerings &rules) {
   rules.legalize.anyRank.add<GreaterEqualOp>(direct<tfl::GreaterEqualOp>);
   rules.legalize.anyRank.add<LogicalAndOp>(direct<tfl::LogicalAndOp>);
   rules.legalize.anyRank.add<LogicalOrOp>(direct<tfl::LogicalOrOp>);
-  rules.legalize.anyRank.add<SelectV2Op>(direct<tfl::SelectV2Op>);
-  rules.legalize.add(select);
+  rules.legalize.anyRank.add<AddNOp>(direct<tfl::AddNOp>);
+  rules.legalize.anyRank.add(selectV2);
+  rules.tune.add(selectElements);
+  rules.legalize.add<SelectOp>(direct<tfl::SelectOp>);
+  rules.decompose.anyRank.add<AddV2Op>(addUnsigned);
   rules.decompose.anyRank.add<SquareOp, RoundOp, SquaredDifferenceOp, AbsOp, SignOp>(onIntegers);
   rules.decompose.anyRank.add<XdivyOp>(
       formula([](Term x, Term y) { return zeroWhereZero(x, x / y); }));

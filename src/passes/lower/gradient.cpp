@@ -50,7 +50,7 @@ static Outcome stridedSlice(StridedSliceGradOp op, Emitter &e) {
 void addGradientRules(Lowerings &rules) {
   auto &formulas = rules.decompose.anyRank;
   formulas.add<TanhGradOp>(formula([](Term y, Term dy) { return dy * (1 - y * y); }));
-  formulas.add<SigmoidGradOp>(formula([](Term y, Term dy) { return dy * y * (1 - y); }));
+  formulas.add<SigmoidGradOp>(formula([](Term y, Term dy) { return dy * (y * (1 - y)); }));
   formulas.add<SqrtGradOp>(formula([](Term y, Term dy) { return dy * 0.5 / y; }));
   formulas.add<RsqrtGradOp>(formula([](Term y, Term dy) { return dy * -0.5 * y * y * y; }));
   formulas.add<ReciprocalGradOp>(formula([](Term y, Term dy) { return -dy * y * y; }));

@@ -2,6 +2,7 @@
 #include "dialects/tf_saved_model/ops.h"
 #include "kernels/cast.h"
 #include "kernels/slicing.h"
+#include "passes/lower/lowering.h"
 #include "passes/lower/passes.h"
 #include "passes/rewrite/emitter.h"
 
@@ -15,6 +16,18 @@ namespace skerry::lower {
 namespace {
 
 using namespace tf;
+
+bool isNativePair(std::optional<DType> key, std::optional<DType> value) {
+  return (key == DType::String && value == DType::I64) ||
+         (key == DType::I64 && value == DType::String);
+}
+
+Value createHandle(int64_t id, DType key, DType value, Emitter &e) {
+  auto typeAttr = [&](DType dtype) { return TypeAttr::get(toElementType(e.getContext(), dtype)); };
+  return e.make<tfl::HashtableOp>(
+      RankedTensorType::get(1, toElementType(e.getContext(), DType::Resource)), {},
+      {{"table_id", id}, {"key_dtype", typeAttr(key)}, {"value_dtype", typeAttr(value)}});
+}
 
 /// TFLite's tables map only strings to int64 and back. For other types, a lookup finds the
 /// key's position, by such a table or by a search, and gathers the value from there.
@@ -63,11 +76,7 @@ private:
   StaticTable(Operation *filler, int64_t id, Tensor keys, Tensor values)
       : filler(filler), id(id), keys(std::move(keys)), values(std::move(values)) {}
 
-  bool isNative() const {
-    std::pair types(keys.dtype(), values.dtype());
-    return keys.count() > 0 && (types == std::pair(DType::String, DType::I64) ||
-                                types == std::pair(DType::I64, DType::String));
-  }
+  bool isNative() const { return keys.count() > 0 && isNativePair(keys.dtype(), values.dtype()); }
 
   void sortByKey() {
     Ints numbers = kernels::toInts(keys), order = axesBetween(0, keys.count());
@@ -86,14 +95,7 @@ private:
   }
 
   Value makeHandle(Emitter &e) const {
-    auto typeAttr = [&](DType dtype) {
-      return TypeAttr::get(toElementType(e.getContext(), dtype));
-    };
-    return e.make<tfl::HashtableOp>(
-        RankedTensorType::get(1, toElementType(e.getContext(), DType::Resource)), {},
-        {{"table_id", id},
-         {"key_dtype", typeAttr(keys.dtype())},
-         {"value_dtype", typeAttr(isNative() ? values.dtype() : DType::I64)}});
+    return createHandle(id, keys.dtype(), isNative() ? values.dtype() : DType::I64, e);
   }
 
   /// The position of each of `wanted` among the keys, or the number of keys if it is not there.
@@ -119,9 +121,50 @@ private:
 };
 
 struct TableUses {
+  SmallVector<HashTableV2Op> handles;
   SmallVector<Operation *> fillers, lookups;
   bool hasOthers = false;
 };
+
+bool isInInitializer(Operation *op) {
+  auto function = dyn_cast<FuncOp>(op->getParentOp());
+  return function && tf_saved_model::isInitializer(function);
+}
+
+void lowerStaticTable(const StaticTable &table, ArrayRef<Operation *> lookups) {
+  size_t lowered = 0;
+  for (Operation *lookup : lookups) {
+    Emitter e(lookup);
+    if (Value result = table.lower(TableOp(lookup), e)) {
+      e.replaceRoot(result);
+      ++lowered;
+    }
+  }
+  if (lowered == lookups.size())
+    table.lowerFiller();
+}
+
+/// Gives each op of a table its counterpart, if the runtime's tables can do what they ask.
+void lowerNativeTable(const TableUses &uses, int64_t id) {
+  HashTableV2Op first = uses.handles.front();
+  std::optional<DType> key = toDType(first.getKeyDtype()), value = toDType(first.getValueDtype());
+  auto hasOneDefault = [](Operation *op) {
+    return isa<LookupTableSizeV2Op>(op) || hasRank(op->getOperand(2), 0);
+  };
+  if (!key || !value || !isNativePair(key, value) || !llvm::all_of(uses.lookups, hasOneDefault))
+    return;
+  for (Operation *op : llvm::concat<Operation *const>(uses.fillers, uses.lookups)) {
+    Emitter e(op);
+    const OpSpec &spec = isa<LookupTableFindV2Op>(op)   ? tfl::HashtableFindOp::spec()
+                         : isa<LookupTableSizeV2Op>(op) ? tfl::HashtableSizeOp::spec()
+                                                        : tfl::HashtableImportOp::spec();
+    e.replaceRoot(e.makeAll(spec, op->getResultTypes(), op->getOperands()));
+  }
+  for (HashTableV2Op handle : uses.handles) {
+    Emitter e(handle);
+    e.replaceRoot(createHandle(id, *key, *value, e));
+  }
+}
 
 struct LegalizeHashtables : impl::LegalizeHashtablesBase<LegalizeHashtables> {
   using Base::Base;
@@ -130,10 +173,9 @@ struct LegalizeHashtables : impl::LegalizeHashtablesBase<LegalizeHashtables> {
     llvm::MapVector<StringAttr, TableUses> tables;
     getOperation().walk([&](HashTableV2Op table) {
       TableUses &uses = tables[StringAttr::get(&getContext(), getVariableSymbol(table))];
+      uses.handles.push_back(table);
       for (Operation *user : table->getUsers()) {
-        auto function = dyn_cast<FuncOp>(user->getParentOp());
-        if (isa<InitializeTableV2Op, LookupTableImportV2Op>(user) && function &&
-            tf_saved_model::isInitializer(function))
+        if (isa<InitializeTableV2Op, LookupTableImportV2Op>(user))
           uses.fillers.push_back(user);
         else if (isa<LookupTableFindV2Op, LookupTableSizeV2Op>(user))
           uses.lookups.push_back(user);
@@ -141,24 +183,21 @@ struct LegalizeHashtables : impl::LegalizeHashtablesBase<LegalizeHashtables> {
           uses.hasOthers = true;
       }
     });
-    // Tables that are not static stay, and are reported with the other unsupported ops.
-    for (auto [id, entry] : llvm::enumerate(tables)) {
-      const TableUses &uses = entry.second;
-      auto table = uses.fillers.size() == 1 && !uses.hasOthers
-                       ? StaticTable::of(uses.fillers.front(), id)
-                       : std::nullopt;
-      if (!table)
+
+    // The tables that stay are reported with the other unsupported ops.
+    DenseSet<int64_t> ids;
+    for (const auto &[name, uses] : tables) {
+      if (uses.hasOthers || (requireContents && uses.fillers.empty()))
         continue;
-      size_t lowered = 0;
-      for (Operation *lookup : uses.lookups) {
-        Emitter e(lookup);
-        if (Value result = table->lower(TableOp(lookup), e)) {
-          e.replaceRoot(result);
-          ++lowered;
-        }
-      }
-      if (lowered == uses.lookups.size())
-        table->lowerFiller();
+      auto hash = static_cast<uint32_t>(llvm::hash_value(name.getValue()));
+      while (!ids.insert(hash).second)
+        ++hash;
+      int64_t id = llvm::SignExtend64<32>(hash);
+      bool isFilledOnce = uses.fillers.size() == 1 && isInInitializer(uses.fillers.front());
+      if (auto table = isFilledOnce ? StaticTable::of(uses.fillers.front(), id) : std::nullopt)
+        lowerStaticTable(*table, uses.lookups);
+      else
+        lowerNativeTable(uses, id);
     }
   }
 };

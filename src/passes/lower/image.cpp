@@ -1,4 +1,5 @@
 #include "passes/lower/lowering.h"
+#include "shapes/window.h"
 
 namespace skerry::lower {
 
@@ -6,11 +7,24 @@ using namespace tf;
 
 template <typename Op>
 static Outcome pool(TableOp op, Emitter &e) {
-  auto size = op.get<Ints>("ksize"), strides = op.get<Ints>("strides");
-  return e.become<Op>(op.getOperand(0), {{"filter_height", size[1]},
-                                         {"filter_width", size[2]},
-                                         {"stride_h", strides[1]},
-                                         {"stride_w", strides[2]}});
+  Window window = SKERRY_TRY(Window::of(op));
+  if (window.rank() != 4 || op.get<StringRef>("padding") == "EXPLICIT")
+    return fail("it needs a plain layout, and SAME or VALID padding");
+  const WindowAxis &rows = window.axes[0], &columns = window.axes[1];
+  Attr attrs[] = {{"filter_height", rows.size.value()},
+                  {"filter_width", columns.size.value()},
+                  {"stride_h", rows.stride},
+                  {"stride_w", columns.stride}};
+  if (!window.isChannelsFirst)
+    return e.become<Op>(op.getOperand(0), attrs);
+
+  Ints toLast = {0, 2, 3, 1};
+  Shape shape =
+      hasRank(op.getResult(), 4) ? permuted(shapeOf(op.getResult()), toLast) : Shape(4, kOpenDim);
+  Type type = makeTensorType(shape, getElementTypeOrSelf(op.getResult()));
+  Value pooled =
+      e.makeAll(Op::spec(), type, e.transpose(op.getOperand(0), toLast), attrs, op).front();
+  return e.transpose(pooled, {0, 3, 1, 2});
 }
 
 template <typename Op>
@@ -22,7 +36,7 @@ static Outcome resize(TableOp op, Emitter &e) {
 }
 
 static Outcome localResponseNormalization(LRNOp op, Emitter &e) {
-  if (rankOf(op.getInput()) != 4)
+  if (!hasRank(op.getInput(), 4))
     return fail("it needs an input of rank 4");
   return e.become<tfl::LocalResponseNormalizationOp>(op.getInput(),
                                                      {{"radius", op.getDepthRadius()}});

@@ -1,5 +1,8 @@
+// The one-to-one part of the lowering, by itself.
+#include "passes/lower/fused_rnn.h"
 #include "passes/lower/lowering.h"
 #include "passes/lower/passes.h"
+#include "passes/rewrite/as_declared.h"
 
 namespace skerry::lower {
 
@@ -8,14 +11,30 @@ namespace skerry::lower {
 
 namespace {
 
+using namespace tf;
+
 struct LegalizeTf : impl::LegalizeTfBase<LegalizeTf> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(getLowerings().applyTo(getOperation())))
+    FuncOp function = getOperation();
+    function.walk(fuseHintedRnn);
+
+    Rules decompositions;
+    borrow<ApproxTopKOp, BiasAddOp, GatherOp, ReciprocalOp, ReluOp, Relu6Op, SigmoidGradOp,
+           SoftplusOp, SoftsignOp>(decompositions, getFamilies().decompose);
+    if (!preserveAssert)
+      borrow<AssertOp>(decompositions, getFamilies().decompose);
+
+    Rules rules = getFamilies().legalize;
+    addExplicitBroadcastRules(rules);
+    if (!checkTypes)
+      rules.vet = nullptr;
+    if (failed(decompositions.applyTo(function)) || failed(applyAsDeclared(rules, function)))
       signalPassFailure();
   }
 };
 
 } // namespace
+
 } // namespace skerry::lower

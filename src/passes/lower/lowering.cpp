@@ -1,5 +1,7 @@
 #include "passes/lower/lowering.h"
 
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
 namespace skerry::lower {
 
 Rules::Function formula(Term (*function)(Term)) {
@@ -12,7 +14,14 @@ Rules::Function formula(Term (*function)(Term, Term)) {
   };
 }
 
-static const Lowerings &getFamilies() {
+Operation *copyAsDeclared(Operation *op, ValueRange operands, Emitter &e) {
+  Operation *copy = op->clone();
+  copy->setOperands(operands);
+  e.getDraft().push_back(copy);
+  return copy;
+}
+
+const Lowerings &getFamilies() {
   static const Lowerings all = [] {
     Lowerings rules;
     // These take special cases of other families' ops, so they come first.
@@ -24,6 +33,7 @@ static const Lowerings &getFamilies() {
     addBlockRules(rules);
     addColorRules(rules);
     addConvolutionRules(rules);
+    addDequantizeRules(rules);
     addDetectionRules(rules);
     addDiagonalRules(rules);
     addDivisionRules(rules);
@@ -53,13 +63,19 @@ static const Lowerings &getFamilies() {
   return all;
 }
 
-const Rules &getDecompositions() { return getFamilies().decompose; }
+LogicalResult gatherConstants(FuncOp function) {
+  GreedyRewriteConfig config;
+  config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  return applyPatternsGreedily(function, FrozenRewritePatternSet(), config);
+}
 
 const Rules &getLowerings() {
   static const Rules all = [] {
     Rules rules = getFamilies().decompose;
-    rules.append(getFamilies().legalize);
-    rules.anyRank.append(getFamilies().legalize.anyRank);
+    for (const Rules *more : {&getFamilies().tune, &getFamilies().legalize}) {
+      rules.append(*more);
+      rules.anyRank.append(more->anyRank);
+    }
     rules.vet = getFamilies().legalize.vet;
     return rules;
   }();

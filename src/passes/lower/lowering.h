@@ -11,8 +11,10 @@ struct Lowerings {
   /// These spell an op in other `tf` ops, whose shapes are inferred and whose constants are folded.
   Rules decompose;
 
-  /// These make the `tfl` op that matches. They may rely on the decompositions having had their
-  /// turn.
+  /// Where an op has a builtin, these choose a form that runs faster or that the kernel gets right.
+  Rules tune;
+  /// These make the `tfl` op that matches, one for one. They also run on unchecked types of any
+  /// rank (see `applyAsDeclared`).
   Rules legalize;
 };
 
@@ -21,6 +23,7 @@ void addBlockRules(Lowerings &rules);
 void addColorRules(Lowerings &rules);
 void addComplexRules(Lowerings &rules);
 void addConvolutionRules(Lowerings &rules);
+void addDequantizeRules(Lowerings &rules);
 void addDetectionRules(Lowerings &rules);
 void addDiagonalRules(Lowerings &rules);
 void addDivisionRules(Lowerings &rules);
@@ -55,16 +58,38 @@ void addHighRankRules(Lowerings &rules);
 void addActivationIdioms(Rules &rules);
 void addNormalizationIdioms(Rules &rules);
 
-const Rules &getDecompositions();
+/// Rules that spell a StridedSlice with one plain entry for each axis.
+void addSliceMaskRules(Rules &rules);
+/// Rules that broadcast the operands of a `tfl` op whose kernel cannot at their rank.
+void addExplicitBroadcastRules(Rules &rules);
 
-/// The decompositions and the legalizations together.
+const Lowerings &getFamilies();
+/// All kinds of rule together, in the order of `Lowerings`.
 const Rules &getLowerings();
+
+/// Adds to `rules` those that `source` has for `Ops`.
+template <typename... Ops>
+void borrow(Rules &rules, const Rules &source) {
+  for (const OpSpec *spec : {&Ops::spec()...}) {
+    for (const Rules::Function &rule : source.find(spec))
+      rules.add(*spec, rule);
+    for (const Rules::Function &rule : source.anyRank.find(spec))
+      rules.anyRank.add(*spec, rule);
+  }
+}
+
+/// A copy of `op` on other operands, with the same attributes and types, which nothing checks.
+Operation *copyAsDeclared(Operation *op, ValueRange operands, Emitter &e);
+
+/// Gives each constant of `function` one op, at its start.
+LogicalResult gatherConstants(FuncOp function);
 
 /// The rule that replaces an op by `function` of its operands.
 Rules::Function formula(Term (*function)(Term));
 Rules::Function formula(Term (*function)(Term, Term));
 
 inline bool isFloat(Value value) { return kFloats.contains(dtypeOf(value)); }
+inline bool hasRank(Value value, int64_t rank) { return isRanked(value) && rankOf(value) == rank; }
 
 /// The rule for a `tf` op that is `Op` under another name.
 template <typename Op>

@@ -16,23 +16,45 @@ static Term alongChannels(Value vector, TableOp op, Emitter &e) {
 }
 
 static Outcome biasAdd(TableOp op, Emitter &e) {
-  return e.term(op.getOperand(0)) + alongChannels(op.getOperand(1), op, e);
+  Term x = e.term(op.getOperand(0));
+  if (isRanked(x))
+    return x + alongChannels(op.getOperand(1), op, e);
+  if (op.get<StringRef>("data_format").starts_with("NC"))
+    return fail("{0}", Rules::kUnknownRank);
+  return x + op.getOperand(1);
 }
 
-/// A scale and a shift, which are constants unless the op is training.
+static Term inverseDeviation(Term variance, double epsilon) {
+  return apply<RsqrtOp>(apply<AddOp>(variance, epsilon));
+}
+
+/// `(x - mean) * scale + offset`, in the form in which all but two ops fold if only `x` varies.
+static Term normalize(Term x, Term mean, Term scale, Term offset) {
+  Term scaled = x * scale;
+  return apply<AddOp>(scaled, offset - mean * scale);
+}
+
 static Outcome batchNorm(TableOp op, Emitter &e) {
   auto parameter = [&](unsigned index) { return alongChannels(op.getOperand(index), op, e); };
   Term x = e.cast(op.getOperand(0), dtypeOf(op.getOperand(1)));
   auto average = [&](Value value) {
     Ints axes = axesBetween(0, rankOf(x));
     llvm::erase(axes, channelAxisOf(op));
-    return e.make<MeanOp>({value, e.integers(axes)}, {{"keep_dims", true}});
+    return e.make<MeanOp>({value, e.integers(axes)},
+                          {{"keep_dims", channelAxisOf(op) != rankOf(x) - 1}});
   };
   bool isTraining = op.get<bool>("is_training");
   Term mean = isTraining ? average(x) : parameter(3);
   Term variance = isTraining ? average(apply<SquaredDifferenceOp>(x, mean)) : parameter(4);
-  Term scale = parameter(1) * apply<RsqrtOp>(variance + op.get<float>("epsilon"));
-  return e.cast(x * scale + (parameter(2) - mean * scale), dtypeOf(op.getResult()));
+  Term scale = parameter(1) * inverseDeviation(variance, op.get<float>("epsilon"));
+  return e.cast(normalize(x, mean, scale, parameter(2)), dtypeOf(op.getResult()));
+}
+
+static Outcome globalBatchNorm(BatchNormWithGlobalNormalizationOp op, Emitter &e) {
+  Term scale = inverseDeviation(e.term(op.getV()), op.getVarianceEpsilon());
+  return normalize(e.term(op.getT()), e.term(op.getM()),
+                   op.getScaleAfterNormalization() ? scale * op.getGamma() : scale,
+                   e.term(op.getBeta()));
 }
 
 /// What `scale` is multiplied by in the product that gives `value`, and nothing else; or null.
@@ -74,7 +96,8 @@ static Outcome centerFirst(TableOp op, Emitter &e) {
 void addNormalizationIdioms(Rules &rules) { rules.add<AddOp, AddV2Op>(centerFirst); }
 
 void addNormalizationRules(Lowerings &rules) {
-  rules.decompose.add<BiasAddOp, BiasAddV1Op>(biasAdd);
+  rules.decompose.anyRank.add<BiasAddOp, BiasAddV1Op>(biasAdd);
+  rules.decompose.anyRank.add(globalBatchNorm);
   rules.decompose.add<FusedBatchNormOp, FusedBatchNormV2Op, FusedBatchNormV3Op>(batchNorm);
 }
 

@@ -7,12 +7,20 @@ using namespace tf;
 template <typename Op>
 static Outcome reduction(TableOp op, Emitter &e) {
   Value input = op.getOperand(0);
-  std::optional<Ints> axes = findInts(op.getOperand(1));
-  if (!axes || !isRanked(input))
+  std::optional<Ints> given = findInts(op.getOperand(1));
+  std::optional<Ints> axes =
+      given && isRanked(input) ? normalizeAxes(*given, rankOf(input)) : std::nullopt;
+  if (!axes)
     return withInt32Indices<Op>(op, e);
-  if (axes->empty())
-    return input;
-  return e.become<Op>({input, e.integers(normalizeAxes(*axes, rankOf(input)).value_or(Ints()))});
+  return axes->empty() ? Outcome(input) : e.become<Op>({input, e.integers(*axes)});
+}
+
+static Outcome approximateTopK(ApproxTopKOp op, Emitter &e) {
+  int64_t axis = op.getReductionDimension();
+  if (!op.getIsMaxK() || !op.getAggregateToTopk() ||
+      (axis != -1 && !hasRank(op.getInput(), axis + 1)))
+    return fail("it converts only for the k largest elements along the last axis");
+  return e.become<TopKV2Op>({op.getInput(), e.integer(op.getK())});
 }
 
 /// TFLite's kernels give other results, or none, where there is nothing to reduce.
@@ -105,6 +113,7 @@ void addReductionRules(Lowerings &rules) {
   rules.decompose.add<SumOp, MeanOp, ProdOp, MaxOp, MinOp, AnyOp, AllOp>(reduceNothing);
   rules.decompose.anyRank.add(euclideanNorm);
   rules.decompose.anyRank.add(l2Loss);
+  rules.decompose.anyRank.add(approximateTopK);
   rules.decompose.add(cumulativeProduct);
   rules.decompose.add<ArgMaxOp>(argOfWideIntegers<MaxOp>);
   rules.decompose.add<ArgMinOp>(argOfWideIntegers<MinOp>);

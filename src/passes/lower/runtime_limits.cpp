@@ -82,9 +82,9 @@ void addRuntimeLimitRules(Lowerings &rules) {
   for (const OpSpec &spec : tfl::kOps) {
     const tfl::Builtin *builtin = tfl::Builtin::of(spec);
     if (builtin && builtin->maxBroadcastRank != kMaxRank)
-      rules.legalize.add(spec, flatten);
+      rules.tune.add(spec, flatten);
     if (builtin && spec.regionCount == 0)
-      rules.legalize.anyRank.add(spec, widen);
+      rules.tune.anyRank.add(spec, widen);
   }
 }
 

@@ -164,9 +164,19 @@ static Outcome scatterNd(ScatterNdOp op, Emitter &e) {
       {e.cast(op.getIndices(), DType::I32), op.getUpdates(), e.cast(op.getShape(), DType::I32)});
 }
 
-static Outcome dynamicUpdateSlice(XlaDynamicUpdateSliceOp op, Emitter &e) {
-  return e.become<tfl::DynamicUpdateSliceOp>(
-      {op.getInput(), op.getUpdate(), e.cast(op.getIndices(), DType::I32)});
+/// Older runtimes take only int32 indices.
+static Outcome narrowCorner(XlaDynamicUpdateSliceOp op, Emitter &e) {
+  if (dtypeOf(op.getIndices()) == DType::I32)
+    return {};
+  return e.remake(op, {op.getInput(), op.getUpdate(), e.cast(op.getIndices(), DType::I32)});
+}
+
+static Outcome builtinSparseToDense(SparseToDenseOp op, Emitter &e) {
+  constexpr int64_t kHighestRank = 4;
+  Value indices = op.getSparseIndices();
+  if (!isRanked(indices) || (rankOf(indices) == 2 && shapeOf(indices)[1] > kHighestRank))
+    return {};
+  return direct<tfl::SparseToDenseOp>(op, e);
 }
 
 void addScatterRules(Lowerings &rules) {
@@ -184,7 +194,10 @@ void addScatterRules(Lowerings &rules) {
   rules.decompose.add<UnsortedSegmentMaxOp, UnsortedSegmentMinOp>(extremeOfNarrowType);
   rules.decompose.add(partition);
   rules.legalize.add(scatterNd);
-  rules.legalize.add(dynamicUpdateSlice);
+  rules.tune.add(narrowCorner);
+  rules.legalize.add<XlaDynamicUpdateSliceOp>(direct<tfl::DynamicUpdateSliceOp>);
+  rules.legalize.add(builtinSparseToDense);
+  rules.legalize.add<SegmentSumOp>(withInt32Indices<tfl::SegmentSumOp>);
   rules.legalize.add<UnsortedSegmentSumOp>(withInt32Indices<tfl::UnsortedSegmentSumOp>);
   rules.legalize.add<UnsortedSegmentProdOp>(withInt32Indices<tfl::UnsortedSegmentProdOp>);
   rules.legalize.add<UnsortedSegmentMaxOp>(withInt32Indices<tfl::UnsortedSegmentMaxOp>);

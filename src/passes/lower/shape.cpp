@@ -27,11 +27,13 @@ static Rules::Function filledLike(double number) {
   };
 }
 
+static Outcome requirePlainValue(ConstOp op, Emitter &) {
+  return toTensor(op.getValue()) ? Outcome() : fail("its value is not a plain tensor");
+}
+
 static Outcome constant(ConstOp op, Emitter &e) {
-  std::optional<Tensor> value = findConstant(op.getResult());
-  if (!value)
-    return fail("its value is not a plain tensor");
-  return e.liteConstant(op.getValue(), typeOf(op.getContext(), *value));
+  auto value = dyn_cast<ElementsAttr>(op.getValue());
+  return value ? e.liteConstant(value, value.getType()) : Outcome();
 }
 
 /// Any op that keeps the order of the elements is a RESHAPE, which XNNPACK takes if its target is
@@ -62,10 +64,12 @@ void addShapeRules(Lowerings &rules) {
   // These only turn an answer into an error or a log line, which a .tflite has no way to give.
   rules.decompose.anyRank.add<AssertOp, NoOp, PrintV2Op, PrintOp>(forward);
 
+  rules.tune.anyRank.add(requirePlainValue);
   rules.legalize.anyRank.add(constant);
-  rules.legalize.anyRank.add<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp,
-                             CheckNumericsOp, EnsureShapeOp, PlaceholderWithDefaultOp>(forward);
-  rules.legalize.anyRank.add<ReshapeOp, ExpandDimsOp, SqueezeOp>(reshapeToConstant);
+  rules.tune.anyRank
+      .add<XlaShardingOp, IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp,
+           CheckNumericsOp, EnsureShapeOp, PlaceholderWithDefaultOp>(forward);
+  rules.tune.anyRank.add<ReshapeOp, ExpandDimsOp, SqueezeOp>(reshapeToConstant);
   rules.legalize.anyRank.add<ReshapeOp>(withInt32Indices<tfl::ReshapeOp>);
   rules.legalize.anyRank.add<ExpandDimsOp>(withInt32Indices<tfl::ExpandDimsOp>);
   rules.legalize.anyRank.add<SqueezeOp>(direct<tfl::SqueezeOp>);
@@ -73,7 +77,9 @@ void addShapeRules(Lowerings &rules) {
   rules.legalize.anyRank.add<ShapeOp>(direct<tfl::ShapeOp>);
   rules.legalize.anyRank.add<FillOp>(direct<tfl::FillOp>);
   rules.legalize.anyRank.add<RangeOp>(direct<tfl::RangeOp>);
-  rules.legalize.anyRank.add<BroadcastToOp>(withInt32Indices<tfl::BroadcastToOp>);
+  rules.legalize.anyRank.add<BroadcastToOp>(direct<tfl::BroadcastToOp>);
+  rules.legalize.anyRank.add<RankOp>(direct<tfl::RankOp>);
+  rules.legalize.anyRank.add<ZerosLikeOp>(direct<tfl::ZerosLikeOp>);
   rules.legalize.anyRank.add<BroadcastArgsOp>(direct<tfl::BroadcastArgsOp>);
   rules.legalize.anyRank.add<OneHotOp>(direct<tfl::OneHotOp>);
   rules.legalize.anyRank.add<PlaceholderOp, PlaceholderV2Op>(unfedPlaceholder);

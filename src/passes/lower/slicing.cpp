@@ -1,5 +1,6 @@
 #include "passes/lower/slicing.h"
 
+#include "dialects/tfl/builtin.h"
 #include "passes/lower/lowering.h"
 
 namespace skerry::lower {
@@ -86,12 +87,28 @@ Outcome constantSlice(TableOp op, Emitter &e) {
                      e);
 }
 
-Outcome computedSlice(StridedSliceOp op, Emitter &e) {
+/// A huge bound means "to the end", and must not wrap around.
+Value narrowBounds(Value bounds, Emitter &e) {
+  if (dtypeOf(bounds) == DType::I64)
+    bounds =
+        apply<MaximumOp>(apply<MinimumOp>(e.term(bounds), double{INT32_MAX}), -double{INT32_MAX});
+  return e.cast(bounds, DType::I32);
+}
+
+Outcome narrowSlice(StridedSliceOp op, Emitter &e) {
+  if (dtypeOf(op.getBegin()) != DType::I64)
+    return {};
+  return e.become<StridedSliceOp>({op.getInput(), narrowBounds(op.getBegin(), e),
+                                   narrowBounds(op.getEnd(), e), narrowBounds(op.getStrides(), e)});
+}
+
+Outcome stridedSlice(StridedSliceOp op, Emitter &e) {
+  int64_t limit = tfl::Builtin::of(tfl::StridedSliceOp::spec())->maxRank;
+  int newAxes = llvm::popcount<uint64_t>(op.getNewAxisMask());
+  if (newAxes && isRanked(op.getInput()) && rankOf(op.getInput()) + newAxes > limit)
+    return fail("with its new axes, its rank is above {0}", limit);
   auto narrow = [&](Value bounds) -> Value {
-    if (dtypeOf(bounds) == DType::I64) // a huge bound means "to the end", and must not wrap around
-      bounds =
-          apply<MaximumOp>(apply<MinimumOp>(e.term(bounds), double{INT32_MAX}), -double{INT32_MAX});
-    return e.cast(bounds, DType::I32);
+    return isConstant(bounds) ? narrowBounds(bounds, e) : e.cast(bounds, DType::I32);
   };
   // TensorFlow ignores the masks of a dropped axis, and TFLite does not.
   int64_t kept = ~op.getShrinkAxisMask();
@@ -110,24 +127,22 @@ Outcome splitBySizes(SplitOp op, Emitter &e) {
       {op.getValue(), e.make<FillOp>({e.vector(count), size}), op.getSplitDim()});
 }
 
-Outcome split(SplitOp op, Emitter &e) {
+Outcome avoidSplit(SplitOp op, Emitter &e) {
   if (op->getNumResults() == 1)
     return op.getValue();
-  if (dtypeOf(op.getValue()) == DType::I64) // which SPLIT does not take
-    return splitBySizes(op, e);
-  return e.become<tfl::SplitOp>(op->getOperands(), {{"num_splits", int64_t{op->getNumResults()}}});
+  return dtypeOf(op.getValue()) == DType::I64 ? splitBySizes(op, e)
+                                              : Outcome(); // which SPLIT does not take
 }
 
 /// XNNPACK takes slices, but not SPLIT_V.
-Outcome splitV(SplitVOp op, Emitter &e) {
+Outcome splitIntoSlices(SplitVOp op, Emitter &e) {
   std::optional<int64_t> given = findInt(op.getSplitDim());
   int64_t axis = fromFront(given.value_or(0), rankOf(op.getValue())), begin = 0;
   auto hasStaticSize = [&](Value part) {
     return isRanked(part) && shapeOf(part)[axis] != kOpenDim;
   };
   if (!given || !llvm::all_of(op->getResults(), hasStaticSize))
-    return e.become<tfl::SplitVOp>(op->getOperands(),
-                                   {{"num_splits", int64_t{op->getNumResults()}}});
+    return {};
   SmallVector<Value> parts;
   for (Value part : op->getResults()) {
     parts.push_back(e.slice(op.getValue(), axis, begin, begin + shapeOf(part)[axis]));
@@ -136,7 +151,12 @@ Outcome splitV(SplitVOp op, Emitter &e) {
   return parts;
 }
 
-Outcome unpack(UnpackOp op, Emitter &e) {
+template <typename Op>
+Outcome split(TableOp op, Emitter &e) {
+  return e.become<Op>(op->getOperands(), {{"num_splits", int64_t{op->getNumResults()}}});
+}
+
+Outcome avoidUnpack(UnpackOp op, Emitter &e) {
   int64_t axis = fromFront(op.getAxis(), rankOf(op.getValue()));
   if (op->getNumResults() <= 1)
     return op->getNumResults() ? e.squeeze(op.getValue(), axis) : Outcome::erase();
@@ -144,18 +164,27 @@ Outcome unpack(UnpackOp op, Emitter &e) {
     return llvm::map_to_vector(llvm::seq(op->getNumResults()), [&](unsigned index) -> Value {
       return e.squeeze(e.slice(op.getValue(), axis, index, index + 1), axis);
     });
-  return e.become<tfl::UnpackOp>(op.getValue(),
-                                 {{"num", int64_t{op->getNumResults()}}, {"axis", axis}});
+  return axis == op.getAxis() ? Outcome() : e.become<UnpackOp>(op.getValue(), {{"axis", axis}});
+}
+
+Outcome unpack(UnpackOp op, Emitter &e) {
+  return e.become<tfl::UnpackOp>(op.getValue(), {{"num", int64_t{op->getNumResults()}}});
+}
+
+Outcome countGatherAxesFromFront(GatherV2Op op, Emitter &e) {
+  std::optional<int64_t> axis = findInt(op.getAxis());
+  if (!axis || (*axis >= 0 && op.getBatchDims() >= 0))
+    return {};
+  return e.become<GatherV2Op>(
+      {op.getParams(), op.getIndices(), e.integer(fromFront(*axis, rankOf(op.getParams())))},
+      {{"batch_dims", fromFront(op.getBatchDims(), rankOf(op.getIndices()))}});
 }
 
 Outcome gather(GatherV2Op op, Emitter &e) {
   std::optional<int64_t> axis = findInt(op.getAxis());
   if (!axis)
     return fail("its axis is not a constant");
-  return e.become<tfl::GatherOp>(
-      {op.getParams(), op.getIndices()},
-      {{"axis", fromFront(*axis, rankOf(op.getParams()))},
-       {"batch_dims", fromFront(op.getBatchDims(), rankOf(op.getIndices()))}});
+  return e.become<tfl::GatherOp>({op.getParams(), op.getIndices()}, {{"axis", *axis}});
 }
 
 Outcome gatherRows(GatherOp op, Emitter &e) { return e.gather(op.getParams(), op.getIndices()); }
@@ -169,10 +198,12 @@ Outcome gatherNd(GatherNdOp op, Emitter &e) {
 /// Older runtimes reverse only one axis at a time.
 Outcome reverse(ReverseV2Op op, Emitter &e) {
   std::optional<Ints> axes = findInts(op.getAxis());
+  if (!axes && findShape(op.getAxis()) == Shape{1})
+    return withInt32Indices<tfl::ReverseV2Op>(op, e);
   if (!axes)
     return fail("its axes are not constant");
   Value value = op.getTensor();
-  for (int64_t axis : fromFront(*axes, rankOf(value)))
+  for (int64_t axis : isRanked(value) ? fromFront(*axes, rankOf(value)) : *axes)
     value = e.make<tfl::ReverseV2Op>(value.getType(), {value, e.integers(axis)});
   return value;
 }
@@ -191,6 +222,8 @@ Outcome roll(RollOp op, Emitter &e) {
 }
 
 Outcome reverseSequence(ReverseSequenceOp op, Emitter &e) {
+  if (!isRanked(op.getInput()))
+    return fail("{0}", Rules::kUnknownRank);
   int64_t rank = rankOf(op.getInput());
   return e.become<tfl::ReverseSequenceOp>(op->getOperands(),
                                           {{"seq_dim", fromFront(op.getSeqDim(), rank)},
@@ -200,11 +233,16 @@ Outcome reverseSequence(ReverseSequenceOp op, Emitter &e) {
 } // namespace
 
 void addSlicingRules(Lowerings &rules) {
-  rules.legalize.add<SliceOp, StridedSliceOp>(constantSlice);
+  rules.tune.add<SliceOp, StridedSliceOp>(constantSlice);
+  rules.tune.add(narrowSlice);
+  rules.tune.add(avoidSplit);
+  rules.tune.add(splitIntoSlices);
+  rules.tune.add(avoidUnpack);
+  rules.tune.add(countGatherAxesFromFront);
   rules.legalize.add<SliceOp>(withInt32Indices<tfl::SliceOp>);
-  rules.legalize.add(computedSlice);
-  rules.legalize.add(split);
-  rules.legalize.add(splitV);
+  rules.legalize.add(stridedSlice);
+  rules.legalize.add<SplitOp>(split<tfl::SplitOp>);
+  rules.legalize.add<SplitVOp>(split<tfl::SplitVOp>);
   rules.legalize.add(unpack);
   rules.legalize.add(gather);
   rules.decompose.anyRank.add(gatherRows);

@@ -73,9 +73,8 @@ static std::optional<Ints> findLengths(TableOp op) {
 }
 
 static bool isBuiltin(TableOp op, ArrayRef<int64_t> lengths) {
-  return isa<RFFTOp, RFFT2DOp>(op.getOperation()) && llvm::all_of(lengths, [](int64_t length) {
-           return length > 1 && llvm::isPowerOf2_64(length);
-         });
+  return isa<RFFTOp, RFFT2DOp>(op.getOperation()) && lengths.back() > 1 &&
+         llvm::all_of(lengths, llvm::isPowerOf2_64);
 }
 
 static Outcome byMatrices(TableOp op, Emitter &e) {
@@ -100,28 +99,32 @@ static Outcome byMatrices(TableOp op, Emitter &e) {
   return kind.isReal && kind.isInverse ? z.real : z.join();
 }
 
-static Outcome builtin(TableOp op, Emitter &e) {
+static Outcome fitInput(RFFT2DOp op, Emitter &e) {
+  Value input = op.getInput();
   Ints lengths = findLengths(op).value_or(Ints());
-  if (lengths.empty() || !isBuiltin(op, lengths))
-    return {};
-  Value input = op.getOperand(0);
   int64_t rank = rankOf(input);
-  for (auto [axis, length] : llvm::zip(axesBetween(rank - std::ssize(lengths), rank), lengths))
+  for (auto [axis, length] : llvm::zip(axesBetween(rank - 2, rank), lengths))
     input = fitTo(input, axis, length, e);
-  if (lengths.size() == 2)
-    return e.become<tfl::Rfft2DOp>({input, e.integers(lengths)});
-  Shape shape(shapeOf(op.getResult()));
-  shape.insert(shape.end() - 1, 1);
+  return input == op.getInput() ? Outcome() : e.become<RFFT2DOp>({input, op.getFftLength()});
+}
+
+/// A transform of vectors is one of matrices with a single row.
+static Outcome asSingleRow(RFFTOp op, Emitter &e) {
+  std::optional<Shape> shape = findShape(op.getResult());
+  if (shape && !shape->empty())
+    shape->insert(shape->end() - 1, 1);
+  Term rows = e.expandDims(op.getInput(), -2);
+  Term lengths = e.concat({e.integers(1), op.getFftLength()}, 0);
   Type type = makeTensorType(shape, getElementTypeOrSelf(op.getResult()));
-  return e.squeeze(
-      e.make<tfl::Rfft2DOp>(type, {e.expandDims(input, -2), e.integers({1, lengths[0]})}),
-      rank - 1);
+  return e.squeeze(e.make<RFFT2DOp>(type, {rows, lengths}), -2);
 }
 
 void addSpectralRules(Lowerings &rules) {
   rules.decompose.add<FFTOp, FFT2DOp, FFT3DOp, IFFTOp, IFFT2DOp, IFFT3DOp, RFFTOp, RFFT2DOp,
                       RFFT3DOp, IRFFTOp, IRFFT2DOp, IRFFT3DOp>(byMatrices);
-  rules.legalize.add<RFFTOp, RFFT2DOp>(builtin);
+  rules.tune.add(fitInput);
+  rules.legalize.add(asSingleRow);
+  rules.legalize.add<RFFT2DOp>(direct<tfl::Rfft2DOp>);
 }
 
 } // namespace skerry::lower

@@ -16,8 +16,9 @@ using namespace tf_saved_model;
 
 Value createHandle(OpBuilder &builder, GlobalTensorOp global) {
   Type type = makeResourceType(cast<TensorType>(global.getType()));
-  return tf::create<tf::VarHandleOp>(builder, global.getLoc(), type, {},
-                                     {{"shared_name", global.getSymNameAttr()}})
+  return tf::create<tf::VarHandleOp>(
+             builder, global.getLoc(), type, {},
+             {{"container", builder.getStringAttr("")}, {"shared_name", global.getSymNameAttr()}})
       .getResult();
 }
 
@@ -26,8 +27,8 @@ FuncOp getOrCreateInitializer(ModuleOp module) {
     if (isInitializer(function))
       return function;
   OpBuilder builder(module.getContext());
-  auto function = FuncOp::create(module.getLoc(), "initialize", builder.getFunctionType({}, {}));
-  SymbolTable(module).insert(function);
+  auto function = FuncOp::create(module.getLoc(), "NoOp", builder.getFunctionType({}, {}));
+  SymbolTable(module).insert(function, module.getBody()->begin());
   builder.setInsertionPointToEnd(function.addEntryBlock());
   func::ReturnOp::create(builder, module.getLoc());
   exportInitializer(function);
@@ -81,7 +82,8 @@ struct UnfreezeMutableGlobalTensors
           tf::create<tf::AssignVariableOp>(
               restore, global.getLoc(), {},
               {createHandle(restore, global),
-               tf::createConstant(restore, global.getLoc(), global.getValueAttr())});
+               tf::createConstant(restore, global.getLoc(), global.getValueAttr())},
+              {{"validate_shape", restore.getBoolAttr(false)}});
         for (BlockArgument argument : bound.argumentsOf(global)) {
           OpBuilder builder = OpBuilder::atBlockBegin(argument.getOwner());
           argument.replaceAllUsesWith(createHandle(builder, global));

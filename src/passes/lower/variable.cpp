@@ -69,10 +69,21 @@ static Outcome shape(VariableShapeOp op, Emitter &e) {
   return contents ? e.become<ShapeOp>(e.make<ReadVariableOp>(contents, op.getInput())) : Outcome();
 }
 
+/// The runtime tells variables apart by their names alone, which a node may have left empty.
+static Outcome nameHandle(VarHandleOp op, Emitter &e) {
+  std::string symbol = getVariableSymbol(op);
+  if (op.getContainer().empty() && op.getSharedName() == symbol)
+    return {};
+  return e.become<VarHandleOp>(
+      {}, {{"container", StringRef()}, {"shared_name", StringAttr::get(e.getContext(), symbol)}});
+}
+
 static Outcome handle(VarHandleOp op, Emitter &e) {
-  return e.become<tfl::VarHandleOp>(
-      {}, {{"container", StringRef()},
-           {"shared_name", StringAttr::get(e.getContext(), getVariableSymbol(op))}});
+  TensorType contents = getContentsType(op.getResult());
+  std::optional<DType> dtype = contents ? toDType(contents) : std::nullopt;
+  if (dtype && !tfl::ReadVariableOp::spec().results.front().types.contains(*dtype))
+    return fail("TFLite's variables do not hold {0}", nameOf(*dtype));
+  return e.become<tfl::VarHandleOp>({});
 }
 
 template <typename Op>
@@ -106,6 +117,7 @@ void addVariableRules(Lowerings &rules) {
   rules.decompose.anyRank.add(gatherNd);
   rules.decompose.anyRank.add(shape);
 
+  rules.tune.anyRank.add(nameHandle);
   rules.legalize.anyRank.add(handle);
   rules.legalize.anyRank.add<ReadVariableOp>(direct<tfl::ReadVariableOp>);
   rules.legalize.anyRank.add<AssignVariableOp>(direct<tfl::AssignVariableOp>);

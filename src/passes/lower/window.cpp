@@ -50,7 +50,7 @@ static Outcome padFirst(TableOp op, Emitter &e) {
 
 void addWindowRules(Lowerings &rules) {
   rules.decompose
-      .add<Conv2DOp, DepthwiseConv2dNativeOp, Conv2DBackpropInputOp, MaxPoolOp, AvgPoolOp, Conv3DOp,
+      .add<Conv2DOp, DepthwiseConv2dNativeOp, Conv2DBackpropInputOp, Conv3DOp,
            Conv3DBackpropInputV2Op, MaxPool3DOp, AvgPool3DOp, SpaceToDepthOp, DepthToSpaceOp>(
           toChannelsLast);
   rules.decompose.add<Conv2DOp, DepthwiseConv2dNativeOp, MaxPoolOp>(padFirst);

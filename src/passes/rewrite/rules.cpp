@@ -1,9 +1,13 @@
 #include "passes/rewrite/rules.h"
 
+#include "passes/rewrite/as_declared.h"
+
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace skerry {
 namespace {
+
+enum class Types : uint8_t { Inferred, AsDeclared };
 
 bool hasUnrankedValue(Operation *op) {
   return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>) ||
@@ -14,21 +18,21 @@ bool hasUnrankedValue(Operation *op) {
 
 /// Tries the rules for `op`, and gives the first that applies to `accept`. Returns the last
 /// refusal.
-std::string tryRules(const Rules &rules, Operation *op,
+std::string tryRules(const Rules &rules, Types types, Operation *op,
                      function_ref<void(Emitter &, ValueRange)> accept) {
   auto ranked = rules.find(op), anyRank = rules.anyRank.find(op);
   if (ranked.empty() && anyRank.empty())
     return "";
   Emitter emitter(op);
   // Rules rely on operands that fit the op.
-  if (tf::isTfOp(op)) {
+  if (types == Types::Inferred && tf::isTfOp(op)) {
     if (Error error = emitter.getShapes().visit(op))
       return toString(std::move(error));
     emitter.getShapes().refineTypes(op->getResults());
   }
 
   std::string refusal;
-  if (!ranked.empty() && hasUnrankedValue(op)) {
+  if (types == Types::Inferred && !ranked.empty() && hasUnrankedValue(op)) {
     ranked = {};
     refusal = Rules::kUnknownRank;
   }
@@ -53,12 +57,12 @@ std::string tryRules(const Rules &rules, Operation *op,
 
 class RulePattern final : public RewritePattern {
 public:
-  RulePattern(const Rules &rules, MLIRContext *context)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context), rules(rules) {}
+  RulePattern(const Rules &rules, Types types, MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context), rules(rules), types(types) {}
 
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
     bool isReplaced = false;
-    tryRules(rules, op, [&](Emitter &emitter, ValueRange replacements) {
+    tryRules(rules, types, op, [&](Emitter &emitter, ValueRange replacements) {
       emitter.commit(replacements, rewriter.getListener());
       for (auto [result, replacement] : llvm::zip(op->getResults(), replacements)) {
         if (isa<OpResult>(replacement) && !isConstant(replacement))
@@ -73,13 +77,14 @@ public:
 
 private:
   const Rules &rules;
+  Types types;
 };
 
 } // namespace
 
-LogicalResult Rules::applyTo(FuncOp function) const {
+static LogicalResult applyRules(const Rules &rules, Types types, FuncOp function) {
   RewritePatternSet patterns(function.getContext());
-  patterns.add<RulePattern>(*this, function.getContext());
+  patterns.add<RulePattern>(rules, types, function.getContext());
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
   config.enableConstantCSE(false); // it would move constants, and erase their names
@@ -90,8 +95,16 @@ LogicalResult Rules::applyTo(FuncOp function) const {
   return success();
 }
 
+LogicalResult Rules::applyTo(FuncOp function) const {
+  return applyRules(*this, Types::Inferred, function);
+}
+
+LogicalResult applyAsDeclared(const Rules &rules, FuncOp function) {
+  return applyRules(rules, Types::AsDeclared, function);
+}
+
 std::string Rules::explain(Operation *op) const {
-  return tryRules(*this, op, [](Emitter &, ValueRange) {});
+  return tryRules(*this, Types::Inferred, op, [](Emitter &, ValueRange) {});
 }
 
 void updateResultTypes(FuncOp function) {

@@ -1,19 +1,23 @@
-// RUN: litert-opt %s -tfl-legalize-tf -tfl-runtime-verify | FileCheck %s
+// RUN: litert-opt %s -tfl-legalize-tf | FileCheck %s
 
-// CHECK-LABEL: @dense
-// CHECK: %[[WEIGHTS:.*]] = arith.constant dense<{{\[\[}}1.000000e+00, 3.000000e+00], [2.000000e+00, 4.000000e+00]]>
-// CHECK: "tfl.fully_connected"(%arg0, %[[WEIGHTS]], %{{.*}}) <{fused_activation_function = "NONE", keep_num_dims = false, weights_format = "DEFAULT"}>
-func.func @dense(%x: tensor<?x2xf32>) -> tensor<?x2xf32> {
-  %w = "tf.Const"() {value = dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>} : () -> tensor<2x2xf32>
-  %0 = "tf.MatMul"(%x, %w) : (tensor<?x2xf32>, tensor<2x2xf32>) -> tensor<?x2xf32>
-  return %0 : tensor<?x2xf32>
+// CHECK-LABEL: @one_for_one
+// CHECK-NEXT: "tfl.pack"(%arg0, %arg0) <{axis = -1 : i32, values_count = 2 : i32}>
+func.func @one_for_one(%x: tensor<*xf32>) -> tensor<*xf32> {
+  %0 = "tf.Pack"(%x, %x) {axis = -1} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
 }
 
-// To the runtime, an int8 tensor is a quantized one.
-// CHECK-LABEL: @narrow_integers
-// CHECK: tfl.add {{.*}} : tensor<2xi32>
-// CHECK-NEXT: "tfl.cast"{{.*}} -> tensor<2xi8>
-func.func @narrow_integers(%x: tensor<2xi8>) -> tensor<2xi8> {
-  %0 = "tf.AddV2"(%x, %x) : (tensor<2xi8>, tensor<2xi8>) -> tensor<2xi8>
-  return %0 : tensor<2xi8>
+// CHECK-LABEL: @no_kernel
+// CHECK-NEXT: "tf.Exp"
+func.func @no_kernel(%x: tensor<2xf64>) -> tensor<2xf64> {
+  %0 = "tf.Exp"(%x) : (tensor<2xf64>) -> tensor<2xf64>
+  return %0 : tensor<2xf64>
+}
+
+// CHECK-LABEL: @beyond_the_kernel
+// CHECK: %[[WIDE:.*]] = "tfl.broadcast_to"(%arg1
+// CHECK-NEXT: tfl.pow %arg0, %[[WIDE]]
+func.func @beyond_the_kernel(%x: tensor<2x2x2x2x3xf32>, %y: tensor<3xf32>) -> tensor<2x2x2x2x3xf32> {
+  %0 = "tf.Pow"(%x, %y) : (tensor<2x2x2x2x3xf32>, tensor<3xf32>) -> tensor<2x2x2x2x3xf32>
+  return %0 : tensor<2x2x2x2x3xf32>
 }

@@ -1,0 +1,38 @@
+// The two passes with which `convert` runs all lowering rules.
+#include "passes/lower/lowering.h"
+#include "passes/lower/passes.h"
+
+namespace skerry::lower {
+
+#define GEN_PASS_DEF_DECOMPOSETF
+#define GEN_PASS_DEF_LOWERTF
+#include "passes/lower/passes.h.inc"
+
+namespace {
+
+struct DecomposeTf : impl::DecomposeTfBase<DecomposeTf> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    // Idioms go first, since decomposing their parts would hide them.
+    Rules idioms;
+    addActivationIdioms(idioms);
+    addNormalizationIdioms(idioms);
+    if (failed(idioms.applyTo(getOperation())) ||
+        failed(getFamilies().decompose.applyTo(getOperation())))
+      signalPassFailure();
+  }
+};
+
+struct LowerTf : impl::LowerTfBase<LowerTf> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(getLowerings().applyTo(getOperation())))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+
+} // namespace skerry::lower
