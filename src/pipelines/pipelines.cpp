@@ -13,8 +13,10 @@
 #include "passes/lower/passes.h"
 #include "passes/quant/passes.h"
 #include "passes/serving/passes.h"
+#include "passes/simplify/canonicalize.h"
 #include "passes/simplify/passes.h"
 #include "passes/tpu/passes.h"
+#include "pipelines/simplification.h"
 #include "shapes/verifiers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -70,6 +72,7 @@ void registerDialects(DialectRegistry &registry) {
                   quantfork::QuantforkDialect, mhlo::MhloDialect>();
   func::registerInlinerExtension(registry);
   registerFolding(registry);
+  simplify::registerCanonicalForms(registry);
   registerShapeVerifiers(registry);
 }
 
@@ -88,6 +91,7 @@ void registerPasses() {
   registerInlinerPass();
   registerLoopInvariantCodeMotionPass();
   registerSymbolDCEPass();
+  registerSimplificationPipelines();
   PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`",
                              [](OpPassManager &passes) { addPreparePasses(passes, ""); });
   PassPipelineRegistration<>("skerry-lower", "The second stage of `convert`", addLowerPasses);

@@ -33,6 +33,12 @@ static Error checkResults(TableOp op) {
   return Error::success();
 }
 
+/// XLA takes one update for all indices.
+static Error checkScatter(TensorScatterUpdateOp op) {
+  return isRanked(op.getUpdates()) && rankOf(op.getUpdates()) == 0 ? Error::success()
+                                                                   : checkOperands(op);
+}
+
 static Error checkSlice(SliceOp op) {
   return isConstant(op.getBegin()) ? checkResults(op) : checkOperands(op);
 }
@@ -105,11 +111,12 @@ void registerShapeVerifiers(DialectRegistry &registry) {
     verifiers.add<AllOp, AnyOp, BiasAddOp, CumprodOp, CumsumOp, EqualOp, NotEqualOp, GatherV2Op,
                   OneHotOp, PackOp, SelectOp, SelectV2Op, SoftmaxCrossEntropyWithLogitsOp,
                   SparseSoftmaxCrossEntropyWithLogitsOp, SpaceToBatchNDOp, SplitOp, SplitVOp,
-                  TensorScatterUpdateOp, UnpackOp, UnsortedSegmentMaxOp, UnsortedSegmentMinOp,
-                  UnsortedSegmentProdOp, UnsortedSegmentSumOp>(checkOperands);
+                  UnpackOp, UnsortedSegmentMaxOp, UnsortedSegmentMinOp, UnsortedSegmentProdOp,
+                  UnsortedSegmentSumOp>(checkOperands);
     verifiers.add<BatchMatMulOp, BatchMatMulV2Op, BitcastOp, Conv2DOp, Conv3DOp, DynamicStitchOp,
                   MatrixBandPartOp, TileOp, TransposeOp>(checkResults);
     verifiers.add(checkSlice);
+    verifiers.add(checkScatter);
     verifiers.add(checkSameBatch);
     verifiers.add(checkReshape);
     verifiers.add(checkConcat);

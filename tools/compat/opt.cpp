@@ -1,6 +1,7 @@
 #include "compat/opt.h"
 
 #include "compat/analysis_fixtures.h"
+#include "compat/simplify_fixtures.h"
 #include "passes/graph/passes.h"
 #include "pipelines/pipelines.h"
 
@@ -22,6 +23,7 @@ int runOpt(int argc, char **argv) {
                   tensor::TensorDialect>();
   registerPasses();
   registerAnalysisFixtures();
+  registerSimplifyFixtures();
   auto [inputPath, outputPath] =
       registerAndParseCLIOptions(argc, argv, "TensorFlow's and TFLite's passes\n", registry);
 

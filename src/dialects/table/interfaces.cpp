@@ -38,9 +38,13 @@ struct Bytecode : BytecodeOpInterface::FallbackModel<Bytecode> {
   }
 };
 
-struct NamedConstant : OpAsmOpInterface::FallbackModel<NamedConstant> {
+/// A constant prints as `%cst`, and several results by the names in the op's row.
+struct NamedResults : OpAsmOpInterface::FallbackModel<NamedResults> {
   void getAsmResultNames(Operation *op, OpAsmSetValueNameFn setName) const {
-    setName(op->getResult(0), "cst");
+    TableOp named(op);
+    for (auto [index, result] : llvm::enumerate(named.getSpec().results))
+      if (ResultRange group = named.getResultGroup(index); !group.empty())
+        setName(group.front(), named.getSpec().has(OpSpec::Constant) ? "cst" : result.name);
   }
   void getAsmBlockArgumentNames(Operation *, Region &, OpAsmSetValueNameFn) const {}
   void getAsmBlockNames(Operation *, OpAsmSetBlockNameFn) const {}
@@ -91,8 +95,8 @@ void addInterfaces(const OpSpec &spec, mlir::detail::InterfaceMap &interfaces) {
     interfaces.insertModels<Bytecode>();
   if (spec.has(OpSpec::Call))
     interfaces.insertModels<NoArgumentAttrs, Call>();
-  if (spec.name == "tf.Const")
-    interfaces.insertModels<NamedConstant>();
+  if (spec.name == "tf.Const" || spec.results.size() > 1)
+    interfaces.insertModels<NamedResults>();
 
   if (llvm::any_of(spec.attrs, [](const AttrSpec &attr) { return attr.kind == AttrKind::Func; }))
     interfaces.insertModels<RefersToFunctions>();

@@ -24,6 +24,22 @@ struct Inliner final : DialectInlinerInterface {
   bool isLegalToInline(Region *, Region *, bool, IRMapping &) const override { return true; }
   bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
 
+  /// An op without a device runs on that of the call.
+  void processInlinedCallBlocks(Operation *call,
+                                iterator_range<Region::iterator> blocks) const override {
+    auto isPlaced = [](Operation *op) {
+      auto device = op->getAttrOfType<StringAttr>("device");
+      return device && !device.empty();
+    };
+    if (!isPlaced(call))
+      return;
+    for (Block &block : blocks)
+      block.walk([&](Operation *op) {
+        if (isTfOp(op) && !isa<YieldOp>(op) && !isPlaced(op))
+          op->setAttr("device", call->getAttr("device"));
+      });
+  }
+
   /// A caller and its callee may know different amounts about a value's shape.
   Operation *materializeCallConversion(OpBuilder &builder, Value input, Type type,
                                        Location location) const override {

@@ -3,6 +3,7 @@
 
 #include "dialects/tf/ops.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Pass/Pass.h"
 
 namespace skerry::simplify {

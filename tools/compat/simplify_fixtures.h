@@ -1,0 +1,8 @@
+#pragma once
+
+namespace skerry::tools {
+
+/// Registers the `-test` flag under which TensorFlow runs `--tf-decompose-ops`.
+void registerSimplifyFixtures();
+
+} // namespace skerry::tools
