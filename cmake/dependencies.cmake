@@ -19,6 +19,7 @@ target_link_libraries(MLIRRemarkStreamer INTERFACE LLVMRemarks)
 find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 find_library(SNAPPY_ARCHIVE libsnappy.a REQUIRED)
+find_library(FLATBUFFERS_ARCHIVE libflatbuffers.a REQUIRED)
 set_target_properties(LLVMSupport PROPERTIES
   INTERFACE_LINK_LIBRARIES "LLVMDemangle;${ZLIB_ARCHIVE};${ZSTD_ARCHIVE}")
 

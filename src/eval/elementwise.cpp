@@ -2,6 +2,7 @@
 
 #include "eval/kernels.h"
 #include "kernels/slicing.h"
+#include "kernels/spectral.h"
 
 namespace skerry::eval {
 
@@ -14,7 +15,17 @@ static Kernels::Function applying(Unary function) {
   return [=](TableOp, const Call &call) { return kernels::apply(function, call.operands[0]); };
 }
 
-static Kernels::Function applying(auto function) {
+static Kernels::Function applying(Binary function) {
+  return [=](TableOp, const Call &call) -> Computed {
+    std::optional<Tensor> result = kernels::apply(function, call.operands[0], call.operands[1]);
+    if (!result && kIndexTypes.contains(call.dtype()))
+      return fail(function == Binary::Pow ? "it raises an integer to a negative power"
+                                          : "it divides an integer by zero");
+    return result;
+  };
+}
+
+static Kernels::Function applying(Comparison function) {
   return [=](TableOp, const Call &call) {
     return kernels::apply(function, call.operands[0], call.operands[1]);
   };
@@ -24,9 +35,35 @@ static Computed passOn(TableOp, const Call &call) { return Tensors(call.operands
 
 static Computed cast(CastOp op, const Call &call) {
   const Tensor &input = call[op.getX()];
-  if (!kernels::isCastable(input.dtype()) || !kernels::isCastable(call.dtype()) || op.getTruncate())
+  if (input.dtype() == call.dtype())
+    return input;
+  auto isNumber = [](DType dtype) {
+    return kernels::isCastable(dtype) || kComplex.contains(dtype);
+  };
+  if (!isNumber(input.dtype()) || !isNumber(call.dtype()) || op.getTruncate())
     return {};
-  return kernels::cast(input, call.dtype());
+  return kernels::castComplex(input, call.dtype());
+}
+
+static Computed relu6(TableOp, const Call &call) {
+  return kernels::clamp(call.operands[0], {0, 6});
+}
+
+static Computed addAll(AddNOp, const Call &call) {
+  Computed sum = call.operands.front();
+  for (const Tensor &term : call.operands.drop_front())
+    sum = std::move(sum).then(
+        [&](const Tensor &rest) { return kernels::apply(Binary::Add, rest, term); });
+  return sum;
+}
+
+static Computed clip(ClipByValueOp, const Call &call) {
+  for (const Tensor &bound : call.operands.drop_front())
+    if (bound.rank() != 0 && bound.shape() != call.shape())
+      return {};
+  std::optional<Tensor> capped =
+      kernels::apply(Binary::Minimum, call.operands[0], call.operands[2]);
+  return capped ? kernels::apply(Binary::Maximum, *capped, call.operands[1]) : capped;
 }
 
 static Computed bitcast(BitcastOp op, const Call &call) {
@@ -52,9 +89,12 @@ static Computed select(TableOp op, const Call &call) {
 }
 
 void addElementwiseKernels(Kernels &table) {
-  table.add<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp, EnsureShapeOp>(
-      passOn);
+  table.add<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp, EnsureShapeOp,
+            GuaranteeConstOp, DeepCopyOp>(passOn);
   table.add(cast);
+  table.add<Relu6Op>(relu6);
+  table.add(addAll);
+  table.add(clip);
   table.add(leakyRelu);
   table.add(bitcast);
   table.add<SelectOp, SelectV2Op>(select);
@@ -78,16 +118,47 @@ void addElementwiseKernels(Kernels &table) {
   table.add<TanhOp>(applying(Unary::Tanh));
   table.add<SigmoidOp>(applying(Unary::Sigmoid));
   table.add<ErfOp>(applying(Unary::Erf));
+  table.add<ErfcOp>(applying(Unary::Erfc));
+  table.add<Expm1Op>(applying(Unary::Expm1));
+  table.add<Log1pOp>(applying(Unary::Log1p));
+  table.add<TanOp>(applying(Unary::Tan));
+  table.add<SinhOp>(applying(Unary::Sinh));
+  table.add<CoshOp>(applying(Unary::Cosh));
+  table.add<AsinOp>(applying(Unary::Asin));
+  table.add<AcosOp>(applying(Unary::Acos));
+  table.add<AtanOp>(applying(Unary::Atan));
+  table.add<AsinhOp>(applying(Unary::Asinh));
+  table.add<AcoshOp>(applying(Unary::Acosh));
+  table.add<AtanhOp>(applying(Unary::Atanh));
+  table.add<LgammaOp>(applying(Unary::Lgamma));
+  table.add<EluOp>(applying(Unary::Elu));
+  table.add<SeluOp>(applying(Unary::Selu));
+  table.add<SoftplusOp>(applying(Unary::Softplus));
+  table.add<SoftsignOp>(applying(Unary::Softsign));
+  table.add<IsNanOp>(applying(Unary::IsNan));
+  table.add<IsInfOp>(applying(Unary::IsInf));
+  table.add<IsFiniteOp>(applying(Unary::IsFinite));
+  table.add<InvertOp>(applying(Unary::Invert));
 
   table.add<AddOp, AddV2Op>(applying(Binary::Add));
   table.add<SubOp>(applying(Binary::Sub));
   table.add<MulOp>(applying(Binary::Mul));
   table.add<DivOp, RealDivOp>(applying(Binary::Div));
+  table.add<ModOp, TruncateModOp>(applying(Binary::Mod));
   table.add<FloorDivOp>(applying(Binary::FloorDiv));
   table.add<FloorModOp>(applying(Binary::FloorMod));
   table.add<PowOp>(applying(Binary::Pow));
   table.add<MaximumOp, LogicalOrOp>(applying(Binary::Maximum));
   table.add<MinimumOp, LogicalAndOp>(applying(Binary::Minimum));
+  table.add<SquaredDifferenceOp>(applying(Binary::SquaredDifference));
+  table.add<Atan2Op>(applying(Binary::Atan2));
+  table.add<DivNoNanOp>(applying(Binary::DivNoNan));
+  table.add<MulNoNanOp>(applying(Binary::MulNoNan));
+  table.add<BitwiseAndOp>(applying(Binary::And));
+  table.add<BitwiseOrOp>(applying(Binary::Or));
+  table.add<BitwiseXorOp>(applying(Binary::Xor));
+  table.add<LeftShiftOp>(applying(Binary::LeftShift));
+  table.add<RightShiftOp>(applying(Binary::RightShift));
 
   table.add<EqualOp>(applying(Comparison::Equal));
   table.add<NotEqualOp>(applying(Comparison::NotEqual));

@@ -1,8 +1,13 @@
-#include "eval/kernels.h"
+#include "eval/evaluate.h"
+
+#include "eval/builtins.h"
 
 #include "mlir/Interfaces/FoldInterfaces.h"
 
 namespace skerry {
+
+using eval::Computed;
+
 namespace {
 
 /// Results may be this much larger than the operands, which a cast from int8 to float32 is.
@@ -15,26 +20,30 @@ constexpr size_t kMostOperandBytes = size_t{2} << 30;
 const eval::Kernels &allKernels() {
   static const eval::Kernels all = [] {
     eval::Kernels table;
+    eval::addConvolutionKernels(table);
     eval::addElementwiseKernels(table);
+    eval::addImageKernels(table);
     eval::addJoiningKernels(table);
+    eval::addListKernels(table);
     eval::addMatmulKernels(table);
+    eval::addNormalizationKernels(table);
     eval::addReductionKernels(table);
+    eval::addScatterKernels(table);
+    eval::addSearchKernels(table);
     eval::addShapeKernels(table);
     eval::addSlicingKernels(table);
+    eval::addSpectralKernels(table);
     return table;
   }();
   return all;
 }
 
-std::optional<SmallVector<Shape, 1>> findResultShapes(Operation *op, const OperandFacts &operands) {
-  std::optional<ResultShapes> inferred = llvm::expectedToOptional(inferShapes(op, operands));
-  if (!inferred)
-    return std::nullopt;
+/// None unless all are static.
+SmallVector<Shape, 1> toStaticShapes(const ResultShapes &inferred) {
   SmallVector<Shape, 1> shapes;
-  for (const std::optional<Dims> &dims : *inferred) {
+  for (const std::optional<Dims> &dims : inferred)
     if (!dims || !isStatic(shapes.emplace_back(toShape(*dims))))
-      return std::nullopt;
-  }
+      return {};
   return shapes;
 }
 
@@ -42,10 +51,48 @@ bool isWithinBudget(const eval::Call &call) {
   size_t operandBytes = 0, resultBytes = 0;
   for (const Tensor &operand : call.operands)
     operandBytes += std::min(operand.byteSize(), kMostOperandBytes + 1);
-  for (auto [result, shape] : llvm::zip(call.op->getResults(), call.resultShapes))
-    resultBytes += elementCount(shape) * sizeOf(dtypeOf(result));
-  return operandBytes <= kMostOperandBytes &&
+  for (auto [dtype, shape] : llvm::zip(call.resultTypes, call.resultShapes))
+    resultBytes += elementCount(shape) * sizeOf(dtype);
+  return !llvm::is_contained(call.resultTypes, DType::Variant) &&
+         operandBytes <= kMostOperandBytes &&
          resultBytes <= kMostGrowthFactor * operandBytes + kMostGrowthBytes;
+}
+
+/// The IR lets some ops mix types that a kernel takes to be one.
+bool haveAgreeingTypes(TableOp op, const eval::Invocation &call) {
+  llvm::SmallDenseMap<StringRef, DType> types;
+  const Tensor *next = call.operands.begin();
+  for (auto [index, arg] : llvm::enumerate(op.getSpec().operands))
+    for (const Tensor *end = next + op.getOperandGroup(index).size(); next != end; ++next)
+      if (!arg.typeVariable.empty() && arg.arity != Arity::Listed &&
+          types.try_emplace(arg.typeVariable, next->dtype()).first->second != next->dtype())
+        return false;
+  return true;
+}
+
+Computed computeTfOp(const eval::Invocation &invocation) {
+  Operation *op = invocation.op;
+  auto sized = allKernels().find(op), unsized = allKernels().unsized.find(op);
+  if ((sized.empty() && unsized.empty()) || !haveAgreeingTypes(TableOp(op), invocation))
+    return {};
+  SmallVector<Facts, 3> facts(llvm::map_range(invocation.operands, Facts::of));
+  SmallVector<const Facts *, 3> pointers(llvm::make_pointer_range(facts));
+  OperandFacts known(op, pointers);
+  SmallVector<Shape, 1> shapes = toStaticShapes(SKERRY_TRY(inferShapes(op, known)));
+  eval::Call call{invocation, known, shapes};
+  if (call.isFolding ? shapes.empty() || !isWithinBudget(call) : shapes.empty() && unsized.empty())
+    return {};
+  return (sized.empty() ? unsized : sized).front()(TableOp(op), call);
+}
+
+Computed compute(Operation *op, ArrayRef<Tensor> operands, bool isFolding) {
+  if (!isa<TableOp>(op) ||
+      !llvm::all_of(op->getResultTypes(), [](Type type) { return toDType(type).has_value(); }))
+    return {};
+  SmallVector<DType, 1> types(llvm::map_range(
+      op->getResults(), isFolding ? [](Value result) { return dtypeOf(result); } : storedTypeOf));
+  eval::Invocation call{op, operands, types, isFolding};
+  return tf::isTfOp(op) ? computeTfOp(call) : eval::computeBuiltin(call);
 }
 
 struct Folder final : DialectFoldInterface {
@@ -57,8 +104,9 @@ struct Folder final : DialectFoldInterface {
       return failure();
     Tensors operands;
     for (auto [attr, operand] : llvm::zip(attrs, op->getOperands())) {
-      std::optional<Tensor> tensor = toTensor(attr);
-      if (!tensor || tensor->dtype() != dtypeOf(operand))
+      bool isOmitted = tfl::isOmitted(operand);
+      std::optional<Tensor> tensor = isOmitted ? eval::makeOmitted() : toTensor(attr);
+      if (!tensor || (!isOmitted && tensor->dtype() != dtypeOf(operand)))
         return failure();
       operands.push_back(*tensor);
     }
@@ -73,26 +121,74 @@ struct Folder final : DialectFoldInterface {
 
 } // namespace
 
+Computed Computed::then(function_ref<Computed(const Tensor &)> function) && {
+  for (Tensor &tensor : tensors) {
+    Computed next = function(tensor);
+    if (next.tensors.empty())
+      return next;
+    tensor = std::move(next.tensors.front());
+  }
+  return std::move(*this);
+}
+
+Computed eval::Invocation::as(const OpSpec &spec, ArrayRef<Tensor> arguments,
+                              ArrayRef<NamedAttribute> attrs) const {
+  auto typeFor = [&](DType dtype) -> Type {
+    return UnrankedTensorType::get(toElementType(op->getContext(), dtype));
+  };
+  Block scope;
+  for (const Tensor &argument : arguments)
+    scope.addArgument(typeFor(argument.dtype()), op->getLoc());
+  SmallVector<Attribute> slots;
+  for (const AttrSpec &attr : spec.attrs) {
+    const auto *given =
+        llvm::find_if(attrs, [&](NamedAttribute each) { return each.getName() == attr.name; });
+    slots.push_back(given == attrs.end() ? op->getAttr(attr.name) : given->getValue());
+  }
+  SmallVector<Type, 1> types(llvm::map_range(resultTypes, typeFor));
+  scope.push_back(TableOp::create(spec, op->getLoc(), types, scope.getArguments(), slots));
+  return computeTfOp({&scope.front(), arguments, resultTypes, isFolding});
+}
+
+eval::Kernels::Function eval::inFloat32(const Kernels::Function &kernel) {
+  return [=](TableOp op, const Call &call) -> Computed {
+    if (!kFloats.contains(call.dtype()) || call.dtype() == DType::F64)
+      return {};
+    Tensors operands(call.operands);
+    for (Tensor &operand : operands)
+      if (kFloats.contains(operand.dtype()))
+        operand = kernels::cast(operand, DType::F32);
+    Call wide = call;
+    wide.operands = operands;
+    Computed computed = kernel(op, wide);
+    for (auto [result, dtype] : llvm::zip(computed.tensors, call.resultTypes))
+      result = kernels::cast(result, dtype);
+    return computed;
+  };
+}
+
+DType storedTypeOf(Value value) {
+  DType dtype = storageOf(dtypeOf(value));
+  return dtype == DType::I4 ? DType::I8 : dtype;
+}
+
 std::optional<Tensors> fold(Operation *op, ArrayRef<Tensor> operands) {
-  auto kernel = allKernels().find(op);
-  if (kernel.empty())
-    return std::nullopt;
-  SmallVector<Facts, 3> facts(llvm::map_range(operands, Facts::of));
-  SmallVector<const Facts *, 3> pointers(llvm::make_pointer_range(facts));
-  OperandFacts known(op, pointers);
-  std::optional<SmallVector<Shape, 1>> shapes = findResultShapes(op, known);
-  if (!shapes)
-    return std::nullopt;
-  eval::Call call{op, operands, known, *shapes};
-  if (!isWithinBudget(call))
-    return std::nullopt;
-  Tensors results = kernel.front()(TableOp(op), call).tensors;
+  Tensors results = compute(op, operands, /*isFolding=*/true).tensors;
   return results.empty() ? std::nullopt : std::optional(std::move(results));
+}
+
+Expected<std::optional<Tensors>> evaluate(Operation *op, ArrayRef<Tensor> operands) {
+  Computed computed = compute(op, operands, /*isFolding=*/false);
+  if (!computed.problem.empty())
+    return fail("{0}", computed.problem);
+  return computed.tensors.empty() ? std::nullopt : std::optional(std::move(computed.tensors));
 }
 
 void registerFolding(DialectRegistry &registry) {
   registry.addExtension(
       +[](MLIRContext *, tf::TfDialect *dialect) { dialect->addInterfaces<Folder>(); });
+  registry.addExtension(
+      +[](MLIRContext *, tfl::TflDialect *dialect) { dialect->addInterfaces<Folder>(); });
 }
 
 } // namespace skerry

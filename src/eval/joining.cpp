@@ -31,10 +31,28 @@ static Computed pad(TableOp op, const Call &call) {
   return kernels::pad(call.operands[0], corner, call.shape(), filler);
 }
 
+static Computed mirrorPad(MirrorPadOp op, const Call &call) {
+  Tensor padded = call[op.getInput()];
+  Ints pads = call.ints(op.getPaddings());
+  int64_t repeatsEdge = op.getMode() == "SYMMETRIC";
+  for (int64_t axis : llvm::seq(padded.rank())) {
+    int64_t size = padded.shape()[axis];
+    Ints sources = axesBetween(-pads[2 * axis], size + pads[2 * axis + 1]);
+    for (int64_t &index : sources)
+      index = index < 0      ? -index - repeatsEdge
+              : index < size ? index
+                             : 2 * size - 2 - index + repeatsEdge;
+    if (std::ssize(sources) != size)
+      padded = kernels::gather(padded, axis, sources).value_or(padded);
+  }
+  return padded;
+}
+
 void addJoiningKernels(Kernels &table) {
   table.add(concat);
   table.add(pack);
   table.add(tile);
+  table.add(mirrorPad);
   table.add<PadOp, PadV2Op>(pad);
 }
 

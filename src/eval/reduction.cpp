@@ -1,6 +1,7 @@
 #include "kernels/reduction.h"
 
 #include "eval/kernels.h"
+#include "kernels/slicing.h"
 
 namespace skerry::eval {
 
@@ -16,12 +17,28 @@ static Kernels::Function reducing(Reduction function) {
   };
 }
 
+static Kernels::Function accumulating(Reduction function) {
+  return [=](TableOp op, const Call &call) -> Computed {
+    const Tensor &input = call.operands[0];
+    if (call.operands[1].count() != 1)
+      return {};
+    int64_t axis = call.axis(op.getOperand(1), input.rank());
+    auto orient = [&](const Tensor &tensor) {
+      return op.get<bool>("reverse") ? kernels::reverse(tensor, axis) : tensor;
+    };
+    return Computed(kernels::accumulate(function, orient(input), axis, op.get<bool>("exclusive")))
+        .then(orient);
+  };
+}
+
 void addReductionKernels(Kernels &table) {
   table.add<SumOp>(reducing(Reduction::Sum));
   table.add<MeanOp>(reducing(Reduction::Mean));
   table.add<ProdOp>(reducing(Reduction::Product));
   table.add<MaxOp, AnyOp>(reducing(Reduction::Maximum));
   table.add<MinOp, AllOp>(reducing(Reduction::Minimum));
+  table.add<CumsumOp>(accumulating(Reduction::Sum));
+  table.add<CumprodOp>(accumulating(Reduction::Product));
 }
 
 } // namespace skerry::eval

@@ -48,25 +48,58 @@ static Computed unpack(UnpackOp op, const Call &call) {
 
 static Computed gather(GatherV2Op op, const Call &call) {
   const Tensor &params = call[op.getParams()];
-  if (op.getBatchDims() != 0)
+  if (sizeOf(params.dtype()) == 0)
     return {};
-  std::optional<Tensor> taken =
-      kernels::gather(params, call.axis(op.getAxis(), params.rank()), call.ints(op.getIndices()));
-  return taken ? taken->reshaped(call.shape()) : Computed();
+  Ints indices = call.ints(op.getIndices());
+  int64_t axis = call.axis(op.getAxis(), params.rank());
+  int64_t batchRank = fromFront(op.getBatchDims(), call[op.getIndices()].rank());
+  if (batchRank == 0)
+    return reshapeIfInRange(kernels::gather(params, axis, indices), call.shape());
+
+  // Each of the leading blocks takes the indices of its batch.
+  int64_t size = params.shape()[axis], blocks = elementCount(params.shape().take_front(axis));
+  int64_t perBatch = elementCount(call[op.getIndices()].shape().drop_front(batchRank));
+  int64_t blocksPerBatch = elementCount(params.shape().slice(batchRank, axis - batchRank));
+  Ints rows;
+  for (int64_t block : llvm::seq(blocks))
+    for (int64_t index : ArrayRef(indices).slice(block / blocksPerBatch * perBatch, perBatch))
+      rows.push_back(index < 0 || index >= size ? -1 : block * size + index);
+  return reshapeIfInRange(kernels::gather(asMatrix(params, axis + 1), 0, rows), call.shape());
+}
+
+static Computed gatherRows(GatherOp, const Call &call) {
+  return call.as(GatherV2Op::spec(), {call.operands[0], call.operands[1], Tensor::scalar(0)});
+}
+
+static Computed gatherNd(GatherNdOp op, const Call &call) {
+  const Tensor &params = call[op.getParams()], &indices = call[op.getIndices()];
+  int64_t depth = indices.shape().back();
+  std::optional<Ints> rows = kernels::flattenIndices(indices, params.shape().take_front(depth));
+  return reshapeIfInRange(rows ? kernels::gather(asMatrix(params, depth), 0, *rows) : std::nullopt,
+                          call.shape());
+}
+
+static Computed reverseSequence(ReverseSequenceOp op, const Call &call) {
+  const Tensor &input = call[op.getInput()];
+  int64_t time = fromFront(op.getSeqDim(), input.rank()),
+          batch = fromFront(op.getBatchDim(), input.rank());
+  ArrayRef<int64_t> outer = input.shape().take_front(std::max(time, batch) + 1);
+  Ints lengths = call.ints(op.getSeqLengths()), strides = stridesOf(outer);
+  if (llvm::any_of(lengths, [&](int64_t length) { return length < 0 || length > outer[time]; }))
+    return fail("a sequence's length is out of range");
+  Ints rows = axesBetween(0, elementCount(outer));
+  for (int64_t &row : rows) {
+    int64_t step = row / strides[time] % outer[time],
+            length = lengths[row / strides[batch] % outer[batch]];
+    row += step < length ? (length - 1 - 2 * step) * strides[time] : 0;
+  }
+  return reshapeIfInRange(kernels::gather(asMatrix(input, std::ssize(outer)), 0, rows),
+                          call.shape());
 }
 
 static Computed reverse(ReverseV2Op op, const Call &call) {
   const Tensor &input = call[op.getTensor()];
   return kernels::reverse(input, fromFront(call.ints(op.getAxis()), input.rank()));
-}
-
-static Computed where(WhereOp op, const Call &call) {
-  const Tensor &mask = call[op.getInput()];
-  Ints coordinates, strides = stridesOf(mask.shape());
-  for (auto [position, isSet] : llvm::enumerate(mask.bytes()))
-    for (auto [size, stride] : llvm::zip(isSet ? mask.shape() : ArrayRef<int64_t>(), strides))
-      coordinates.push_back(static_cast<int64_t>(position) / stride % size);
-  return Tensor::of<int64_t>(call.shape(), coordinates);
 }
 
 void addSlicingKernels(Kernels &table) {
@@ -76,7 +109,9 @@ void addSlicingKernels(Kernels &table) {
   table.add(unpack);
   table.add(gather);
   table.add(reverse);
-  table.add(where);
+  table.add(gatherRows);
+  table.add(gatherNd);
+  table.add(reverseSequence);
 }
 
 } // namespace skerry::eval

@@ -82,6 +82,23 @@ Tensor cast(const Tensor &input, DType dtype) {
   });
 }
 
+Tensor castSaturating(const Tensor &input, DType dtype) {
+  if (!kFloats.contains(input.dtype()) || !kIntegers.contains(dtype))
+    return cast(input, dtype);
+  Tensor wide = cast(input, DType::F64);
+  ArrayRef<double> values = wide.values<double>();
+  return withType(dtype, [&]<typename To>(To) {
+    using Limits = std::numeric_limits<To>;
+    auto element = [&](int64_t i) {
+      return values[i] >= static_cast<double>(Limits::max()) ? Limits::max()
+             : values[i] <= static_cast<double>(Limits::lowest())
+                 ? Limits::lowest()
+                 : static_cast<To>(std::isnan(values[i]) ? 0 : values[i]);
+    };
+    return Tensor::generate<To>(input.shape(), element, dtype);
+  });
+}
+
 Ints toInts(const Tensor &input) {
   if (input.dtype() == DType::I32)
     return Ints(input.values<int32_t>());

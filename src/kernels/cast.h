@@ -10,6 +10,9 @@ bool isCastable(DType dtype);
 /// Converts as TensorFlow's `Cast` does: floats are truncated and integers wrap around.
 Tensor cast(const Tensor &input, DType dtype);
 
+/// The same, but a float that an integer type cannot hold becomes its nearest value, and NaN 0.
+Tensor castSaturating(const Tensor &input, DType dtype);
+
 /// The elements of an integer tensor.
 Ints toInts(const Tensor &input);
 

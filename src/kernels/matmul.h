@@ -1,10 +1,22 @@
 #pragma once
 
+#include "kernels/vectors.h"
 #include "tensor/tensor.h"
 
 namespace skerry::kernels {
 
-/// The product of two float32 matrices.
-Tensor matmul(const Tensor &left, const Tensor &right);
+/// What follows the sums of a float32 layer.
+struct Epilogue {
+  ArrayRef<float> bias; // one for each output channel, or none
+  Bounds bounds;
+};
+
+/// The product of two float32 matrices, or of stacks of them that broadcast.
+Tensor matmul(const Tensor &left, const Tensor &right, bool isRightTransposed = false,
+              const Epilogue &epilogue = {});
+
+/// The same for any real type. It is much slower, and its sums lose no small terms.
+std::optional<Tensor> matmulExactly(const Tensor &left, const Tensor &right,
+                                    bool isRightTransposed);
 
 } // namespace skerry::kernels

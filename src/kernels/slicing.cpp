@@ -1,5 +1,6 @@
 #include "kernels/slicing.h"
 
+#include "kernels/cast.h"
 #include "kernels/strided.h"
 
 namespace skerry::kernels {
@@ -58,8 +59,8 @@ Tensor concatenate(ArrayRef<Tensor> parts, int64_t axis) {
 Tensor pad(const Tensor &input, ArrayRef<int64_t> corner, ArrayRef<int64_t> shape,
            const Tensor &filler) {
   return Tensor::create(input.dtype(), shape, [&](char *target) {
-    copyBox(shape, sizeOf(input.dtype()), filler.bytes().begin(), {0, Ints(shape.size(), 0)},
-            target, {0, stridesOf(shape)});
+    Tensor background = Tensor::filled(shape, filler);
+    background.storage()->read(0, {target, background.byteSize()});
     writeBox(input, target, shape, corner);
   });
 }
@@ -87,6 +88,37 @@ Tensor select(const Tensor &condition, const Tensor &ifTrue, const Tensor &ifFal
     for (auto [i, chosen] : llvm::enumerate(condition.bytes()))
       std::copy_n(sources[chosen != 0] + i * size, size, target + i * size);
   });
+}
+
+Tensor replaceRows(const Tensor &target, ArrayRef<int64_t> rows, const Tensor &updates) {
+  size_t run = target.shape().back() * sizeOf(target.dtype());
+  return Tensor::create(target.dtype(), target.shape(), [&](char *bytes) {
+    llvm::copy(target.bytes(), bytes);
+    const char *source = updates.bytes().begin();
+    for (auto [index, row] : llvm::enumerate(rows))
+      if (row >= 0)
+        std::copy_n(source + index * run, run, bytes + row * run);
+  });
+}
+
+Tensor replaceBox(const Tensor &target, ArrayRef<int64_t> corner, const Tensor &part) {
+  return Tensor::create(target.dtype(), target.shape(), [&](char *bytes) {
+    llvm::copy(target.bytes(), bytes);
+    writeBox(part, bytes, target.shape(), corner);
+  });
+}
+
+std::optional<Ints> flattenIndices(const Tensor &indices, ArrayRef<int64_t> shape) {
+  Ints coordinates = toInts(indices), positions(elementCount(indices.shape().drop_back()), 0);
+  const int64_t *next = coordinates.begin();
+  for (int64_t &position : positions) {
+    for (int64_t size : shape) {
+      if (*next < 0 || *next >= size)
+        return std::nullopt;
+      position = position * size + *next++;
+    }
+  }
+  return positions;
 }
 
 } // namespace skerry::kernels

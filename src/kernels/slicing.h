@@ -24,4 +24,15 @@ std::optional<Tensor> gather(const Tensor &input, int64_t axis, ArrayRef<int64_t
 /// Elements of `ifTrue` or `ifFalse` by `condition`. All three have one shape.
 Tensor select(const Tensor &condition, const Tensor &ifTrue, const Tensor &ifFalse);
 
+/// The matrix `target` with its row `rows[i]` replaced by row `i` of `updates`, unless that is
+/// negative.
+Tensor replaceRows(const Tensor &target, ArrayRef<int64_t> rows, const Tensor &updates);
+
+/// `target` with `part` in place of the box at `corner`.
+Tensor replaceBox(const Tensor &target, ArrayRef<int64_t> corner, const Tensor &part);
+
+/// The row-major positions in an array of `shape` that the rows of `indices` name; nothing if one
+/// is outside it.
+std::optional<Ints> flattenIndices(const Tensor &indices, ArrayRef<int64_t> shape);
+
 } // namespace skerry::kernels

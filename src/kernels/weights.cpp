@@ -33,20 +33,6 @@ void transpose4x4(const Word *source, int64_t sourceStride, Word *target, int64_
   store(3, __builtin_shufflevector(abHigh, cdHigh, 2, 3, 6, 7));
 }
 
-/// `target[row][column] = source[column][row]`, for a dense target of `rows` by `columns`.
-void transposeWords(const Word *source, int64_t sourceStride, Word *target, int64_t rows,
-                    int64_t columns) {
-  int64_t tiledRows = rows / 4 * 4, tiledColumns = columns / kTile * kTile;
-  for (int64_t tile = 0; tile < tiledColumns; tile += kTile)
-    for (int64_t row = 0; row < tiledRows; row += 4)
-      for (int64_t column = tile; column < tile + kTile; column += 4)
-        transpose4x4(source + column * sourceStride + row, sourceStride,
-                     target + row * columns + column, columns);
-  for (int64_t row = 0; row < rows; ++row)
-    for (int64_t column = row < tiledRows ? tiledColumns : 0; column < columns; ++column)
-      target[row * columns + column] = source[column * sourceStride + row];
-}
-
 /// A box of `shape` read from `source` with `strides`, produced in bands of its first axis.
 class TransposedStorage final : public Storage {
 public:
@@ -62,8 +48,8 @@ public:
     band[0] = static_cast<int64_t>(scratch.size() / rowSize());
     const char *first = source->bytes().begin();
     if (band.size() == 2 && elementSize == sizeof(Word))
-      transposeWords(reinterpret_cast<const Word *>(first) + firstRow, strides[1],
-                     reinterpret_cast<Word *>(scratch.begin()), band[0], band[1]);
+      transposeWords(first + firstRow * sizeof(Word), strides[1], scratch.begin(), band[1], band[0],
+                     band[1]);
     else
       copyBox(band, elementSize, first, {firstRow * strides[0], strides}, scratch.begin(),
               {0, stridesOf(band)});
@@ -117,6 +103,21 @@ private:
 };
 
 } // namespace
+
+void transposeWords(const void *from, int64_t sourceStride, void *to, int64_t targetStride,
+                    int64_t rows, int64_t columns) {
+  const auto *source = static_cast<const Word *>(from);
+  auto *target = static_cast<Word *>(to);
+  int64_t tiledRows = rows / 4 * 4, tiledColumns = columns / kTile * kTile;
+  for (int64_t tile = 0; tile < tiledColumns; tile += kTile)
+    for (int64_t row = 0; row < tiledRows; row += 4)
+      for (int64_t column = tile; column < tile + kTile; column += 4)
+        transpose4x4(source + column * sourceStride + row, sourceStride,
+                     target + row * targetStride + column, targetStride);
+  for (int64_t row = 0; row < rows; ++row)
+    for (int64_t column = row < tiledRows ? tiledColumns : 0; column < columns; ++column)
+      target[row * targetStride + column] = source[column * sourceStride + row];
+}
 
 Tensor transpose(const Tensor &input, ArrayRef<int64_t> order) {
   Shape resultShape = permuted(input.shape(), order);

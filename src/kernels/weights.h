@@ -12,4 +12,8 @@ Tensor transpose(const Tensor &input, ArrayRef<int64_t> order);
 /// Multiplies the float32 `input` by `factors[i]` at index `i` of `axis`.
 Tensor scaleAlong(const Tensor &input, int64_t axis, const Tensor &factors);
 
+/// `to[row][column] = from[column][row]`, at once, for elements of 4 bytes.
+void transposeWords(const void *from, int64_t sourceStride, void *to, int64_t targetStride,
+                    int64_t rows, int64_t columns);
+
 } // namespace skerry::kernels

@@ -2,6 +2,7 @@
 
 #include "skerry/commands.h"
 #include "skerry/flags.h"
+#include "skerry/verify.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -66,6 +67,11 @@ static void printSummary(const ConvertSummary &summary, StringRef output, double
 Error runConvert(ArrayRef<StringRef> words) {
   ConvertOptions options;
   std::vector<Flag> flags = makeFlags(options);
+  bool verifies = false;
+  Checks checks;
+  flags.push_back(
+      makeSwitch("--verify", "run both models, and write nothing if they differ", verifies));
+  llvm::append_range(flags, makeCheckFlags(checks));
   if (llvm::is_contained(words, "--help") || llvm::is_contained(words, "-h")) {
     printFlags(flags, llvm::outs() << kUsage);
     return Error::success();
@@ -77,7 +83,14 @@ Error runConvert(ArrayRef<StringRef> words) {
   options.input = inputs.front();
 
   auto start = std::chrono::steady_clock::now();
-  ConvertSummary summary = SKERRY_TRY(convert(options));
+  ConvertSummary summary;
+  if (verifies || !checks.data.empty() || checks.tolerance) {
+    VerifiedConversion done = SKERRY_TRY(convertAndVerify(options, checks));
+    SKERRY_TRY(printReport(done.report));
+    summary = std::move(done.summary);
+  } else {
+    summary = SKERRY_TRY(convert(options));
+  }
   printSummary(summary, options.output,
                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   return Error::success();

@@ -7,6 +7,13 @@
 
 namespace skerry::tools {
 
+Flag makeText(StringRef name, StringRef valueName, StringRef help, std::string &text) {
+  return {name, valueName, help, [&text](StringRef value) -> Error {
+            text = value;
+            return Error::success();
+          }};
+}
+
 Flag makeSwitch(StringRef name, StringRef help, bool &isSet) {
   return {name, "", help, [&isSet](StringRef) -> Error {
             isSet = true;

@@ -17,6 +17,9 @@ struct Flag {
 /// A flag that sets `isSet`.
 Flag makeSwitch(StringRef name, StringRef help, bool &isSet);
 
+/// A flag that sets `text` to its value.
+Flag makeText(StringRef name, StringRef valueName, StringRef help, std::string &text);
+
 /// Applies the flags among `words`, as `--name value` or `--name=value`, and returns the other
 /// words.
 Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<Flag> flags);

@@ -16,7 +16,9 @@ using namespace skerry;
 constexpr StringRef kUsage = R"(skerry compiles TensorFlow models.
 
 usage: skerry convert MODEL -o OUTPUT [options]
-       skerry convert --help
+       skerry run MODEL --feed INPUTS.npz -o OUTPUTS.npz [options]
+       skerry verify REFERENCE CANDIDATE [options]
+       skerry COMMAND --help
        skerry --version
 )";
 
@@ -25,6 +27,10 @@ static Error run(ArrayRef<StringRef> words) {
     return fail("there is no command\nTry: skerry convert MODEL -o model.tflite");
   if (words.front() == "convert")
     return tools::runConvert(words.drop_front());
+  if (words.front() == "run")
+    return tools::runRun(words.drop_front());
+  if (words.front() == "verify")
+    return tools::runVerify(words.drop_front());
   if (words.front() == "--version")
     llvm::outs() << "skerry " SKERRY_VERSION "\n";
   else if (llvm::is_contained({"--help", "-h", "help"}, words.front()))

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "api/signature.h"
+#include "eval/interpreter.h"
+#include "import/import.h"
+
+namespace skerry {
+
+/// The inputs and outputs of `function`.
+Signature describeSignature(FuncOp function);
+
+/// A model in the IR, with an interpreter for it.
+class LoadedModel {
+public:
+  static Expected<std::unique_ptr<LoadedModel>> load(StringRef path, const Selection &selection);
+
+  explicit LoadedModel(const DialectRegistry &registry)
+      : context(registry, MLIRContext::Threading::DISABLED) {}
+
+  /// The position of the signature `key`. An empty key stands for the first or the default one.
+  Expected<size_t> findSignature(StringRef key) const;
+
+  Expected<Tensors> run(size_t signature, ArrayRef<Tensor> inputs);
+  void reset() { interpreter->reset(); }
+
+  ModuleOp getModule() const { return imported.module.get(); }
+
+  std::string path;
+  bool isTflite = false;
+  std::vector<Signature> signatures;
+  std::vector<FuncOp> functions; // one for each of those
+
+  // Either may change between runs.
+  std::function<void(Value, const Tensor &)> observe;
+  std::function<bool()> isCancelled;
+
+private:
+  Error prepare();
+
+  MLIRContext context;
+  ImportedModel imported;
+  std::unique_ptr<Interpreter> interpreter;
+};
+
+} // namespace skerry

@@ -1,0 +1,93 @@
+#include "api/run.h"
+
+#include "api/loaded_model.h"
+#include "api/model_file.h"
+#include "formats/npz.h"
+#include "kernels/cast.h"
+#include "kernels/parallel.h"
+#include "support/text.h"
+#include "tensor/strings.h"
+
+#include <chrono>
+
+namespace skerry {
+
+Expected<Model> Model::load(StringRef path, const Selection &selection) {
+  Model model;
+  model.loaded = SKERRY_TRY(LoadedModel::load(path, selection));
+  return model;
+}
+
+ArrayRef<Signature> Model::getSignatures() const { return loaded->signatures; }
+
+Expected<const Signature *> Model::findSignature(StringRef key) const {
+  return &loaded->signatures[SKERRY_TRY(loaded->findSignature(key))];
+}
+
+bool Model::isTflite() const { return loaded->isTflite; }
+
+void Model::reset() { loaded->reset(); }
+
+/// A copy that refers to nothing of the model's.
+static Expected<Tensor> detach(const Tensor &tensor) {
+  if (sizeOf(tensor.dtype()) == 0)
+    return fail("it is a {0}, which has no elements to give\nChoose other outputs.",
+                nameOf(tensor.dtype()));
+  return tensor.dtype() == DType::String ? ownStrings(tensor) : kernels::materialize(tensor);
+}
+
+Expected<NamedTensors> Model::run(const NamedTensors &inputs, StringRef key,
+                                  Cancellation isCancelled) {
+  size_t index = SKERRY_TRY(loaded->findSignature(key));
+  const Signature &signature = loaded->signatures[index];
+  SmallVector<size_t> positions =
+      SKERRY_TRY(matchNames(signature.inputs, llvm::to_vector(llvm::make_first_range(inputs))));
+  Tensors arguments;
+  for (auto [port, position, argument] :
+       llvm::zip(signature.inputs, positions, getFedArguments(loaded->functions[index]))) {
+    auto [name, tensor] = inputs[position];
+    if (kFloats.contains(tensor.dtype()) && dtypeOf(argument) != port.dtype)
+      tensor = SKERRY_TRY(encode(argument, kernels::cast(tensor, DType::F32)));
+    arguments.push_back(SKERRY_TRY(at("array " + quote(name), port.conform(tensor))));
+  }
+
+  loaded->isCancelled = std::move(isCancelled);
+  Tensors results = SKERRY_TRY(loaded->run(index, arguments));
+  NamedTensors outputs;
+  for (auto [port, result] : llvm::zip(signature.outputs, results))
+    outputs.emplace_back(port.key, SKERRY_TRY(at("output " + quote(port.key), detach(result))));
+  return outputs;
+}
+
+Expected<RunSummary> run(const RunOptions &options) {
+  const std::vector<std::string> &keys = options.selection.signatures;
+  if (keys.size() > 1 || options.selection.allSignatures)
+    return fail("a run takes one signature\nGive --signature once.");
+  SKERRY_TRY(checkIsNotInput(options.output, options.model));
+  SKERRY_TRY(checkIsNotInput(options.output, options.feed));
+  NamedTensors inputs;
+  if (!options.feed.empty())
+    for (const auto &[name, array] : SKERRY_TRY(formats::openArrays(options.feed)))
+      inputs.emplace_back(name, array.read());
+  Model model = SKERRY_TRY(Model::load(options.model, options.selection));
+  const Signature *signature = SKERRY_TRY(model.findSignature(keys.empty() ? "" : keys.front()));
+
+  RunSummary summary{{}, INFINITY};
+  for (int turn : llvm::seq(options.repeats)) {
+    auto start = std::chrono::steady_clock::now();
+    NamedTensors outputs = SKERRY_TRY(model.run(inputs, signature->key));
+    summary.seconds =
+        std::min(summary.seconds,
+                 std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    if (turn == 0)
+      summary.outputs = std::move(outputs);
+  }
+  if (model.isTflite())
+    for (auto [output, port] : llvm::zip(summary.outputs, signature->outputs))
+      output.first = port.tensorName;
+  if (!options.output.empty())
+    SKERRY_TRY(formats::writeNpz(options.output, summary.outputs));
+  return summary;
+}
+
+} // namespace skerry

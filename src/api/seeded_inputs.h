@@ -1,0 +1,19 @@
+#pragma once
+
+#include "api/signature.h"
+
+namespace skerry {
+
+/// One way to make up inputs. Models take only some sizes and some integers, so there are several.
+struct Seeding {
+  /// From the most telling to the most likely to be accepted.
+  static ArrayRef<Seeding> all();
+
+  /// Floats are normally distributed, and strings are among `words`.
+  Expected<Tensor> draw(const Port &port, ArrayRef<StringRef> words, uint64_t seed) const;
+
+  int64_t batch, size;     // for an open first dimension, and for any other
+  int64_t lowest, highest; // of integers
+};
+
+} // namespace skerry

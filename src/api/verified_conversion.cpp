@@ -1,0 +1,44 @@
+#include "api/model_file.h"
+#include "api/verify.h"
+#include "support/input_file.h"
+#include "support/output_file.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Path.h"
+
+namespace skerry {
+
+namespace fs = llvm::sys::fs;
+
+static Error copyFile(StringRef from, StringRef to) {
+  InputFile source = SKERRY_TRY(openInput(from));
+  std::unique_ptr<OutputFile> target = SKERRY_TRY(OutputFile::create(to));
+  SKERRY_TRY(target->writeAt(0, source->getBuffer()));
+  return target->commit().takeError();
+}
+
+Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, const Checks &checks) {
+  SKERRY_TRY(checkIsNotInput(options.output, options.input));
+  llvm::SmallString<128> folder;
+  if (std::error_code error = fs::createUniqueDirectory("skerry", folder))
+    return fail("there is no room for a temporary folder: {0}\nSet TMPDIR.", error.message());
+  llvm::scope_exit cleanUp([&] { (void)fs::remove_directories(folder); });
+
+  // The trial has the name by which its format is known.
+  ConvertOptions trial = options;
+  StringRef extension = llvm::sys::path::extension(options.output);
+  if (options.format)
+    extension = options.format == OutputFormat::Tflite ? ".tflite"
+                : options.format == OutputFormat::Mlir ? ".mlir"
+                                                       : extension;
+  trial.output = (folder + "/output" + extension).str();
+  VerifiedConversion done{
+      SKERRY_TRY(convert(trial)),
+      SKERRY_TRY(verify({options.input, trial.output, options.selection, checks}))};
+  if (done.report.passes())
+    SKERRY_TRY(fs::is_directory(trial.output) ? convert(options).takeError()
+                                              : copyFile(trial.output, options.output));
+  return done;
+}
+
+} // namespace skerry

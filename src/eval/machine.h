@@ -1,0 +1,115 @@
+// The inside of the `Interpreter`.
+#pragma once
+
+#include "eval/interpreter.h"
+#include "eval/kernels.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/StringSaver.h"
+
+#include <random>
+
+namespace skerry::eval {
+
+struct Expansion;
+
+/// What is worked out once about a function.
+struct Program {
+  explicit Program(FuncOp function, bool isExpansion = false);
+
+  FuncOp function;
+  bool isExpansion;
+  DenseMap<Operation *, SmallVector<Value, 2>> dying; // the values that nothing uses after an op
+  DenseMap<Value, Tensor> constants;                  // and what is computed from them alone
+  DenseMap<Operation *, std::unique_ptr<Expansion>> expansions;
+};
+
+/// An op that has no kernel, lowered for the operands that it last had.
+struct Expansion {
+  bool fits(Operation *op, ArrayRef<Tensor> operands) const;
+  static Expected<std::unique_ptr<Expansion>> create(Operation *op, ArrayRef<Tensor> operands,
+                                                     const std::function<Error(FuncOp)> &lower);
+
+  Tensors samples; // the operands that became constants, and the shapes of the others
+  OwningOpRef<ModuleOp> module;
+  Program program;
+};
+
+/// One call of a function.
+struct Frame {
+  explicit Frame(Program &program) : program(program) {}
+
+  void dropValuesAfter(Operation *op);
+
+  Program &program;
+  DenseMap<Value, Tensor> values;
+};
+
+/// What lasts from one run to the next.
+struct State {
+  bool isInitialized = false;
+  llvm::StringMap<Tensor> variables, tables;
+  DenseMap<OpOperand *, Tensor> recurrent;
+  llvm::StringSet<> calledOnce;
+  std::mt19937_64 random;
+};
+
+class Machine {
+public:
+  Machine(ModuleOp module, InterpreterHooks hooks)
+      : module(module), symbols(module), hooks(std::move(hooks)) {}
+
+  /// Runs a function as the model's user would.
+  Expected<Tensors> enter(FuncOp function, ArrayRef<Tensor> inputs);
+
+  Expected<Tensors> call(Operation *caller, StringRef callee, Tensors arguments);
+
+  /// Gives the operands of the region's terminator.
+  Expected<Tensors> runRegion(Frame &frame, Region &region, Tensors arguments = {});
+
+  /// The handle of the variable `name`, which starts as the global tensor of that name, if any.
+  Tensor findVariable(StringRef name);
+
+  State state;
+
+private:
+  Expected<Tensors> runProgram(Program &program, Tensors arguments);
+  Error bind(Frame &frame, ValueRange values, Tensors tensors) const;
+  Expected<Tensors> takeOperands(Frame &frame, Operation *op) const;
+  Expected<Tensors> runOp(Frame &frame, Operation *op);
+  Expected<Tensors> runLeaf(Program &program, Operation *op, Tensors operands);
+  Expected<Tensors> runExpanded(Program &program, Operation *op, Tensors operands);
+  Expected<Tensor> readBoundInput(BlockArgument argument, Operation *source);
+
+  ModuleOp module;
+  SymbolTable symbols;
+  InterpreterHooks hooks;
+  DenseMap<Operation *, std::unique_ptr<Program>> programs;
+  llvm::BumpPtrAllocator memory;
+  llvm::UniqueStringSaver strings{memory};
+  int depth = 0;
+};
+
+/// Runs `op` if it is one that runs regions or functions, in which case it takes the operands.
+std::optional<Expected<Tensors>> runControlFlow(Machine &machine, Frame &frame, Operation *op,
+                                                Tensors &operands);
+
+/// One evaluation of an op that has effects.
+struct Step : Invocation {
+  Machine &machine;
+};
+
+using Effects = OpFunctions<Expected<Tensors>, const Step>;
+
+void addRandomEffects(Effects &table);
+void addTableEffects(Effects &table);
+void addVariableEffects(Effects &table);
+
+/// Makes a variable's handle.
+Tensor makeVariable(std::optional<Tensor> value);
+
+/// `error` with the place of `op` before it, and a next step if it has none.
+Error locate(Operation *op, Error error);
+
+} // namespace skerry::eval

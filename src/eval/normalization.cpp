@@ -1,0 +1,97 @@
+#include "kernels/normalization.h"
+
+#include "eval/kernels.h"
+#include "kernels/elementwise.h"
+
+namespace skerry::eval {
+
+using namespace tf;
+using kernels::applyToFloats;
+using kernels::Binary;
+
+/// `vector`, shaped to broadcast along the channels of the op's result.
+static Tensor perChannel(TableOp op, const Call &call, const Tensor &vector) {
+  Shape shape = {vector.count()};
+  if (op.get<StringRef>("data_format").starts_with("NC"))
+    shape.resize(call.shape().size() - 1, 1);
+  return vector.reshaped(shape);
+}
+
+static Computed biasAdd(TableOp op, const Call &call) {
+  return kernels::apply(Binary::Add, call.operands[0], perChannel(op, call, call.operands[1]));
+}
+
+/// For inference. The statistics pass through, and the results after them mean nothing.
+static Computed batchNorm(TableOp op, const Call &call) {
+  if (call.isFolding || op.get<bool>("is_training") || call.dtype() != DType::F32)
+    return {};
+  const Tensor &scale = call.operands[1], &offset = call.operands[2], &mean = call.operands[3],
+               &variance = call.operands[4];
+  Tensor widened = applyToFloats(Binary::Add, variance, Tensor::scalar(op.get<float>("epsilon")));
+  Tensor factor = applyToFloats(Binary::Mul, scale, applyToFloats(kernels::Unary::Rsqrt, widened));
+  Tensor y = applyToFloats(Binary::Sub, call.operands[0], perChannel(op, call, mean));
+  y = applyToFloats(Binary::Mul, y, perChannel(op, call, factor));
+  Tensors results = {applyToFloats(Binary::Add, y, perChannel(op, call, offset)), mean};
+  results.resize(op->getNumResults(), variance);
+  return results;
+}
+
+static Computed softmax(TableOp op, const Call &call) {
+  return isa<SoftmaxOp>(op.getOperation()) ? kernels::softmax(call.operands[0])
+                                           : kernels::logSoftmax(call.operands[0]);
+}
+
+static Computed localResponse(TableOp op, const Call &call) {
+  return kernels::normalizeLocally(call.operands[0], op.get<int64_t>("depth_radius"),
+                                   op.get<float>("bias"), op.get<float>("alpha"),
+                                   op.get<float>("beta"));
+}
+
+/// Rounds to a grid from about `min` to about `max`, which is shifted so that it includes 0.
+static Computed fakeQuantize(TableOp op, const Call &call) {
+  const Tensor &input = call.operands[0];
+  bool hasAttrs = call.operands.size() == 1;
+  Tensor lows = hasAttrs ? Tensor::scalar(op.get<float>("min")) : call.operands[1];
+  Tensor highs = hasAttrs ? Tensor::scalar(op.get<float>("max")) : call.operands[2];
+  auto bits = op.get<int64_t>("num_bits");
+  if (call.isFolding || bits < 2 || bits > 16 || lows.shape() != highs.shape() ||
+      lows.shape() != input.shape().take_back(std::min<int64_t>(lows.rank(), 1)))
+    return {};
+  float first = op.get<bool>("narrow_range") ? 1 : 0,
+        last = std::ldexp(1.0F, static_cast<int>(bits)) - 1;
+  SmallVector<float> steps, inverses, bottoms, tops;
+  for (auto [low, high] : llvm::zip(lows.values<float>(), highs.values<float>())) {
+    if (!(low < high))
+      return {};
+    float step = steps.emplace_back((high - low) / (last - first));
+    float zero = std::round(std::clamp(first - low / step, first, last));
+    inverses.push_back((last - first) / (high - low));
+    bottoms.push_back((first - zero) * step);
+    tops.push_back((last - zero) * step);
+  }
+  Tensor y = input;
+  auto combine = [&](Binary function, ArrayRef<float> values) {
+    y = applyToFloats(function, y,
+                      Tensor::of(values.size() == 1 ? Shape() : Shape(lows.shape()), values));
+  };
+  combine(Binary::Minimum, tops);
+  combine(Binary::Maximum, bottoms);
+  combine(Binary::Sub, bottoms);
+  combine(Binary::Mul, inverses);
+  combine(Binary::Add, 0.5F);
+  y = applyToFloats(kernels::Unary::Floor, y);
+  combine(Binary::Mul, steps);
+  combine(Binary::Add, bottoms);
+  return y;
+}
+
+void addNormalizationKernels(Kernels &table) {
+  table.add<BiasAddOp, BiasAddV1Op>(biasAdd);
+  table.unsized.add<FusedBatchNormOp, FusedBatchNormV2Op, FusedBatchNormV3Op>(batchNorm);
+  table.add<SoftmaxOp, LogSoftmaxOp>(inFloat32(softmax));
+  table.add<LRNOp>(inFloat32(localResponse));
+  table.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
+            FakeQuantWithMinMaxVarsPerChannelOp>(inFloat32(fakeQuantize));
+}
+
+} // namespace skerry::eval

@@ -1,0 +1,19 @@
+// Images are NHWC, and have at least one row and one column.
+#pragma once
+
+#include "tensor/tensor.h"
+
+namespace skerry::kernels {
+
+/// Where the pixels of a resized image lie in the original.
+struct PixelGrid {
+  bool alignsCorners, hasHalfPixelCenters;
+};
+
+/// Of float32.
+Tensor resizeBilinear(const Tensor &image, int64_t height, int64_t width, PixelGrid grid);
+
+/// Of any type.
+Tensor resizeNearest(const Tensor &image, int64_t height, int64_t width, PixelGrid grid);
+
+} // namespace skerry::kernels
