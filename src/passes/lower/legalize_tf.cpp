@@ -1,4 +1,5 @@
 // The one-to-one part of the lowering, by itself.
+#include "passes/lower/fake_quant_pairs.h"
 #include "passes/lower/fused_rnn.h"
 #include "passes/lower/lowering.h"
 #include "passes/lower/passes.h"
@@ -28,6 +29,7 @@ struct LegalizeTf : impl::LegalizeTfBase<LegalizeTf> {
 
     Rules rules = getFamilies().legalize;
     addExplicitBroadcastRules(rules);
+    addFakeQuantPairRules(rules);
     if (!checkTypes)
       rules.vet = nullptr;
     if (failed(decompositions.applyTo(function)) || failed(applyAsDeclared(rules, function)))

@@ -23,7 +23,9 @@ def PrepareTf : LoweringPass<"tfl-prepare-tf"> {
   let summary = "Lower convolutions and batch normalization, and bring other ops into the forms that -tfl-legalize-tf takes";
   let options = [
     Option<"allowHalfPrecision", "allow-bf16-and-f16-type-legalization", "bool", "false",
-           "Also lower convolutions of float16 and bfloat16">];
+           "Also lower convolutions of float16 and bfloat16">,
+    Option<"usesExactBits", "use-fake-quant-num-bits", "bool", "false",
+           "Give a fake quantization's type only the levels of its num_bits">];
 }
 
 def LegalizeTf : LoweringPass<"tfl-legalize-tf"> {

@@ -1,3 +1,4 @@
+#include "passes/lower/fake_quant_pairs.h"
 #include "passes/lower/lowering.h"
 #include "passes/lower/passes.h"
 #include "passes/rewrite/as_declared.h"
@@ -94,11 +95,13 @@ struct PrepareTf : impl::PrepareTfBase<PrepareTf> {
     rules.add(mergeTransposes);
     rules.add(mergeReshapeIntoTranspose);
     addSliceMaskRules(rules);
+    addFakeQuantLayoutRules(rules);
     return rules;
   }
 
   void runOnOperation() override {
     FuncOp function = getOperation();
+    annotateFakeQuant(function, usesExactBits);
     if (failed(makeDecompositions().applyTo(function)) ||
         failed(applyAsDeclared(makeLegalizations(), function)) || failed(gatherConstants(function)))
       signalPassFailure();

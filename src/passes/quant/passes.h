@@ -2,7 +2,10 @@
 #pragma once
 
 #include "dialects/tf/ops.h"
+#include "dialects/tfl/ops.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Pass/Pass.h"
 
 namespace skerry::quantize {

@@ -1,0 +1,169 @@
+#include "dialects/tfl/quantize_pairs.h"
+
+#include "mlir/IR/Builders.h"
+
+#include <cmath>
+
+namespace skerry {
+
+using quant::UniformQuantizedPerAxisType;
+using quant::UniformQuantizedType;
+
+IntegerFormat IntegerFormat::of(QuantizedType type) {
+  IntegerFormat format = activations(type.getStorageTypeIntegralWidth(), type.isSigned());
+  format.isNarrow = type.getStorageTypeMin() > format.lowest();
+  return format;
+}
+
+QuantizedType IntegerFormat::fit(MLIRContext *context, ArrayRef<Range> ranges,
+                                 std::optional<int64_t> axis) const {
+  constexpr double kLeastWidth = 1e-6; // a scale of zero is an error
+  Grid grid{.axis = axis, .lowest = lowest(), .highest = highest()};
+  auto first = static_cast<double>(grid.lowest), last = static_cast<double>(grid.highest);
+  for (Range range : ranges) {
+    if (range.high - range.low < kLeastWidth)
+      range = range.joined({-kLeastWidth / 2, kLeastWidth / 2});
+    double scale = isSymmetric ? range.reach() / last : (range.high - range.low) / (last - first);
+    // The end nearer to zero, in integers and in reals together, gives it with less rounding.
+    bool isLowNearer = std::abs(first) + std::abs(range.low / scale) <
+                       std::abs(last) + std::abs(range.high / scale);
+    double zero = isLowNearer ? first - range.low / scale : last - range.high / scale;
+    grid.scales.push_back(scale);
+    grid.zeroPoints.push_back(isSymmetric ? 0 : std::llround(std::clamp(zero, first, last)));
+  }
+  return withGrid(context, grid);
+}
+
+QuantizedType IntegerFormat::withGrid(MLIRContext *context, const Grid &grid) const {
+  unsigned flags = isSigned ? quant::QuantizationFlags::Signed : 0;
+  Type storage = IntegerType::get(context, bits), real = Float32Type::get(context);
+  if (grid.axis)
+    return UniformQuantizedPerAxisType::get(flags, storage, real, grid.scales, grid.zeroPoints,
+                                            static_cast<int32_t>(*grid.axis), grid.lowest,
+                                            grid.highest);
+  return UniformQuantizedType::get(flags, storage, real, grid.scales.front(),
+                                   grid.zeroPoints.front(), grid.lowest, grid.highest);
+}
+
+Grid gridOf(QuantizedType type) {
+  Grid grid{.lowest = type.getStorageTypeMin(), .highest = type.getStorageTypeMax()};
+  if (auto perAxis = dyn_cast<UniformQuantizedPerAxisType>(type)) {
+    llvm::append_range(grid.scales, perAxis.getScales());
+    llvm::append_range(grid.zeroPoints, perAxis.getZeroPoints());
+    grid.axis = perAxis.getQuantizedDimension();
+  } else {
+    grid.scales = {cast<UniformQuantizedType>(type).getScale()};
+    grid.zeroPoints = {cast<UniformQuantizedType>(type).getZeroPoint()};
+  }
+  return grid;
+}
+
+QuantizedType withSign(QuantizedType type, bool isSigned) {
+  if (type.isSigned() == isSigned)
+    return type;
+  IntegerFormat format = IntegerFormat::of(type);
+  format.isSigned = isSigned;
+  int64_t shift = (isSigned ? -1 : 1) * (int64_t{1} << (format.bits - 1));
+  Grid grid = gridOf(type);
+  grid.lowest += shift;
+  grid.highest += shift;
+  for (int64_t &zeroPoint : grid.zeroPoints)
+    zeroPoint += shift;
+  return format.withGrid(type.getContext(), grid);
+}
+
+QuantizedType transposed(QuantizedType type, ArrayRef<int64_t> order) {
+  Grid grid = gridOf(type);
+  if (grid.axis)
+    grid.axis = llvm::find(order, *grid.axis) - order.begin();
+  return IntegerFormat::of(type).withGrid(type.getContext(), grid);
+}
+
+QuantizedType reshaped(QuantizedType type, ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+  Grid grid = gridOf(type);
+  if (!grid.axis)
+    return type;
+  if (!checkedElementCount(from).value_or(0) || !isStatic(to) || *grid.axis >= std::ssize(from))
+    return nullptr;
+  int64_t size = from[*grid.axis], inner = elementCount(from.drop_front(*grid.axis + 1));
+  for (int64_t axis = std::ssize(to) - 1; axis >= 0; --axis) {
+    if (elementCount(to.drop_front(axis + 1)) != inner || to[axis] % size != 0)
+      continue;
+    // An axis that takes in earlier ones goes through the scales several times.
+    Grid repeated{.axis = axis, .lowest = grid.lowest, .highest = grid.highest};
+    for (int64_t turn = 0; turn < to[axis] / size; ++turn) {
+      repeated.scales.append(grid.scales);
+      repeated.zeroPoints.append(grid.zeroPoints);
+    }
+    return IntegerFormat::of(type).withGrid(type.getContext(), repeated);
+  }
+  return nullptr;
+}
+
+bool covers(QuantizedType outer, Range inner) {
+  Grid grid = gridOf(outer);
+  Range range = grid.rangeOf(0);
+  return !grid.axis && range.low - grid.scales[0] <= inner.low &&
+         inner.high <= range.high + grid.scales[0];
+}
+
+QuantizedType quantizedTypeOf(Value value) {
+  Type element = getElementTypeOrSelf(value);
+  return isa<UniformQuantizedType, UniformQuantizedPerAxisType>(element) &&
+                 isa<TensorType>(value.getType())
+             ? cast<QuantizedType>(element)
+             : nullptr;
+}
+
+namespace tfl {
+
+static Type withElements(Value value, Type element) {
+  return cast<TensorType>(value.getType()).clone(element);
+}
+
+Value createQuantize(OpBuilder &builder, Value input, QuantizedType type, StringRef mark) {
+  Type result = withElements(input, type);
+  Operation *op = builder.insert(
+      TableOp::create(QuantizeOp::spec(), input.getLoc(), result, input, {TypeAttr::get(result)}));
+  if (!mark.empty())
+    op->setAttr(mark, builder.getUnitAttr());
+  return op->getResult(0);
+}
+
+Value createDequantize(OpBuilder &builder, Value input) {
+  Type result = withElements(input, builder.getF32Type());
+  return builder.insert(TableOp::create(DequantizeOp::spec(), input.getLoc(), result, input, {}))
+      ->getResult(0);
+}
+
+void insertPair(Value value, QuantizedType type, StringRef mark) {
+  OpBuilder builder(value.getContext());
+  builder.setInsertionPointAfterValue(value);
+  Value quantized = createQuantize(builder, value, type, mark);
+  value.replaceAllUsesExcept(createDequantize(builder, quantized), quantized.getDefiningOp());
+}
+
+void retype(QuantizeOp op, QuantizedType type) {
+  op.getResult().setType(withElements(op.getResult(), type));
+  op->setAttr("qtype", TypeAttr::get(op.getResult().getType()));
+}
+
+Value findQuantizedSource(Value value) {
+  auto op = value.getDefiningOp<DequantizeOp>();
+  return op && quantizedTypeOf(op.getOperand(0)) ? op.getOperand(0) : nullptr;
+}
+
+QuantizeOp findSoleQuantize(Value value) {
+  auto op = value.hasOneUse() ? dyn_cast<QuantizeOp>(*value.user_begin()) : QuantizeOp();
+  return op && quantizedTypeOf(op.getResult()) ? op : QuantizeOp();
+}
+
+Value findBeforePair(Value value) {
+  Value quantized = findQuantizedSource(value);
+  auto op = quantized ? quantized.getDefiningOp<QuantizeOp>() : QuantizeOp();
+  return op && isFloat32(op.getOperand(0)) ? op.getOperand(0) : nullptr;
+}
+
+} // namespace tfl
+
+} // namespace skerry

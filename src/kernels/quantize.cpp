@@ -1,0 +1,241 @@
+#include "kernels/quantize.h"
+
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+namespace skerry::kernels {
+
+namespace {
+
+constexpr size_t kPieceBytes = size_t{256} << 10;
+
+/// Calls `visit` with the index and the values of each piece of the elements `first` to `last`.
+template <typename Visit>
+void forEachPiece(const Storage &floats, size_t first, size_t last, Visit visit) {
+  size_t step = std::lcm(floats.pieceSize(kPieceBytes), sizeof(float)) / sizeof(float);
+  auto buffer = std::make_unique_for_overwrite<float[]>(std::min(step, last - first));
+  auto *scratch = reinterpret_cast<char *>(buffer.get());
+  for (size_t index = first; index < last; index += step) {
+    size_t count = std::min(step, last - index);
+    const char *bytes =
+        floats.read(index * sizeof(float), {scratch, count * sizeof(float)}).begin();
+    if (!llvm::isAddrAligned(llvm::Align::Of<float>(), bytes))
+      bytes = static_cast<const char *>(std::memcpy(scratch, bytes, count * sizeof(float)));
+    visit(index, ArrayRef(reinterpret_cast<const float *>(bytes), count));
+  }
+}
+
+/// How the elements of a tensor cycle through the indices of an axis.
+struct Channels {
+  size_t count = 1, runLength;
+
+  Channels(const Tensor &tensor, std::optional<int64_t> axis) : runLength(tensor.count()) {
+    if (axis) {
+      count = tensor.shape()[*axis];
+      runLength = elementCount(tensor.shape().drop_front(*axis + 1));
+    }
+  }
+
+  /// Calls `visit(channel, index, run)` for each run of `values`, which start at `first`.
+  template <typename Visit>
+  void forEachRun(size_t first, ArrayRef<float> values, Visit visit) const {
+    size_t channel = first / runLength % count, length = runLength - first % runLength;
+    for (size_t done = 0; done < values.size(); done += length, length = runLength) {
+      visit(channel, first + done, values.drop_front(done).take_front(length));
+      channel = channel + 1 == count ? 0 : channel + 1;
+    }
+  }
+};
+
+template <typename Visit>
+void forEachRun(const Tensor &tensor, std::optional<int64_t> axis, Visit visit) {
+  Channels channels(tensor, axis);
+  forEachPiece(*tensor.storage(), 0, tensor.count(), [&](size_t first, ArrayRef<float> values) {
+    channels.forEachRun(first, values, visit);
+  });
+}
+
+Range findRange(ArrayRef<float> values) {
+  using Floats [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
+  Floats lows = {}, highs = {}, poisons = {}; // zero times an infinity or a NaN is NaN
+  for (; values.size() >= 4; values = values.drop_front(4)) {
+    Floats next = *reinterpret_cast<const Floats *>(values.begin());
+    lows = next < lows ? next : lows;
+    highs = next > highs ? next : highs;
+    poisons += next * 0;
+  }
+  float low = 0, high = 0, poison = 0;
+  for (int lane = 0; lane < 4; ++lane) {
+    low = std::min(low, lows[lane]);
+    high = std::max(high, highs[lane]);
+    poison += poisons[lane];
+  }
+  for (float value : values) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+    poison += value * 0;
+  }
+  return {low, std::isnan(poison) ? HUGE_VAL : high};
+}
+
+/// Rounds to one channel of a grid.
+struct Rounder {
+  double perStep, zeroPoint, lowest, highest;
+
+  Rounder(const Grid &grid, size_t channel)
+      : perStep(1 / grid.scales[channel]), zeroPoint(static_cast<double>(grid.zeroPoints[channel])),
+        lowest(static_cast<double>(grid.lowest) - zeroPoint),
+        highest(static_cast<double>(grid.highest) - zeroPoint) {}
+
+  /// Steps from zero. A NaN becomes the lowest.
+  template <typename Integer>
+  Integer steps(float value) const {
+    double exact = std::min(highest, std::max(lowest, value * perStep));
+    return static_cast<Integer>(exact + std::copysign(0.5, exact));
+  }
+};
+
+/// A recipe that turns each float of `source` into a `T`.
+template <typename T>
+class ConvertedStorage : public Storage {
+public:
+  explicit ConvertedStorage(const Tensor &input)
+      : Storage(input.count() * sizeof(T)), source(input.storage()) {}
+
+  size_t granule() const final {
+    return std::lcm(source->granule(), sizeof(float)) / sizeof(float) * sizeof(T);
+  }
+
+  StringRef read(size_t offset, MutableArrayRef<char> scratch) const final {
+    size_t first = offset / sizeof(T);
+    auto *output = reinterpret_cast<T *>(scratch.begin());
+    forEachPiece(*source, first, first + scratch.size() / sizeof(T),
+                 [&](size_t index, ArrayRef<float> values) {
+                   convert(index, values, output + (index - first));
+                 });
+    return {scratch.begin(), scratch.size()};
+  }
+
+  void release() const final { source->release(); }
+
+private:
+  virtual void convert(size_t first, ArrayRef<float> values, T *output) const = 0;
+
+  StorageRef source;
+};
+
+template <typename T>
+class QuantizedStorage final : public ConvertedStorage<T> {
+public:
+  QuantizedStorage(const Tensor &input, const Grid &grid)
+      : ConvertedStorage<T>(input), channels(input, grid.axis) {
+    for (size_t channel = 0; channel < channels.count; ++channel)
+      rounders.emplace_back(grid, channel);
+  }
+
+private:
+  void convert(size_t first, ArrayRef<float> values, T *output) const override {
+    using Integer = std::conditional_t<sizeof(T) < sizeof(int32_t), int32_t, int64_t>;
+    channels.forEachRun(first, values, [&](size_t channel, size_t index, ArrayRef<float> run) {
+      Rounder rounder = rounders[channel];
+      T *__restrict target = output + (index - first);
+      for (size_t i = 0; i < run.size(); ++i)
+        target[i] = static_cast<T>(rounder.steps<Integer>(run[i]) +
+                                   static_cast<Integer>(rounder.zeroPoint));
+    });
+  }
+
+  Channels channels;
+  std::vector<Rounder> rounders;
+};
+
+class Float16Storage final : public ConvertedStorage<uint16_t> {
+public:
+  using ConvertedStorage::ConvertedStorage;
+
+private:
+  void convert(size_t, ArrayRef<float> values, uint16_t *output) const override {
+    llvm::transform(values, output, round);
+  }
+
+  /// To the nearest, halves to even, and without branches so that the loop vectorizes.
+  static uint16_t round(float value) {
+    constexpr uint32_t kSmallestNormal = 113U << 23, kTooLarge = 143U << 23, kInfinity = 255U << 23;
+    auto bits = std::bit_cast<uint32_t>(std::abs(value));
+    // Adding 0.5 leaves a subnormal's digits at the low end of the mantissa.
+    uint32_t subnormal =
+        std::bit_cast<uint32_t>(std::abs(value) + 0.5F) - std::bit_cast<uint32_t>(0.5F);
+    uint32_t normal = (bits - (112U << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
+    uint32_t finite = bits < kSmallestNormal ? subnormal : normal;
+    uint32_t other = bits > kInfinity ? 0x7e00 : 0x7c00;
+    return (bits < kTooLarge ? finite : other) | (std::bit_cast<uint32_t>(value) >> 16 & 0x8000);
+  }
+};
+
+} // namespace
+
+SmallVector<Range, 1> findRanges(const Tensor &input, std::optional<int64_t> axis) {
+  SmallVector<Range, 1> ranges(Channels(input, axis).count);
+  forEachRun(input, axis, [&](size_t channel, size_t, ArrayRef<float> run) {
+    ranges[channel] = ranges[channel].joined(findRange(run));
+  });
+  return ranges;
+}
+
+Tensor quantize(const Tensor &input, const Grid &grid, DType dtype) {
+  auto as = [&]<typename T>(T) {
+    return Tensor(dtype, input.shape(), std::make_shared<QuantizedStorage<T>>(input, grid));
+  };
+  switch (sizeOf(dtype)) {
+  case 1:
+    return as(int8_t{});
+  case 2:
+    return as(int16_t{});
+  case 4:
+    return as(int32_t{});
+  default:
+    return as(int64_t{});
+  }
+}
+
+Tensor toFloat16(const Tensor &input) {
+  return {DType::F16, input.shape(), std::make_shared<Float16Storage>(input)};
+}
+
+void alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t levels,
+                    MutableArrayRef<Range> ranges) {
+  constexpr double kTolerance = 1e-3; // of a step
+  // For each channel, the numbers of steps to its largest weight that are still possible.
+  std::vector<Ints> candidates(ranges.size(), axesBetween(1, levels + 1));
+  forEachRun(input, axis, [&](size_t channel, size_t, ArrayRef<float> run) {
+    llvm::erase_if(candidates[channel], [&](int64_t steps) {
+      double perStep = static_cast<double>(steps) / ranges[channel].reach();
+      return !llvm::all_of(run, [&](float value) {
+        return std::abs(std::remainder(value * perStep, 1.0)) < kTolerance;
+      });
+    });
+  });
+  for (auto [range, steps] : llvm::zip(ranges, candidates))
+    if (!steps.empty())
+      range.high = range.reach() * static_cast<double>(levels) / static_cast<double>(steps.back());
+}
+
+std::vector<double> sumRoundingErrors(const Tensor &weights, const Grid &grid, int64_t axis,
+                                      ArrayRef<double> inputs) {
+  std::vector<double> sums(weights.shape()[axis]);
+  size_t perGroup = axis == 0 ? weights.shape().back() : 1;
+  size_t groupSize = sums.size() / (inputs.size() / perGroup);
+  forEachRun(weights, axis, [&](size_t channel, size_t index, ArrayRef<float> run) {
+    size_t slot = grid.axis ? channel : 0, place = index % perGroup;
+    Rounder rounder(grid, slot);
+    ArrayRef<double> group = inputs.slice(channel / groupSize * perGroup, perGroup);
+    for (float weight : run) {
+      sums[channel] += (rounder.steps<int32_t>(weight) * grid.scales[slot] - weight) * group[place];
+      place = place + 1 == perGroup ? 0 : place + 1;
+    }
+  });
+  return sums;
+}
+
+} // namespace skerry::kernels

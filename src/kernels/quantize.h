@@ -1,0 +1,53 @@
+// Float32 weights as small integers, or as float16.
+#pragma once
+
+#include "tensor/tensor.h"
+
+#include <cmath>
+#include <optional>
+#include <vector>
+
+namespace skerry::kernels {
+
+struct Range {
+  double low = 0, high = 0;
+
+  double reach() const { return std::max(-low, high); }
+  bool isFinite() const { return std::isfinite(low) && std::isfinite(high); }
+  Range joined(Range other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
+};
+
+/// The integers `lowest` to `highest`, of which `q` stands for `(q - zeroPoint) * scale`.
+struct Grid {
+  SmallVector<double, 1> scales; // one, or one for each index of `axis`
+  SmallVector<int64_t, 1> zeroPoints;
+  std::optional<int64_t> axis;
+  int64_t lowest = 0, highest = 0;
+
+  Range rangeOf(size_t channel) const {
+    return {static_cast<double>(lowest - zeroPoints[channel]) * scales[channel],
+            static_cast<double>(highest - zeroPoints[channel]) * scales[channel]};
+  }
+};
+
+/// The range of the float32 `input` at each index of `axis`, or else of all of it. Each contains
+/// zero, and is not finite if an element is not.
+SmallVector<Range, 1> findRanges(const Tensor &input, std::optional<int64_t> axis = std::nullopt);
+
+/// Rounds to the nearest integer of `grid`, halves away from zero. Like `toFloat16`, it returns at
+/// once; the work is done when the result is read.
+Tensor quantize(const Tensor &input, const Grid &grid, DType dtype);
+
+Tensor toFloat16(const Tensor &input);
+
+/// Weights from training with fake quantization are multiples of a step. Widens each of `ranges`
+/// whose channel has such a step, so that `levels` steps reach its end and nothing is rounded.
+void alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t levels,
+                    MutableArrayRef<Range> ranges);
+
+/// What rounding `weights` to `grid` adds to the dot product of each index of `axis` with an input
+/// whose channels have the values `inputs`. `axis` is the first, or in a depthwise filter the last.
+std::vector<double> sumRoundingErrors(const Tensor &weights, const Grid &grid, int64_t axis,
+                                      ArrayRef<double> inputs);
+
+} // namespace skerry::kernels

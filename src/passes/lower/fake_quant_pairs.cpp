@@ -1,0 +1,127 @@
+#include "passes/lower/fake_quant_pairs.h"
+
+#include "passes/lower/lowering.h"
+#include "passes/rewrite/match.h"
+
+namespace skerry::lower {
+
+using namespace tf;
+
+static bool isFakeQuant(Operation *op) {
+  return isa<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
+             FakeQuantWithMinMaxVarsPerChannelOp>(op);
+}
+
+static std::optional<Tensor> findBound(Value value) {
+  while (isa_and_present<IdentityOp, CastOp>(value.getDefiningOp()) && isFloat32(value))
+    value = value.getDefiningOp()->getOperand(0);
+  return isFloat32(value) ? findConstant(value) : std::nullopt;
+}
+
+static SmallVector<Range> findRanges(Operation *op) {
+  if (auto fixed = dyn_cast<FakeQuantWithMinMaxArgsOp>(op))
+    return {{fixed.getMin(), fixed.getMax()}};
+  std::optional<Tensor> lows = findBound(op->getOperand(1)), highs = findBound(op->getOperand(2));
+  SmallVector<Range> ranges;
+  if (lows && highs && lows->count() == highs->count())
+    for (auto [low, high] : llvm::zip(lows->values<float>(), highs->values<float>()))
+      ranges.push_back({low, high});
+  return ranges;
+}
+
+QuantizedType findTrainedType(Operation *op, bool usesExactBits) {
+  if (!isFakeQuant(op) || !isFloat32(op->getResult(0)))
+    return nullptr;
+  SmallVector<Range> ranges = findRanges(op);
+  auto bits = TableOp(op).get<int64_t>("num_bits");
+  if (ranges.empty() || bits < 2 || bits > 16 || !llvm::all_of(ranges, [](Range range) {
+        return range.isFinite() && range.low <= range.high;
+      }))
+    return nullptr;
+  std::optional<int64_t> axis;
+  if (isa<FakeQuantWithMinMaxVarsPerChannelOp>(op)) {
+    Shape shape = findShape(op->getResult(0)).value_or(Shape());
+    if (shape.empty() || shape.back() != std::ssize(ranges))
+      return nullptr;
+    axis = std::ssize(shape) - 1;
+  }
+  IntegerFormat format{.bits = bits <= 4   ? 4U
+                               : bits <= 8 ? 8U
+                                           : 16U,
+                       .isSigned = false,
+                       .isNarrow = TableOp(op).get<bool>("narrow_range")};
+  if (usesExactBits)
+    format.usedBits = bits;
+  return format.fit(op->getContext(), ranges, axis);
+}
+
+/// Takes a fake quantization out of the `tfl.custom_tf` that kept it from being folded.
+static void unwrap(tfl::CustomTfOp wrapper) {
+  Region &body = wrapper->getRegion(0);
+  if (!body.hasOneBlock() || !llvm::hasNItems(body.front(), 2))
+    return;
+  Operation *op = &body.front().front();
+  if (!isFakeQuant(op) || !llvm::equal(op->getOperands(), body.getArguments()) ||
+      wrapper->getNumOperands() != op->getNumOperands() || wrapper->getNumResults() != 1)
+    return;
+  op->moveBefore(wrapper);
+  op->setOperands(wrapper->getOperands());
+  op->getResult(0).setType(wrapper.getResult().getType());
+  wrapper->replaceAllUsesWith(op);
+  wrapper->erase();
+}
+
+void annotateFakeQuant(FuncOp function, bool usesExactBits) {
+  function.walk(unwrap);
+  function.walk([&](Operation *op) {
+    if (QuantizedType type = findTrainedType(op, usesExactBits);
+        type && !tfl::findSoleQuantize(op->getResult(0)))
+      tfl::insertPair(op->getResult(0), type);
+  });
+}
+
+static Value emitPair(Value input, QuantizedType type, Emitter &e) {
+  OpBuilder builder = OpBuilder::atBlockEnd(&e.getDraft());
+  return tfl::createDequantize(builder, tfl::createQuantize(builder, input, type));
+}
+
+static Outcome moveBeforePair(TableOp op, Emitter &e) {
+  Value constant = tfl::findBeforePair(op.getOperand(0));
+  std::optional<Ints> target = findInts(op.getOperand(1));
+  if (!constant || !isConstant(constant) || !target || !isRanked(constant))
+    return {};
+  Value moved = e.remake(op, {constant, op.getOperand(1)});
+  if (!isConstant(moved))
+    return {};
+  QuantizedType type = quantizedTypeOf(tfl::findQuantizedSource(op.getOperand(0)));
+  if (isa<TransposeOp>(op.getOperation()))
+    return emitPair(moved, transposed(type, *target), e);
+  type = reshaped(type, shapeOf(constant), shapeOf(moved));
+  return type ? emitPair(moved, type, e) : Outcome();
+}
+
+static Outcome moveBeforeFakeQuant(TableOp op, Emitter &e) {
+  auto rounding = findSoleProducer<FakeQuantWithMinMaxVarsOp>(op.getOperand(0));
+  if (!rounding)
+    return {};
+  Value moved = copyAsDeclared(op, {rounding.getInputs(), op.getOperand(1)}, e)->getResult(0);
+  Value result =
+      copyAsDeclared(rounding, {moved, rounding.getMin(), rounding.getMax()}, e)->getResult(0);
+  result.setType(moved.getType());
+  return result;
+}
+
+void addFakeQuantLayoutRules(Rules &rules) {
+  rules.add<ReshapeOp, TransposeOp>(moveBeforePair);
+  rules.add<ReshapeOp, TransposeOp>(moveBeforeFakeQuant);
+}
+
+void addFakeQuantPairRules(Rules &rules) {
+  rules.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp>(
+      [](TableOp op, Emitter &e) -> Outcome {
+        QuantizedType type = findTrainedType(op, false);
+        return type ? emitPair(op.getOperand(0), type, e) : Outcome();
+      });
+}
+
+} // namespace skerry::lower

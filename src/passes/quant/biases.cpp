@@ -1,0 +1,70 @@
+#include "passes/quant/propagation.h"
+
+namespace skerry::quantize {
+
+using namespace tfl;
+
+QuantizedType findBiasType(Operation *op, unsigned bits) {
+  Scheme scheme = Scheme::of(op);
+  if (!scheme.weights || !scheme.bias)
+    return nullptr;
+  Value input = findQuantizedSource(op->getOperand(scheme.input));
+  Value weights = findQuantizedSource(op->getOperand(*scheme.weights));
+  if (!input || !weights)
+    return nullptr;
+  Grid left = gridOf(quantizedTypeOf(input)), right = gridOf(quantizedTypeOf(weights));
+  if (left.axis && left.scales.size() != right.scales.size())
+    return nullptr;
+  IntegerFormat format{.bits = bits};
+  Grid grid{.lowest = format.lowest(), .highest = format.highest()};
+  for (auto [channel, scale] : llvm::enumerate(right.scales))
+    grid.scales.push_back(scale * left.scales[left.axis ? channel : 0]);
+  grid.zeroPoints.resize(grid.scales.size());
+  if (grid.scales.size() > 1)
+    grid.axis = 0;
+  return format.withGrid(op->getContext(), grid);
+}
+
+/// The type of `weights` with steps so coarse that `bias` takes at most half of the accumulator.
+static QuantizedType makeRoomForBias(QuantizedType weights, const Tensor &bias,
+                                     QuantizedType biasType) {
+  constexpr int64_t kMostAccumulated = (int64_t{1} << 47) - 1; // by the kernels for int16
+  Grid grid = gridOf(weights), biasGrid = gridOf(biasType);
+  int64_t most = std::min(biasGrid.highest, kMostAccumulated) / 2;
+  if (biasGrid.axis && bias.shape() != ArrayRef(std::ssize(grid.scales)))
+    return weights;
+  for (auto [scale, biasScale, range] :
+       llvm::zip(grid.scales, biasGrid.scales, kernels::findRanges(bias, biasGrid.axis)))
+    if (double needed = range.reach() / static_cast<double>(most);
+        needed > biasScale && range.isFinite())
+      scale = needed / (biasScale / scale);
+  return IntegerFormat::of(weights).withGrid(weights.getContext(), grid);
+}
+
+void quantizeBiases(FuncOp function, unsigned bits, StringRef mark) {
+  ConstantPairs constants(mark);
+  function.walk([&](Operation *op) {
+    Scheme scheme = Scheme::of(op);
+    if (!scheme.weights || !scheme.bias)
+      return;
+    OpOperand &bias = op->getOpOperand(*scheme.bias), &weights = op->getOpOperand(*scheme.weights);
+    QuantizedType type = isFloat32(bias.get()) ? findBiasType(op, bits) : nullptr;
+    if (!type)
+      return;
+    std::optional<Tensor> values = findFloats(bias.get());
+    if (!values)
+      return;
+    Value quantized = findQuantizedSource(weights.get()), floats = findBeforePair(weights.get());
+    QuantizedType weightsType = quantizedTypeOf(quantized);
+    if (floats && isConstant(floats) && quantized.getDefiningOp()->hasAttr(kVolatile) &&
+        IntegerFormat::of(weightsType).isNarrow)
+      if (QuantizedType coarser = makeRoomForBias(weightsType, *values, type);
+          coarser != weightsType) {
+        constants.insert(weights, floats, coarser);
+        type = findBiasType(op, bits);
+      }
+    constants.insert(bias, bias.get(), type);
+  });
+}
+
+} // namespace skerry::quantize

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "passes/quant/scheme.h"
+
+namespace skerry::quantize {
+
+/// The value of a float32 constant that has elements.
+std::optional<Tensor> findFloats(Value value);
+
+/// Moves the float and integer constants of `function` to its start, and merges equal ones.
+void hoistConstants(FuncOp function);
+
+/// Gives single uses of constants their pairs, since each user may need another type. Uses that
+/// agree share one.
+class ConstantPairs {
+public:
+  explicit ConstantPairs(StringRef mark) : mark(mark) {}
+
+  /// The pair goes before `place`, or else after the constant.
+  void insert(OpOperand &use, Value constant, QuantizedType type, Operation *place = nullptr);
+
+  /// The type that spans the values of `constant`; null if one is not finite.
+  QuantizedType fit(Value constant, IntegerFormat format, std::optional<int64_t> axis);
+
+  /// Whether `fit` looks for the steps that fake quantization left in the weights.
+  bool keepsTrainedSteps = false;
+
+private:
+  StringRef mark;
+  DenseMap<std::pair<Value, Type>, Value> pairs;
+  DenseMap<Value, Operation *> lastPairs;
+  DenseMap<std::pair<Value, int64_t>, SmallVector<Range, 1>> ranges;
+};
+
+/// A `tfl.pseudo_qconst` of the tensor type `type`, with these integers.
+Value createQuantizedConstant(OpBuilder &builder, Location location, Type type,
+                              const Tensor &integers);
+
+/// Replaces each `tfl.quantize` of a constant by a quantized constant. `withFloatScales` divides
+/// by the scales as the file holds them, rounded to float32.
+void foldQuantizedConstants(FuncOp function, bool withFloatScales);
+
+/// Erases the constants, `tfl.quantize` and `tfl.dequantize` ops that have no users.
+void eraseUnusedConversions(FuncOp function);
+
+} // namespace skerry::quantize

@@ -1,0 +1,104 @@
+#include "passes/quant/scheme.h"
+
+#include "dialects/tfl/builtin.h"
+
+namespace skerry::quantize {
+
+using namespace tfl;
+
+static std::optional<unsigned> toIndex(int position) {
+  return position < 0 ? std::nullopt : std::optional<unsigned>(position);
+}
+
+Scheme Scheme::of(Operation *op) {
+  const Builtin *builtin = Builtin::of(op);
+  if (!builtin || op->hasAttr(kKeepFloat))
+    return {};
+  Scheme scheme{.sharesScale = builtin->scales == Scales::Same,
+                .isRecurrent = builtin->stateOperands != 0,
+                .input = isa<TransposeConvOp>(op) ? 2U : 0U,
+                .weights = toIndex(builtin->weights),
+                .bias = toIndex(builtin->bias),
+                .channelAxis = toIndex(builtin->channelAxis)};
+  if (builtin->scales == Scales::Fixed) {
+    double low = static_cast<double>(INT8_MIN - builtin->fixedZeroPoint) * builtin->fixedScale;
+    scheme.fixedRange = {low, low + 256 * builtin->fixedScale};
+  }
+  if (builtin->isHybrid && scheme.isRecurrent) {
+    for (auto [index, operand] : llvm::enumerate(TableOp(op).getSpec().operands))
+      if (operand.name.ends_with("weights") && index < op->getNumOperands())
+        scheme.hybridOperands.push_back(index);
+  } else if (builtin->isHybrid) {
+    scheme.hybridOperands = {static_cast<unsigned>(builtin->weights)};
+  }
+  return scheme;
+}
+
+QuantizedType Scheme::fixedType(MLIRContext *context, IntegerFormat format) const {
+  Range range = fixedRange.value_or(Range());
+  if (format.isSymmetric)
+    range = {-range.reach(), range.reach()};
+  double scale = std::ldexp(range.high - range.low, -static_cast<int>(format.bits));
+  int64_t zeroPoint =
+      std::min(format.lowest() - static_cast<int64_t>(range.low / scale), format.highest());
+  return format.withGrid(context,
+                         {{scale}, {zeroPoint}, std::nullopt, format.lowest(), format.highest()});
+}
+
+/// Whether the op's row lists `type` for its main values.
+static bool takes(Operation *op, QuantizedType type) {
+  if (isa<ShapeOp, RankOp>(op))
+    return true;
+  ArrayRef<ArgSpec> operands = TableOp(op).getSpec().operands;
+  const ArgSpec *main =
+      llvm::find_if(operands, [](const ArgSpec &arg) { return arg.typeVariable == "T"; });
+  std::optional<DType> dtype = toDType(type);
+  return dtype && main != operands.end() &&
+         (main->types.empty() ? Scheme::of(op).sharesScale : main->types.contains(*dtype));
+}
+
+static double scaleOf(QuantizedType type) { return *llvm::max_element(gridOf(type).scales); }
+
+/// The kernels rescale in fixed point, and abort or fail to load where the factor is too large.
+static bool canRescale(Operation *op, ArrayRef<QuantizedType> operands, QuantizedType result) {
+  Scheme scheme = Scheme::of(op);
+  constexpr double kMostFactor = 256;
+  if (isa<AddOp, SubOp>(op) && operands[0] && operands[1])
+    return std::max(scaleOf(operands[0]), scaleOf(operands[1])) < kMostFactor * scaleOf(result);
+  if (scheme.bias && scheme.weights && operands[scheme.input] && operands[*scheme.weights])
+    return scaleOf(operands[scheme.input]) * scaleOf(operands[*scheme.weights]) <
+           kMostFactor * scaleOf(result);
+  return true;
+}
+
+bool fitsKernel(Operation *op, ArrayRef<QuantizedType> operands, ArrayRef<QuantizedType> results) {
+  if (isa<CustomTfOp, CustomOp>(op))
+    return op->hasAttr("_tfl_quant_trait") || op->hasAttr("_output_quantized");
+  if (!Builtin::of(op) || op->hasAttr(kKeepFloat) || op->getNumResults() == 0)
+    return false;
+  // Comparisons abort on a scale of 1 or more, and rounding would flip their close results.
+  if (getElementTypeOrSelf(op->getResult(0)).isInteger(1))
+    return false;
+  SmallVector<QuantizedType> types(results);
+  llvm::append_range(types, operands);
+  llvm::erase(types, QuantizedType());
+  QuantizedType main = types.front();
+  Scheme scheme = Scheme::of(op);
+  if (!takes(op, main) || (results[0] && !canRescale(op, operands, results[0])))
+    return false;
+  if (scheme.fixedRange && main != scheme.fixedType(op->getContext(), IntegerFormat::of(main)))
+    return false;
+  if (scheme.weights && (scheme.bias || scheme.isRecurrent))
+    return operands[scheme.input] &&
+           operands[scheme.input].getStorageType() == main.getStorageType();
+  if (gridOf(main).axis)
+    return isa<ReshapeOp, TransposeOp>(op);
+  // The kernel for uint8 rescales its operands itself.
+  if (scheme.sharesScale && !(isa<ConcatenationOp>(op) && !main.isSigned()))
+    return llvm::all_equal(types);
+  return llvm::all_of(types, [&](QuantizedType type) {
+    return toDType(type) == toDType(main) && !gridOf(type).axis;
+  });
+}
+
+} // namespace skerry::quantize
