@@ -1,5 +1,6 @@
 #include "pipelines/simplification.h"
 
+#include "passes/control/passes.h"
 #include "passes/graph/passes.h"
 #include "passes/simplify/passes.h"
 
@@ -32,6 +33,8 @@ void addLayoutPasses(OpPassManager &passes, const LayoutFlags &flags) {
 } // namespace
 
 void addStandardPasses(OpPassManager &passes, StandardOptions options) {
+  passes.addNestedPass<FuncOp>(control::createPruneGraphs());
+  passes.addNestedPass<FuncOp>(control::createCoarsenIslands());
   passes.addNestedPass<FuncOp>(createCanonicalizerPass());
   passes.addNestedPass<FuncOp>(graph::createShapeInference());
   if (options.inlinesCalls)

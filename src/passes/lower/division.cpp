@@ -1,4 +1,5 @@
 #include "passes/lower/lowering.h"
+#include "passes/simplify/decompose/decompositions.h"
 
 namespace skerry::lower {
 
@@ -37,12 +38,7 @@ static Term roundsUp(Term x, Term y) {
 
 static Outcome truncatingDiv(TableOp op, Emitter &e) {
   Term x = e.term(op.getOperand(0)), y = e.term(op.getOperand(1));
-  if (dtypeOf(x) == DType::I64)
-    return apply<FloorDivOp>(x, y) + roundsUp(x, y);
-  if (!isFloat(x) || !isa<TruncateDivOp>(op.getOperation()))
-    return {};
-  Term quotient = x / y;
-  return e.select(apply<LessOp>(quotient, 0.0), apply<CeilOp>(quotient), apply<FloorOp>(quotient));
+  return dtypeOf(x) == DType::I64 ? apply<FloorDivOp>(x, y) + roundsUp(x, y) : Outcome();
 }
 
 /// The remainder that has the sign of `x`.
@@ -87,6 +83,7 @@ void addDivisionRules(Lowerings &rules) {
   rules.decompose.anyRank.add(castQuotient);
   rules.decompose.anyRank.add(floorDiv);
   rules.decompose.anyRank.add<DivOp, TruncateDivOp>(truncatingDiv);
+  simplify::adopt<TruncateDivOp>(rules.decompose.anyRank, simplify::getBasicDecompositions());
   rules.decompose.anyRank.add<ModOp, TruncateModOp>(formula(truncatingMod));
   rules.legalize.anyRank.add<DivOp, RealDivOp, TruncateDivOp>(direct<tfl::DivOp>);
   rules.legalize.anyRank.add<FloorDivOp>(direct<tfl::FloorDivOp>);

@@ -1,15 +1,10 @@
 #include "dialects/tfl/builtin.h"
 #include "passes/lower/lowering.h"
+#include "passes/simplify/decompose/decompositions.h"
 
 namespace skerry::lower {
 
 using namespace tf;
-
-/// 0 where `guard` is, and `otherwise` elsewhere.
-static Term zeroWhereZero(Term guard, Term otherwise) {
-  Emitter &e = *guard.emitter;
-  return e.select(apply<EqualOp>(guard, 0.0), e.number(0, dtypeOf(otherwise)), otherwise);
-}
 
 static Outcome power(PowOp op, Emitter &e) {
   std::optional<NumberOperand> exponent = NumberOperand::of(op);
@@ -26,13 +21,6 @@ static Outcome power(PowOp op, Emitter &e) {
   if (exponent->number == 0.5)
     return apply<SqrtOp>(x);
   return exponent->number == -1 ? 1 / x : Outcome();
-}
-
-static Outcome addN(AddNOp op, Emitter &e) {
-  Term sum = e.term(op.getOperand(0));
-  for (Value operand : op->getOperands().drop_front())
-    sum = sum + operand;
-  return sum;
 }
 
 static Outcome clip(ClipByValueOp op, Emitter &e) {
@@ -134,19 +122,15 @@ static Outcome approximateEqual(ApproximateEqualOp op, Emitter &e) {
   return apply<LessOp>(apply<AbsOp>(e.term(op.getX()) - op.getY()), op.getTolerance());
 }
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 void addElementwiseRules(Lowerings &rules) {
-  rules.decompose.anyRank.add<ReciprocalOp, InvOp>(formula([](Term x) { return 1 / x; }));
+  simplify::adopt<AddNOp, ReciprocalOp, InvOp, DivNoNanOp, MulNoNanOp, XdivyOp, XlogyOp, Xlog1pyOp,
+                  IsNanOp, IsInfOp, IsFiniteOp, _UnaryOpsCompositionOp>(
+      rules.decompose.anyRank, simplify::getBasicDecompositions());
   rules.decompose.anyRank.add<SoftsignOp>(
       formula([](Term x) { return x / (1 + apply<AbsOp>(x)); }));
-  rules.decompose.anyRank.add<DivNoNanOp>(
-      formula([](Term x, Term y) { return zeroWhereZero(y, x / y); }));
-  rules.decompose.anyRank.add<MulNoNanOp>(
-      formula([](Term x, Term y) { return zeroWhereZero(y, x * y); }));
   rules.decompose.anyRank.add<ReluOp, Relu6Op>(integerRelu);
   rules.decompose.anyRank.add(power);
-  rules.decompose.anyRank.add(addN);
+
   rules.decompose.anyRank.add(clip);
   rules.decompose.anyRank.add(castToNarrowInteger);
 
@@ -197,17 +181,6 @@ void addElementwiseRules(Lowerings &rules) {
   rules.legalize.add<SelectOp>(direct<tfl::SelectOp>);
   rules.decompose.anyRank.add<AddV2Op>(addUnsigned);
   rules.decompose.anyRank.add<SquareOp, RoundOp, SquaredDifferenceOp, AbsOp, SignOp>(onIntegers);
-  rules.decompose.anyRank.add<XdivyOp>(
-      formula([](Term x, Term y) { return zeroWhereZero(x, x / y); }));
-  rules.decompose.anyRank.add<XlogyOp>(
-      formula([](Term x, Term y) { return zeroWhereZero(x, x * apply<LogOp>(y)); }));
-  rules.decompose.anyRank.add<Xlog1pyOp>(
-      formula([](Term x, Term y) { return zeroWhereZero(x, x * apply<Log1pOp>(y)); }));
-  rules.decompose.anyRank.add<IsNanOp>(formula([](Term x) { return apply<NotEqualOp>(x, x); }));
-  rules.decompose.anyRank.add<IsInfOp>(
-      formula([](Term x) { return apply<EqualOp>(apply<AbsOp>(x), kInfinity); }));
-  rules.decompose.anyRank.add<IsFiniteOp>(
-      formula([](Term x) { return apply<LessOp>(apply<AbsOp>(x), kInfinity); }));
   rules.decompose.anyRank.add(approximateEqual);
   rules.decompose.anyRank.add(toBool);
 }

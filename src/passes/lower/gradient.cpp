@@ -1,5 +1,6 @@
 // The ops that TensorFlow's gradients are made of, for models that compute one.
 #include "passes/lower/lowering.h"
+#include "passes/simplify/decompose/decompositions.h"
 
 namespace skerry::lower {
 
@@ -12,14 +13,6 @@ static Term where(Term condition, Term value) {
 static Outcome leakyRelu(LeakyReluGradOp op, Emitter &e) {
   return e.select(apply<GreaterOp>(e.term(op.getFeatures()), 0.0), op.getGradients(),
                   e.term(op.getGradients()) * op.getAlpha());
-}
-
-static Outcome biasAdd(BiasAddGradOp op, Emitter &e) {
-  Ints axes = axesBetween(0, rankOf(op.getOutBackprop()));
-  if (axes.size() < 2)
-    return fail("it needs an input of rank 2 or more");
-  axes.erase(op.getDataFormat() == "NCHW" ? axes.begin() + 1 : axes.end() - 1);
-  return e.make<SumOp>({op.getOutBackprop(), e.integers(axes)});
 }
 
 /// For each of two shapes, the axes along which it was broadcast to meet the other.
@@ -49,10 +42,9 @@ static Outcome stridedSlice(StridedSliceGradOp op, Emitter &e) {
 
 void addGradientRules(Lowerings &rules) {
   auto &formulas = rules.decompose.anyRank;
-  formulas.add<TanhGradOp>(formula([](Term y, Term dy) { return dy * (1 - y * y); }));
+  simplify::adopt<TanhGradOp, SqrtGradOp, RsqrtGradOp, SeluGradOp>(
+      formulas, simplify::getBasicDecompositions());
   formulas.add<SigmoidGradOp>(formula([](Term y, Term dy) { return dy * (y * (1 - y)); }));
-  formulas.add<SqrtGradOp>(formula([](Term y, Term dy) { return dy * 0.5 / y; }));
-  formulas.add<RsqrtGradOp>(formula([](Term y, Term dy) { return dy * -0.5 * y * y * y; }));
   formulas.add<ReciprocalGradOp>(formula([](Term y, Term dy) { return -dy * y * y; }));
   formulas.add<SoftplusGradOp>(formula([](Term dy, Term x) { return dy * apply<SigmoidOp>(x); }));
   formulas.add<EluGradOp>(
@@ -66,7 +58,7 @@ void addGradientRules(Lowerings &rules) {
       formula([](Term dy, Term x) { return dy / apply<SquareOp>(1 + apply<AbsOp>(x)); }));
   formulas.add(leakyRelu);
   formulas.add(stridedSlice);
-  rules.decompose.add(biasAdd);
+  simplify::adopt<BiasAddGradOp>(rules.decompose, simplify::getBasicDecompositions());
   rules.decompose.add(broadcastAxes);
 }
 

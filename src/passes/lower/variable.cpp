@@ -1,72 +1,50 @@
 #include "dialects/tf/variables.h"
 #include "passes/lower/lowering.h"
+#include "passes/simplify/decompose/decompositions.h"
 
 namespace skerry::lower {
 
 using namespace tf;
 
-/// The value of the variable that is the first operand of `op`, as elements of `model`'s type.
-static Term read(TableOp op, Value model, Emitter &e) {
-  return e.make<ReadVariableOp>(dtypeOf(model), op.getOperand(0));
+static Outcome requireRankedVariable(TableOp op, Emitter &) {
+  TensorType contents = getContentsType(op.getOperand(0));
+  return contents && contents.hasRank() ? Outcome() : fail("{0}", Rules::kUnknownRank);
 }
 
-/// The rule for an op that replaces its variable by `update(variable, op)`.
-static Rules::Function updating(Term (*update)(Term, TableOp)) {
-  return [=](TableOp op, Emitter &e) -> Outcome {
-    Term variable = read(op, op->getOperands().back(), e);
-    bool isWhole = isa<AssignAddVariableOp, AssignSubVariableOp>(op.getOperation());
-    if (!isRanked(variable) ||
-        (!isWhole && !llvm::all_of(op->getOperands().drop_front(), isRanked)))
-      return fail("{0}", Rules::kUnknownRank);
-    e.makeAll(AssignVariableOp::spec(), {}, {op.getOperand(0), update(variable, op)});
-    return Outcome::erase();
+static Outcome requireRankedOperands(TableOp op, Emitter &) {
+  auto isKnown = [](Value operand) {
+    return isRanked(operand) || dtypeOf(operand) == DType::Resource;
   };
+  return llvm::all_of(op->getOperands(), isKnown) ? Outcome() : fail("{0}", Rules::kUnknownRank);
 }
 
-/// The operand of an update of the whole variable, which must have its shape even if undeclared.
-static Value amountOf(Term variable, TableOp op) {
-  Emitter &e = *variable.emitter;
-  Value amount = op.getOperand(1);
-  return isRanked(amount) ? amount : e.make<ReshapeOp>({amount, e.shape(variable)});
+/// The shape of the variable that `op` updates.
+static Term shapeOfVariable(TableOp op, Emitter &e) {
+  return e.shape(simplify::readVariable(op.getOperand(0), op->getOperands().back(), e));
 }
 
-template <typename Op>
-static Term scatterNd(Term variable, TableOp op) {
-  return variable.emitter->make<Op>({variable, op.getOperand(1), op.getOperand(2)});
-}
-
-/// The older scatters index the first axis only, and take one update for all.
-template <typename Op>
-static Term scatterRows(Term variable, TableOp op) {
-  Emitter &e = *variable.emitter;
-  Value indices = op.getOperand(1), updates = op.getOperand(2);
-  if (rankOf(updates) == 0)
-    updates = e.make<BroadcastToOp>(
-        {updates, e.concat({e.shape(indices), e.slice(e.shape(variable), 0, 1, std::nullopt)}, 0)});
-  return e.make<Op>({variable, e.expandDims(indices, -1), updates});
-}
-
-static Term assignSlice(Term variable, TableOp op) {
+static Outcome withLastOperand(TableOp op, Value last, Emitter &e) {
   SmallVector<Value> operands(op->getOperands());
-  operands.front() = variable;
-  return variable.emitter->term(
-      variable.emitter
-          ->makeAll(TensorStridedSliceUpdateOp::spec(), variable.getType(), operands, {}, op)
-          .front());
+  operands.back() = last;
+  return e.makeAll(op.getSpec(), {}, operands, {}, op);
 }
 
-static Outcome gather(ResourceGatherOp op, Emitter &e) {
-  return e.become<GatherV2Op>(
-      {read(op, op.getResult(), e), op.getIndices(), e.integer(op.getBatchDims())});
+/// The operand of an update of the whole variable must have its shape, even if undeclared.
+static Outcome shapeAmount(TableOp op, Emitter &e) {
+  Value amount = op.getOperand(1);
+  return isRanked(amount)
+             ? Outcome()
+             : withLastOperand(op, e.make<ReshapeOp>({amount, shapeOfVariable(op, e)}), e);
 }
 
-static Outcome gatherNd(ResourceGatherNdOp op, Emitter &e) {
-  return e.become<GatherNdOp>({read(op, op.getResult(), e), op.getIndices()});
-}
-
-static Outcome shape(VariableShapeOp op, Emitter &e) {
-  TensorType contents = getContentsType(op.getInput());
-  return contents ? e.become<ShapeOp>(e.make<ReadVariableOp>(contents, op.getInput())) : Outcome();
+/// The older scatters take one update for all rows, which TFLite's ops do not.
+static Outcome spreadUpdate(TableOp op, Emitter &e) {
+  Value indices = op.getOperand(1), update = op.getOperand(2);
+  if (rankOf(update) > 0)
+    return {};
+  Term shape = e.concat({e.shape(indices), e.slice(shapeOfVariable(op, e), 0, 1, std::nullopt)}, 0);
+  Term spread = e.make<BroadcastToOp>({update, shape});
+  return hasRank(spread, 0) ? Outcome() : withLastOperand(op, spread, e);
 }
 
 /// The runtime tells variables apart by their names alone, which a node may have left empty.
@@ -92,30 +70,17 @@ static Outcome random(TableOp op, Emitter &e) {
 }
 
 void addVariableRules(Lowerings &rules) {
-  rules.decompose.anyRank.add<AssignAddVariableOp>(
-      updating([](Term variable, TableOp op) { return variable + amountOf(variable, op); }));
-  rules.decompose.anyRank.add<AssignSubVariableOp>(
-      updating([](Term variable, TableOp op) { return variable - amountOf(variable, op); }));
-  rules.decompose.anyRank.add<ResourceApplyGradientDescentOp>(
-      updating([](Term variable, TableOp op) {
-        return variable - variable.emitter->term(op.getOperand(1)) * op.getOperand(2);
-      }));
-  rules.decompose.anyRank.add<ResourceScatterNdUpdateOp>(
-      updating(scatterNd<TensorScatterUpdateOp>));
-  rules.decompose.anyRank.add<ResourceScatterNdAddOp>(updating(scatterNd<TensorScatterAddOp>));
-  rules.decompose.anyRank.add<ResourceScatterNdSubOp>(updating(scatterNd<TensorScatterSubOp>));
-  rules.decompose.anyRank.add<ResourceScatterNdMaxOp>(updating(scatterNd<TensorScatterMaxOp>));
-  rules.decompose.anyRank.add<ResourceScatterNdMinOp>(updating(scatterNd<TensorScatterMinOp>));
-  rules.decompose.anyRank.add<ResourceScatterUpdateOp>(
-      updating(scatterRows<TensorScatterUpdateOp>));
-  rules.decompose.anyRank.add<ResourceScatterAddOp>(updating(scatterRows<TensorScatterAddOp>));
-  rules.decompose.anyRank.add<ResourceScatterSubOp>(updating(scatterRows<TensorScatterSubOp>));
-  rules.decompose.anyRank.add<ResourceScatterMaxOp>(updating(scatterRows<TensorScatterMaxOp>));
-  rules.decompose.anyRank.add<ResourceScatterMinOp>(updating(scatterRows<TensorScatterMinOp>));
-  rules.decompose.anyRank.add<ResourceStridedSliceAssignOp>(updating(assignSlice));
-  rules.decompose.anyRank.add(gather);
-  rules.decompose.anyRank.add(gatherNd);
-  rules.decompose.anyRank.add(shape);
+  const simplify::RuleSet &decompositions = simplify::getResourceDecompositions();
+  for (const OpSpec &spec : kOps) {
+    if (!spec.results.empty() || decompositions.find(&spec).empty())
+      continue;
+    bool isWhole = &spec == &AssignAddVariableOp::spec() || &spec == &AssignSubVariableOp::spec();
+    rules.decompose.anyRank.add(spec, requireRankedVariable);
+    rules.decompose.anyRank.add(spec, isWhole ? shapeAmount : requireRankedOperands);
+  }
+  rules.decompose.anyRank.add<ResourceScatterUpdateOp, ResourceScatterAddOp, ResourceScatterSubOp,
+                              ResourceScatterMaxOp, ResourceScatterMinOp>(spreadUpdate);
+  rules.decompose.anyRank.append(decompositions);
 
   rules.tune.anyRank.add(nameHandle);
   rules.legalize.anyRank.add(handle);

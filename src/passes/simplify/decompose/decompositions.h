@@ -27,6 +27,14 @@ void addOptimizerDecompositions(RuleSet &rules);
 Term readVariable(Value handle, Value model, Emitter &e);
 void writeVariable(Value handle, Term value);
 
+/// The evenly spaced levels that a `FakeQuant` op rounds to. They are its range, moved a little so
+/// that zero is one of them.
+struct FakeQuantLevels {
+  static Expected<FakeQuantLevels> of(TableOp op, Emitter &e);
+
+  Term first, last, step, perStep;
+};
+
 enum class EinsumOperands : uint8_t {
   AsGiven,
   Arranged, // they may swap sides or be multiplied transposed, if that spares a transpose

@@ -4,29 +4,29 @@ namespace skerry::simplify {
 
 using namespace tf;
 
-/// Rounds to the nearest of evenly spaced levels between `low` and `high`, which move a little so
-/// that zero is a level.
-static Outcome roundToLevels(TableOp op, Term low, Term high, Emitter &e) {
+static Term round(Term x) { return apply<FloorOp>(x + 0.5); }
+
+Expected<FakeQuantLevels> FakeQuantLevels::of(TableOp op, Emitter &e) {
   auto bits = op.get<int64_t>("num_bits");
   if (bits < 2 || bits > 16)
-    return {};
+    return fail("it needs 2 to 16 bits");
+  auto bound = [&](unsigned position, StringRef name) {
+    return op->getNumOperands() > 1 ? e.term(op.getOperand(position))
+                                    : e.number(op.get<float>(name), DType::F32);
+  };
+  Term low = bound(1, "min"), high = bound(2, "max");
   double lowest = op.get<bool>("narrow_range"), highest = (1 << bits) - 1;
-  auto round = [](Term x) { return apply<FloorOp>(x + 0.5); };
   Term step = divide(high - low, highest - lowest);
-  Term perStep = apply<DivNoNanOp>(scalarLike(highest - lowest, low), high - low);
   Term zero = round(
       apply<MaximumOp>(apply<MinimumOp>(lowest - apply<DivNoNanOp>(low, step), highest), lowest));
-  Term first = (lowest - zero) * step, last = (highest - zero) * step;
+  return FakeQuantLevels{(lowest - zero) * step, (highest - zero) * step, step,
+                         apply<DivNoNanOp>(scalarLike(highest - lowest, low), high - low)};
+}
+
+static Outcome fakeQuant(TableOp op, Emitter &e) {
+  auto [first, last, step, perStep] = SKERRY_TRY(FakeQuantLevels::of(op, e));
   return round((e.make<ClipByValueOp>({op.getOperand(0), first, last}) - first) * perStep) * step +
          first;
-}
-
-static Outcome fakeQuantByAttributes(FakeQuantWithMinMaxArgsOp op, Emitter &e) {
-  return roundToLevels(op, e.number(op.getMin(), DType::F32), e.number(op.getMax(), DType::F32), e);
-}
-
-static Outcome fakeQuantByOperands(FakeQuantWithMinMaxVarsOp op, Emitter &e) {
-  return roundToLevels(op, e.term(op.getMin()), e.term(op.getMax()), e);
 }
 
 static Outcome dequantize(DequantizeOp op, Emitter &e) {
@@ -42,8 +42,7 @@ static Outcome dequantize(DequantizeOp op, Emitter &e) {
 }
 
 void addQuantizationDecompositions(RuleSet &rules) {
-  rules.add(fakeQuantByAttributes);
-  rules.add(fakeQuantByOperands);
+  rules.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp>(fakeQuant);
   rules.add(dequantize);
 }
 
