@@ -2,6 +2,7 @@
 
 #include "eval/kernels.h"
 #include "kernels/elementwise.h"
+#include "kernels/reduction.h"
 
 namespace skerry::eval {
 
@@ -21,17 +22,45 @@ static Computed biasAdd(TableOp op, const Call &call) {
   return kernels::apply(Binary::Add, call.operands[0], perChannel(op, call, call.operands[1]));
 }
 
-/// For inference. The statistics pass through, and the results after them mean nothing.
+static Tensor meanPerChannel(TableOp op, const Tensor &x) {
+  Ints axes = axesBetween(0, x.rank());
+  axes.erase(op.get<StringRef>("data_format").starts_with("NC") ? axes.begin() + 1
+                                                                : axes.end() - 1);
+  return kernels::reduce(kernels::Reduction::Mean, x, axes).value_or(x);
+}
+
+/// The results after the mean and the variance are TensorFlow's scratch space.
 static Computed batchNorm(TableOp op, const Call &call) {
-  if (call.isFolding || op.get<bool>("is_training") || call.dtype() != DType::F32)
+  auto momentum = op.get<float>("exponential_avg_factor");
+  bool isTraining = op.get<bool>("is_training");
+  const Tensor &scale = call.operands[1], &offset = call.operands[2];
+  if (call.isFolding ||
+      (isTraining && momentum != 1 &&
+       (call.operands[3].shape() != scale.shape() || call.operands[4].shape() != scale.shape())))
     return {};
-  const Tensor &scale = call.operands[1], &offset = call.operands[2], &mean = call.operands[3],
-               &variance = call.operands[4];
+  Tensor mean = isTraining ? meanPerChannel(op, call.operands[0]) : call.operands[3];
+  Tensor y = applyToFloats(Binary::Sub, call.operands[0], perChannel(op, call, mean));
+  Tensor variance =
+      isTraining ? meanPerChannel(op, applyToFloats(kernels::Unary::Square, y)) : call.operands[4];
   Tensor widened = applyToFloats(Binary::Add, variance, Tensor::scalar(op.get<float>("epsilon")));
   Tensor factor = applyToFloats(Binary::Mul, scale, applyToFloats(kernels::Unary::Rsqrt, widened));
-  Tensor y = applyToFloats(Binary::Sub, call.operands[0], perChannel(op, call, mean));
   y = applyToFloats(Binary::Mul, y, perChannel(op, call, factor));
-  Tensors results = {applyToFloats(Binary::Add, y, perChannel(op, call, offset)), mean};
+  y = applyToFloats(Binary::Add, y, perChannel(op, call, offset));
+
+  if (isTraining) { // the running averages, with the variance corrected for bias
+    auto times = [](const Tensor &x, float number) {
+      return applyToFloats(Binary::Mul, x, Tensor::scalar(number));
+    };
+    auto blend = [&](const Tensor &now, const Tensor &before) {
+      return momentum == 1
+                 ? now
+                 : applyToFloats(Binary::Add, times(now, momentum), times(before, 1 - momentum));
+    };
+    auto count = static_cast<float>(y.count()) / static_cast<float>(scale.count());
+    mean = blend(mean, call.operands[3]);
+    variance = blend(times(variance, count / std::max(count - 1, 1.0F)), call.operands[4]);
+  }
+  Tensors results = {y, mean};
   results.resize(op->getNumResults(), variance);
   return results;
 }
@@ -87,7 +116,7 @@ static Computed fakeQuantize(TableOp op, const Call &call) {
 
 void addNormalizationKernels(Kernels &table) {
   table.add<BiasAddOp, BiasAddV1Op>(biasAdd);
-  table.unsized.add<FusedBatchNormOp, FusedBatchNormV2Op, FusedBatchNormV3Op>(batchNorm);
+  table.unsized.add<FusedBatchNormOp, FusedBatchNormV2Op, FusedBatchNormV3Op>(inFloat32(batchNorm));
   table.add<SoftmaxOp, LogSoftmaxOp>(inFloat32(softmax));
   table.add<LRNOp>(inFloat32(localResponse));
   table.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,

@@ -31,16 +31,17 @@ struct DepthwiseLoop {
   template <int Lanes>
   [[gnu::always_inline]] void sumChannels(ArrayRef<std::pair<const float *, const float *>> terms,
                                           float *target, int64_t &channel) const {
-    using Vector = Floats<Lanes>;
     for (; channel + Lanes <= channels; channel += Lanes) {
-      Vector sum = {};
+      Floats<Lanes> sum = {}, value, weight;
       if (!epilogue.bias.empty())
-        sum = *reinterpret_cast<const Vector *>(&epilogue.bias[channel]);
-      for (auto [values, weights] : terms)
-        sum += *reinterpret_cast<const Vector *>(values + channel) *
-               *reinterpret_cast<const Vector *>(weights + channel);
+        memcpy(&sum, &epilogue.bias[channel], sizeof(sum));
+      for (auto [values, weights] : terms) {
+        memcpy(&value, values + channel, sizeof(value));
+        memcpy(&weight, weights + channel, sizeof(weight));
+        sum += value * weight;
+      }
       epilogue.bounds.clamp<Lanes>(sum);
-      *reinterpret_cast<Vector *>(target + channel) = sum;
+      memcpy(target + channel, &sum, sizeof(sum));
     }
   }
 

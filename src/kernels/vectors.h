@@ -8,7 +8,7 @@
 namespace skerry::kernels {
 
 template <int Lanes>
-using Floats [[gnu::vector_size(4 * Lanes), gnu::aligned(4), gnu::may_alias]] = float;
+using Floats [[gnu::vector_size(4 * Lanes)]] = float;
 
 /// The range that a fused activation keeps results in.
 struct Bounds {
