@@ -11,7 +11,8 @@ if(SKERRY_STATIC)
 endif()
 
 # The drop-in tools are the same program under other names.
-foreach(name tf-opt litert-opt tf-tfrt-opt)
+foreach(name tf-opt litert-opt tf-tfrt-opt tf-mlir-translate flatbuffer_translate flatbuffer_to_string
+    tf_tfl_translate)
   add_custom_command(TARGET skerry POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink skerry $<TARGET_FILE_DIR:skerry>/${name})
 endforeach()

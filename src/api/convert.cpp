@@ -1,13 +1,12 @@
 #include "api/convert.h"
 
+#include "api/compile.h"
 #include "api/model_file.h"
-#include "dialects/diagnostics.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/types.h"
+#include "dialects/tfl/model_attributes.h"
 #include "export/export.h"
 #include "formats/tflite/writer.h"
-#include "passes/lower/obstacles.h"
-#include "pipelines/pipelines.h"
 
 #include <future>
 
@@ -24,31 +23,12 @@ static Expected<OutputFormat> chooseFormat(const ConvertOptions &options) {
               options.output);
 }
 
-static Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
-  PassManager passes(module.getContext());
-  passes.enableVerifier(false); // the importers verify, and the tests verify each pass
-  addPasses(passes);
-  Error error = captureDiagnostics(module.getContext(), [&] { return passes.run(module); });
-  if (!error)
-    return error;
-  // MLIR's verifiers give no next step.
-  std::string message = toString(std::move(error));
-  return fail("{0}{1}", message,
-              StringRef(message).contains('\n') ? "" : "\nExport the model again.");
-}
-
 static Error compile(const ImportedModel &model, const ConvertOptions &options,
                      OutputFormat format) {
-  ModuleOp module = *model.module;
-  SKERRY_TRY(
-      runStage(module, [&](OpPassManager &passes) { addPreparePasses(passes, model.folder); }));
+  SKERRY_TRY(prepare(model));
   if (format != OutputFormat::Tflite)
     return Error::success();
-  SKERRY_TRY(runStage(module, addLowerPasses));
-  if (auto obstacles = lower::findObstacles(module, {options.allowFlex, options.allowCustom});
-      !obstacles.empty())
-    return lower::refuse(obstacles);
-  return runStage(module, addOptimizePasses);
+  return lowerToLite(*model.module, {options.allowFlex, options.allowCustom});
 }
 
 static ConvertSummary summarize(ModuleOp module) {
@@ -59,15 +39,20 @@ static ConvertSummary summarize(ModuleOp module) {
       summary.opCount +=
           !op->hasTrait<OpTrait::ConstantLike>() && !op->hasTrait<OpTrait::IsTerminator>();
     });
-    if (!function.isPublic() || isInitializer(function))
+    if (!function.isPublic() || function.isExternal() || isInitializer(function))
       continue;
     SignatureSummary &signature = summary.signatures.emplace_back();
     signature.key = isExported(function) ? getExportedNames(function).front() : function.getName();
-    for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+    auto portOf = [](StringRef key, Value value) {
+      return SignatureSummary::Port{
+          (key.empty() ? tfl::findTensorName(value).value_or("") : key).str(),
+          describeType(value.getType())};
+    };
+    for (auto [index, argument] : llvm::enumerate(function.getArguments()))
       if (!function.getArgAttr(index, kBoundInput))
-        signature.inputs.push_back({getInputKey(function, index).str(), describeType(type)});
-    for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
-      signature.outputs.push_back({getOutputKey(function, index).str(), describeType(type)});
+        signature.inputs.push_back(portOf(getInputKey(function, index), argument));
+    for (auto [index, value] : llvm::enumerate(function.back().getTerminator()->getOperands()))
+      signature.outputs.push_back(portOf(getOutputKey(function, index), value));
   }
   return summary;
 }
@@ -82,7 +67,9 @@ static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
     SKERRY_TRY(exportMlir(*model.module, file));
     return summary;
   }
-  formats::lite::Model lite = SKERRY_TRY(at(options.input, exportTflite(*model.module)));
+  formats::lite::Model lite = SKERRY_TRY(
+      at(options.input, exportTflite(*model.module, {.allowsFlex = options.allowFlex,
+                                                     .allowsCustom = options.allowCustom})));
   summary.opCount = 0;
   for (const formats::lite::Subgraph &subgraph : lite.subgraphs) {
     summary.opCount += subgraph.operators.size();
@@ -98,11 +85,8 @@ Expected<ConvertSummary> convert(const ConvertOptions &options) {
   OutputFormat format = SKERRY_TRY(chooseFormat(options));
   SKERRY_TRY(checkIsNotInput(options.output, options.input));
 
-  DialectRegistry registry;
-  registerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  ImportedModel model = SKERRY_TRY(importModel(context, options.input, options.selection));
+  std::unique_ptr<MLIRContext> context = createContext();
+  ImportedModel model = SKERRY_TRY(importModel(*context, options.input, options.selection));
   std::unique_ptr<OutputFile> file = SKERRY_TRY(OutputFile::create(options.output));
 
   // The passes use one core, so the checksums cost no time on another.

@@ -26,10 +26,13 @@ Expected<ImportedModel> importModel(MLIRContext &context, StringRef input,
   std::string extension = path::extension(input).lower();
   if (extension == ".mlir")
     return importMlir(context, input, selection);
-  if (llvm::is_contained({".tflite", ".keras", ".h5", ".onnx"}, extension))
-    return fail("{0}: skerry does not read {1} files\n"
-                "Give it a SavedModel folder, a GraphDef (.pb or .pbtxt) or a .mlir file.",
-                input, extension);
+  if (extension == ".tflite")
+    return importTflite(context, input, selection);
+  if (llvm::is_contained({".keras", ".h5", ".onnx"}, extension))
+    return fail(
+        "{0}: skerry does not read {1} files\n"
+        "Give it a SavedModel folder, a GraphDef (.pb or .pbtxt), a .tflite or a .mlir file.",
+        input, extension);
   return importGraphDef(context, input, selection);
 }
 

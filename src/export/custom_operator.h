@@ -1,12 +1,14 @@
 #pragma once
 
 #include "dialects/ir.h"
+#include "export/export.h"
 #include "formats/tflite/model.h"
 
 namespace skerry {
 
-/// A `tf` op as TensorFlow's converter writes it: one from the registry as a Flex op, which holds
-/// its `NodeDef`, and any other as a custom op with a map of its attributes.
-Expected<formats::lite::Operator> exportCustomOperator(Operation *op);
+/// An op that is no builtin. A `tf` op is written as TensorFlow's converter does: as a Flex op,
+/// which holds its `NodeDef`, or as a custom op with a map of its attributes.
+Expected<formats::lite::Operator> exportCustomOperator(Operation *op,
+                                                       const TfliteExportOptions &options);
 
 } // namespace skerry

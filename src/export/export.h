@@ -7,8 +7,15 @@
 
 namespace skerry {
 
-/// Each function becomes a subgraph. A `tf` op becomes a Flex op, or a custom one if it is unknown.
-Expected<formats::lite::Model> exportTflite(ModuleOp module);
+struct TfliteExportOptions {
+  /// A `tf` op becomes a Flex op if it is in TensorFlow's registry, and otherwise a custom op.
+  bool allowsBuiltin = true, allowsFlex = true, allowsCustom = true;
+  bool stripsNames = false; // of all tensors but the inputs and outputs
+};
+
+/// Each function becomes a subgraph.
+Expected<formats::lite::Model> exportTflite(ModuleOp module,
+                                            const TfliteExportOptions &options = {});
 
 /// Prints `module` with its weights and its nodes' names, in a form that `importMlir` reads.
 Error exportMlir(ModuleOp module, Output &file);

@@ -1,177 +1,272 @@
 #include "dialects/node_names.h"
+#include "dialects/quantfork/ops.h"
 #include "dialects/tf_saved_model/ops.h"
-#include "dialects/tfl/ops.h"
+#include "dialects/tfl/model_attributes.h"
 #include "export/export.h"
 #include "export/tflite_operator.h"
+#include "export/tflite_tensor.h"
+#include "export/unique_names.h"
 #include "support/text.h"
 
 namespace skerry {
+
 namespace {
 
 namespace lite = formats::lite;
 using namespace tf_saved_model;
 
-/// Hands out "name", "name1", "name2", ...
-class UniqueNames {
-public:
-  void reserve(StringRef name) { nextNumber.try_emplace(name, 1); }
-
-  std::string claim(StringRef stem) {
-    std::string name = stem.str();
-    while (!nextNumber.try_emplace(name, 1).second)
-      name = (stem + Twine(nextNumber[stem]++)).str();
-    return name;
+/// The value that has the tensor of `value`: neither a range nor a control node makes one.
+Value findOwner(Value value) {
+  while (isa_and_present<quantfork::StatsOp, tfl::ControlNodeOp>(value.getDefiningOp())) {
+    Operation *op = value.getDefiningOp(),
+              *passer = op->getNumRegions() ? op->getRegion(0).front().getTerminator() : op;
+    unsigned position = cast<OpResult>(value).getResultNumber();
+    if (position >= passer->getNumOperands())
+      break;
+    value = passer->getOperand(position);
   }
+  return value;
+}
 
-private:
-  llvm::StringMap<unsigned> nextNumber;
+/// What the subgraphs of a model share.
+struct Shared {
+  explicit Shared(const TfliteExportOptions &options) : options(options) {}
+
+  const TfliteExportOptions &options;
+  UniqueNames names;
+  unsigned strippedNames = 0;
+  SubgraphIndices subgraphOf;
+  StringRef oldestRuntime; // that has all the operators so far
 };
 
-class ModelExporter {
+class SubgraphExporter {
 public:
-  Expected<lite::Model> run(ModuleOp module) {
-    SmallVector<FuncOp> functions(module.getOps<FuncOp>());
-    auto isEntry = [](FuncOp function) {
-      return function.getName() == "main" ||
-             (!isInitializer(function) &&
-              (function->hasAttr(kEntryFunction) || isExported(function)));
-    };
-    llvm::sort(functions, [&](FuncOp left, FuncOp right) {
-      auto rank = [&](FuncOp function) {
-        return function.getName() == "main" ? 0 : isEntry(function) ? 1 : 2;
-      };
-      return rank(left) != rank(right) ? rank(left) < rank(right)
-                                       : left != right && left->isBeforeInBlock(right);
-    });
-    if (functions.empty() || !isEntry(functions.front()))
-      return fail("it has no function to start from\nName one @main.");
+  SubgraphExporter(Shared &shared, StringRef name) : shared(shared) { subgraph.name = name; }
 
-    model.description = "MLIR Converted.";
-    for (FuncOp function : functions) {
-      subgraphOf.try_emplace(function.getName(), subgraphOf.size());
-      TensorNames ports = TensorNames::of(function);
-      for (StringRef name : llvm::concat<StringRef>(ports.inputs, ports.outputs))
-        names.reserve(name);
-    }
-    bool hasOneEntry = llvm::count_if(functions, isEntry) == 1;
-    for (FuncOp function : functions)
-      SKERRY_TRY(
-          exportFunction(function, hasOneEntry && isEntry(function) ? "main" : function.getName()));
-    exportMetadata(module);
-    return std::move(model);
-  }
-
-private:
-  Error exportFunction(FuncOp function, StringRef name) {
+  Expected<lite::Subgraph> run(FuncOp function) {
     if (!function.getBody().hasOneBlock())
       return fail("the function {0} does not have exactly one block\nLower it first.",
                   quote(function.getName()));
-    lite::Subgraph &subgraph = model.subgraphs.emplace_back();
-    subgraph.name = name;
-    tensorOf.clear();
-
-    TensorNames ports = TensorNames::of(function);
     OperandRange outputs = function.front().getTerminator()->getOperands();
-    portNames.clear();
-    for (auto [value, portName] : llvm::zip(function.getArguments(), ports.inputs))
-      portNames.try_emplace(value, portName);
-    for (auto [value, portName] : llvm::zip(outputs, ports.outputs))
-      portNames.try_emplace(value, portName);
+    TensorNames ports = TensorNames::of(function);
+    namePorts(function.getArguments(), ports.inputs);
+    namePorts(outputs, ports.outputs);
 
     for (BlockArgument argument : function.getArguments()) {
-      std::string stem =
-          formatted("{0}arg{1}", name == "main" ? "" : name.str() + "_", argument.getArgNumber());
+      std::string stem = formatted("{0}arg{1}", subgraph.name == "main" ? "" : subgraph.name + "_",
+                                   argument.getArgNumber());
       subgraph.inputs.push_back(SKERRY_TRY(addTensor(argument, stem)));
+      if (auto start = function.getArgAttrOfType<DenseI64ArrayAttr>(argument.getArgNumber(),
+                                                                    tfl::kDefaultShape);
+          start && isRanked(argument) &&
+          succeeded(verifyCompatibleShape(shapeOf(argument), start.asArrayRef())))
+        subgraph.tensors.back().defaultShape = Shape(start.asArrayRef());
     }
     for (Operation &op : function.front().without_terminator())
       if (Error error = exportOp(&op))
         return at(describePlace(op.getLoc()), std::move(error));
     for (Value output : outputs)
-      subgraph.outputs.push_back(tensorOf.lookup(output));
-    if (!isInitializer(function))
-      for (StringRef key : getExportedNames(function))
-        exportSignature(function, key);
-    return Error::success();
+      subgraph.outputs.push_back(indexOf(output));
+    return std::move(subgraph);
+  }
+
+private:
+  int32_t indexOf(Value value) const { return tensorOf.lookup_or(findOwner(value), -1); }
+
+  /// A list of names cannot hold one that is empty or has a comma. The values' own names then stay.
+  void namePorts(ValueRange values, ArrayRef<StringRef> names) {
+    for (auto [value, name] : llvm::zip(values, names))
+      if (std::optional<StringRef> own = tfl::findTensorName(findOwner(value));
+          !own || (names.size() == values.size() && own->trim() != name))
+        portNames.try_emplace(findOwner(value), name);
+  }
+
+  std::string nameFor(Value value, StringRef stem) {
+    if (StringRef port = portNames.lookup(value); !port.empty())
+      return port.str();
+    if (shared.options.stripsNames)
+      return std::to_string(shared.strippedNames++);
+    // A rewrite gives all that it makes the location of the op that it replaces.
+    if (std::optional<StringRef> own = tfl::findTensorName(value);
+        own && (ownNames.insert(*own).second || own->empty()))
+      return own->str();
+    return shared.names.claim(stem);
   }
 
   Expected<int32_t> addTensor(Value value, StringRef stem) {
     if (tfl::isOmitted(value))
-      return tensorOf[value] = -1;
-    std::optional<DType> dtype = toDType(value.getType());
-    if (!dtype || !isa<TensorType>(value.getType()))
-      return fail("skerry cannot write a value of the type {0}\nChange it to a plain tensor.",
-                  value.getType());
-    std::optional<Tensor> data = findConstant(value);
-    if (isConstant(value) && !data)
-      return fail(
-          "its constant has no data that fits its type\nWrite the file again with skerry convert.");
-    StringRef portName = portNames.lookup(value);
-    std::vector<lite::TensorInfo> &tensors = model.subgraphs.back().tensors;
-    tensors.push_back({portName.empty() ? names.claim(stem) : portName.str(), *dtype,
-                       data ? Shape(data->shape()) : findShape(value), data});
-    return tensorOf[value] = static_cast<int32_t>(tensors.size() - 1);
+      return -1;
+    subgraph.tensors.push_back(SKERRY_TRY(exportTensor(value)));
+    subgraph.tensors.back().name = nameFor(value, stem);
+    return tensorOf[value] = static_cast<int32_t>(subgraph.tensors.size() - 1);
   }
 
-  Error exportOp(Operation *op) {
-    StringRef node = getNodeName(op->getLoc());
-    std::vector<int32_t> outputs;
-    for (Value result : op->getResults())
-      outputs.push_back(
-          SKERRY_TRY(addTensor(result, node.empty() ? op->getName().getStringRef() : node)));
-    if (op->hasTrait<OpTrait::ConstantLike>())
-      return Error::success();
+  std::string stemFor(OpResult result) const {
+    Operation *op = result.getOwner();
+    if (isa<tfl::NumericVerifyOp>(op) &&
+        indexOf(op->getOperand(0)) >= 0) // the name tells what it checks
+      return formatted("NumericVerify/{0}:{1}", subgraph.tensors[indexOf(op->getOperand(0))].name,
+                       indexOf(op->getOperand(0)));
+    if (StringRef node = getNodeName(op->getLoc()); !node.empty())
+      return node.str();
+    StringRef name = op->getName().getStringRef();
+    return result.getResultNumber() == 0 ? name.str()
+                                         : formatted("{0}:{1}", name, result.getResultNumber());
+  }
 
-    ExportedOperator exported = SKERRY_TRY(exportOperator(op, subgraphOf));
-    if (naturalLess(oldestRuntime, exported.runtime))
-      oldestRuntime = exported.runtime;
-    for (Value operand : op->getOperands())
-      exported.op.inputs.push_back(tensorOf.lookup(operand));
-    exported.op.outputs = std::move(outputs);
-    model.subgraphs.back().operators.push_back(std::move(exported.op));
+  Expected<std::optional<std::vector<int32_t>>> addIntermediates(Operation *op) {
+    std::optional<std::vector<int32_t>> tensors;
+    if (isa<tfl::LstmOp, tfl::BasicLstmOp, tfl::UnidirectionalSequenceLstmOp>(op)) {
+      tensors.emplace();
+      for (const AttrSpec &attr : TableOp(op).getSpec().attrs) {
+        auto type = op->getAttrOfType<TypeAttr>(attr.name);
+        if (!type)
+          continue;
+        tensors->push_back(static_cast<int32_t>(subgraph.tensors.size()));
+        lite::TensorInfo &tensor =
+            subgraph.tensors.emplace_back(SKERRY_TRY(exportTensorType(type.getValue())));
+        tensor.name = shared.names.claim(attr.name);
+        tensor.isIntermediate = true;
+      }
+    }
+    return tensors;
+  }
+
+  void exportRange(quantfork::StatsOp stats) {
+    if (int32_t index = indexOf(stats.getArg()); index >= 0) {
+      auto range = stats.getLayerStats().getValues<APFloat>();
+      subgraph.tensors[index].quantization.min = {static_cast<float>(range[0].convertToDouble())};
+      subgraph.tensors[index].quantization.max = {static_cast<float>(range[1].convertToDouble())};
+    }
+  }
+
+  Error exportControlNode(Operation *node) {
+    size_t first = subgraph.operators.size();
+    for (Operation &op : node->getRegion(0).front().without_terminator())
+      SKERRY_TRY(exportOp(&op));
+    if (first == subgraph.operators.size())
+      return Error::success();
+    lastOperatorOf[node] = static_cast<int32_t>(subgraph.operators.size() - 1);
+    for (Value control : node->getOperands())
+      if (auto source = lastOperatorOf.find(control.getDefiningOp());
+          source != lastOperatorOf.end())
+        subgraph.controlEdges.emplace_back(source->second, first);
     return Error::success();
   }
 
-  void exportSignature(FuncOp function, StringRef key) {
-    auto portsOf = [&](ArrayRef<int32_t> tensors, StringRef (*getKey)(FuncOp, unsigned)) {
-      lite::Signature::Ports ports;
-      for (auto [index, tensor] : llvm::enumerate(tensors))
-        ports.emplace_back(getKey(function, index), tensor);
-      llvm::sort(ports, [](auto &left, auto &right) {
-        return left.first == right.first ? left.second < right.second
-                                         : naturalLess(left.first, right.first);
-      });
-      return ports;
-    };
-    const lite::Subgraph &subgraph = model.subgraphs.back();
-    model.signatures.push_back({key.str(), static_cast<uint32_t>(model.subgraphs.size() - 1),
-                                portsOf(subgraph.inputs, getInputKey),
-                                portsOf(subgraph.outputs, getOutputKey)});
+  Error exportOp(Operation *op) {
+    if (auto stats = dyn_cast<quantfork::StatsOp>(op)) {
+      exportRange(stats);
+      return Error::success();
+    }
+    if (isa<tfl::ControlNodeOp>(op))
+      return exportControlNode(op);
+    std::optional<std::vector<int32_t>> intermediates = SKERRY_TRY(addIntermediates(op));
+    std::vector<int32_t> outputs;
+    for (OpResult result : op->getResults())
+      outputs.push_back(SKERRY_TRY(addTensor(result, stemFor(result))));
+    if (isSourceTensor(op))
+      return Error::success();
+
+    ExportedOperator exported = SKERRY_TRY(exportOperator(op, shared.subgraphOf, shared.options));
+    if (naturalLess(shared.oldestRuntime, exported.runtime))
+      shared.oldestRuntime = exported.runtime;
+    for (Value input : getOperatorInputs(op))
+      exported.op.inputs.push_back(indexOf(input));
+    exported.op.outputs = std::move(outputs);
+    exported.op.intermediates = std::move(intermediates);
+    subgraph.operators.push_back(std::move(exported.op));
+    return Error::success();
   }
 
-  void exportMetadata(ModuleOp module) {
-    if (auto entries = module->getAttrOfType<DictionaryAttr>("tfl.metadata"))
-      for (NamedAttribute entry : entries)
-        if (auto bytes = dyn_cast<StringAttr>(entry.getValue());
-            bytes && entry.getName() != kRuntimeKey)
-          model.metadata.emplace_back(entry.getName().str(), bytes.str());
-    std::string version = oldestRuntime.str();
-    version.resize(kRuntimeSize);
-    model.metadata.emplace_back(kRuntimeKey, version);
-  }
-
-  static constexpr StringRef kRuntimeKey = "min_runtime_version";
-  static constexpr size_t kRuntimeSize = 16;
-
-  lite::Model model;
-  UniqueNames names;
-  StringRef oldestRuntime; // that has all the operators so far
-  SubgraphIndices subgraphOf;
+  Shared &shared;
+  lite::Subgraph subgraph;
   DenseMap<Value, int32_t> tensorOf;
   DenseMap<Value, StringRef> portNames;
+  DenseSet<StringRef> ownNames;
+  DenseMap<Operation *, int32_t> lastOperatorOf; // by control node
 };
+
+lite::Signature::Ports exportPorts(ArrayRef<int32_t> tensors,
+                                   function_ref<DictionaryAttr(unsigned)> attrsAt) {
+  lite::Signature::Ports ports;
+  for (auto [index, tensor] : llvm::enumerate(tensors))
+    if (auto path = attrsAt(index) ? attrsAt(index).getAs<ArrayAttr>(kIndexPath) : nullptr;
+        path && !path.empty())
+      ports.emplace_back(isa<StringAttr>(path[0]) ? cast<StringAttr>(path[0]).str() : "", tensor);
+  llvm::sort(ports, [](auto &left, auto &right) {
+    return left.first == right.first ? left.second < right.second
+                                     : naturalLess(left.first, right.first);
+  });
+  return ports;
+}
+
+void exportMetadata(ModuleOp module, StringRef oldestRuntime, lite::Model &model) {
+  auto description = module->getAttrOfType<StringAttr>(tfl::kDescription);
+  model.description = description ? description.str() : "MLIR Converted.";
+  if (auto entries = module->getAttrOfType<DictionaryAttr>(tfl::kMetadata))
+    for (NamedAttribute entry : entries)
+      if (auto bytes = dyn_cast<StringAttr>(entry.getValue());
+          bytes && entry.getName() != lite::kRuntimeKey)
+        model.metadata.emplace_back(entry.getName().str(), bytes.str());
+  constexpr size_t kRuntimeSize = 16;
+  model.metadata.emplace_back(lite::kRuntimeKey, oldestRuntime).second.resize(kRuntimeSize);
+
+  if (auto files = module->getAttrOfType<ArrayAttr>(tfl::kAssociatedFiles))
+    for (Attribute file : files)
+      if (auto pair = dyn_cast<ArrayAttr>(file);
+          pair && pair.size() == 2 && llvm::all_of(pair, llvm::IsaPred<StringAttr>))
+        model.associatedFiles.push_back(
+            {cast<StringAttr>(pair[0]).str(), cast<StringAttr>(pair[1]).str()});
+}
+
+bool isEntry(FuncOp function) {
+  return function.getName() == "main" ||
+         (!isInitializer(function) && (function->hasAttr(kEntryFunction) || isExported(function)));
+}
 
 } // namespace
 
-Expected<lite::Model> exportTflite(ModuleOp module) { return ModelExporter().run(module); }
+Expected<lite::Model> exportTflite(ModuleOp module, const TfliteExportOptions &options) {
+  SmallVector<FuncOp> functions;
+  auto rankOfFunction = [&](FuncOp function) {
+    return tfl::isFromTflite(module) || function.getName() == "main" ? 0
+           : isEntry(function)                                       ? 1
+                                                                     : 2;
+  };
+  for (int rank : {0, 1, 2})
+    llvm::copy_if(module.getOps<FuncOp>(), std::back_inserter(functions),
+                  [&](FuncOp function) { return rankOfFunction(function) == rank; });
+  if (functions.empty() || !isEntry(functions.front()))
+    return fail("it has no function to start from\nName one @main.");
+
+  Shared shared(options);
+  for (FuncOp function : functions) {
+    shared.subgraphOf.try_emplace(function.getName(), shared.subgraphOf.size());
+    TensorNames ports = TensorNames::of(function);
+    for (StringRef name : llvm::concat<StringRef>(ports.inputs, ports.outputs))
+      shared.names.reserve(name);
+  }
+  lite::Model model;
+  bool hasOneEntry = !tfl::isFromTflite(module) && llvm::count_if(functions, isEntry) == 1;
+  for (auto [index, function] : llvm::enumerate(functions)) {
+    auto given = function->getAttrOfType<StringAttr>(tfl::kSubgraphName);
+    StringRef name = given                              ? given.strref()
+                     : hasOneEntry && isEntry(function) ? "main"
+                                                        : function.getName();
+    const lite::Subgraph &subgraph =
+        model.subgraphs.emplace_back(SKERRY_TRY(SubgraphExporter(shared, name).run(function)));
+    for (StringRef key :
+         isInitializer(function) ? SmallVector<StringRef>() : getExportedNames(function))
+      model.signatures.push_back(
+          {key.str(), static_cast<uint32_t>(index),
+           exportPorts(subgraph.inputs,
+                       [&](unsigned port) { return function.getArgAttrDict(port); }),
+           exportPorts(subgraph.outputs,
+                       [&](unsigned port) { return function.getResultAttrDict(port); })});
+  }
+  exportMetadata(module, shared.oldestRuntime, model);
+  return model;
+}
 
 } // namespace skerry

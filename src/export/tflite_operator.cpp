@@ -2,6 +2,7 @@
 
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/builtin.h"
+#include "dialects/tfl/model_attributes.h"
 #include "dialects/tfl/ops.h"
 #include "export/custom_operator.h"
 
@@ -17,7 +18,7 @@ static OptionValue exportType(Type type) {
   return static_cast<int64_t>(stored.value_or(tflite::TensorType::VARIANT));
 }
 
-static std::optional<OptionValue> exportValue(Attribute attr, const AttrSpec &spec) {
+static std::optional<OptionValue> exportValue(Attribute attr, bool holdsFloats) {
   auto listOf = [&]<typename T>(ArrayAttr list, T, auto convert) -> OptionValue {
     std::vector<T> values;
     for (Attribute item : list)
@@ -27,19 +28,23 @@ static std::optional<OptionValue> exportValue(Attribute attr, const AttrSpec &sp
   auto real = [](Attribute item) {
     return static_cast<float>(cast<FloatAttr>(item).getValueAsDouble());
   };
-  auto integer = [](Attribute item) { return cast<IntegerAttr>(item).getValue().getSExtValue(); };
+  auto integer = [](Attribute item) {
+    return cast<IntegerAttr>(item).getValue().sextOrTrunc(64).getSExtValue();
+  };
   return llvm::TypeSwitch<Attribute, std::optional<OptionValue>>(attr)
       .Case([](BoolAttr value) { return int64_t{value.getValue()}; })
       .Case<IntegerAttr>(integer)
       .Case<FloatAttr>(real)
       .Case([](StringAttr value) { return value.str(); })
       .Case([](tfl::MirrorPadAttr value) { return value.getMode().str(); })
+      .Case([](tfl::LstmKernelTypeAttr value) { return value.getKind().str(); })
       .Case([](TypeAttr value) { return exportType(value.getValue()); })
       .Case([&](ArrayAttr list) -> std::optional<OptionValue> {
-        if (!spec.isList)
+        if (!llvm::all_of(list, [&](Attribute item) {
+              return holdsFloats ? isa<FloatAttr>(item) : isa<IntegerAttr>(item);
+            }))
           return std::nullopt;
-        return spec.kind == AttrKind::Float ? listOf(list, float{}, real)
-                                            : listOf(list, int32_t{}, integer);
+        return holdsFloats ? listOf(list, float{}, real) : listOf(list, int32_t{}, integer);
       })
       .Default(std::nullopt);
 }
@@ -48,24 +53,42 @@ static std::optional<OptionValue> exportValue(Attribute attr, const AttrSpec &sp
 static SmallVector<formats::lite::Option, 0> exportOptions(TableOp op,
                                                            const tfl::Builtin &builtin) {
   SmallVector<formats::lite::Option, 0> options;
-  for (auto [slot, spec] : llvm::enumerate(op.getSpec().attrs))
-    if (Attribute attr = op.getAttrOrDefault(slot))
-      if (std::optional<OptionValue> value = exportValue(attr, spec))
-        options.push_back({spec.name, std::move(*value)});
+  auto add = [&](StringRef name, Attribute attr, bool holdsFloats) {
+    if (std::optional<OptionValue> value = attr ? exportValue(attr, holdsFloats) : std::nullopt)
+      options.push_back({name, std::move(*value)});
+  };
   if (!builtin.resultTypeOption.empty())
     options.push_back({builtin.resultTypeOption, exportType(op->getResults().back().getType())});
+  for (auto [slot, spec] : llvm::enumerate(op.getSpec().attrs))
+    add(spec.name, op.getAttrOrDefault(slot), spec.kind == AttrKind::Float);
+  for (NamedAttribute attr : op->getDiscardableAttrs())
+    add(attr.getName(), attr.getValue(), /*holdsFloats=*/false);
   return options;
 }
 
-/// The function that is all that `region` does.
-static StringRef calleeOf(Region &region) {
-  auto call = region.empty() || region.front().empty()
-                  ? nullptr
-                  : dyn_cast<func::CallOp>(region.front().front());
-  bool isAll = call && call->getNextNode() == &region.front().back() &&
-               llvm::equal(call.getOperands(), region.getArguments()) &&
-               llvm::equal(call.getResults(), region.front().back().getOperands());
-  return isAll ? call.getCallee() : "";
+/// The call that is all that `region` does, or null.
+static func::CallOp findSoleCall(Region &region) {
+  auto call = dyn_cast<func::CallOp>(region.front().front());
+  return call && call->getNextNode() == &region.front().back() &&
+                 llvm::equal(call.getResults(), region.front().back().getOperands())
+             ? call
+             : nullptr;
+}
+
+/// The function that `region` only calls, with `arguments`; empty if it does anything else.
+static StringRef calleeOf(Region &region, ValueRange arguments) {
+  func::CallOp call = findSoleCall(region);
+  return call && llvm::equal(call.getOperands(), arguments) ? call.getCallee() : "";
+}
+
+SmallVector<Value> getOperatorInputs(Operation *op) {
+  SmallVector<Value> inputs(op->getOperands());
+  if (func::CallOp call = isa<tfl::IfOp>(op) ? findSoleCall(op->getRegion(0)) : nullptr)
+    llvm::append_range(inputs, call.getOperands());
+  // This kernel tells by the number of its inputs whether it has a bias.
+  if (isa<tfl::DepthwiseConv2DOp>(op) && tfl::isOmitted(inputs.back()))
+    inputs.pop_back();
+  return inputs;
 }
 
 /// The functions that `op` runs, each with the field of its options that gives the subgraph.
@@ -73,36 +96,38 @@ static SmallVector<std::pair<StringRef, StringRef>> findCallees(Operation *op) {
   if (auto choice = dyn_cast<tf::IfOp>(op))
     return {{"then_subgraph_index", choice.getThenBranch().getRootReference()},
             {"else_subgraph_index", choice.getElseBranch().getRootReference()}};
+  if (isa<tfl::IfOp>(op)) {
+    SmallVector<Value> inputs = getOperatorInputs(op);
+    return {{"then_subgraph_index", calleeOf(op->getRegion(0), ValueRange(inputs).drop_front())},
+            {"else_subgraph_index", calleeOf(op->getRegion(1), ValueRange(inputs).drop_front())}};
+  }
   if (isa<tfl::WhileOp>(op))
-    return {{"cond_subgraph_index", calleeOf(op->getRegion(0))},
-            {"body_subgraph_index", calleeOf(op->getRegion(1))}};
+    return {{"cond_subgraph_index", calleeOf(op->getRegion(0), op->getRegion(0).getArguments())},
+            {"body_subgraph_index", calleeOf(op->getRegion(1), op->getRegion(1).getArguments())}};
   if (auto once = dyn_cast<tfl::CallOnceOp>(op))
     return {{"init_subgraph_index", once.getSessionInitFunction()}};
   return {};
 }
 
-Expected<ExportedOperator> exportOperator(Operation *op, const SubgraphIndices &subgraphs) {
-  ExportedOperator exported;
-  if (const tfl::Builtin *builtin = tfl::Builtin::of(op)) {
-    const tfl::Version &version = builtin->versionFor(TableOp(op));
-    exported = {{.code = builtin->code,
-                 .version = version.number,
-                 .optionsTable = builtin->options,
-                 .options = exportOptions(TableOp(op), *builtin)},
-                version.runtime};
-  } else if (isa<tf::IfOp>(op)) {
-    exported = {
-        {.code = tflite::BuiltinOperator::IF, .optionsTable = tflite::BuiltinOptions::IfOptions},
-        "1.15.0"};
-  } else if (tf::isTfOp(op)) {
-    exported.op = SKERRY_TRY(exportCustomOperator(op));
-  } else {
-    return fail("{0} is not an op of TFLite\nLower it first.", op->getName().getStringRef());
-  }
+Expected<ExportedOperator> exportOperator(Operation *op, const SubgraphIndices &subgraphs,
+                                          const TfliteExportOptions &options) {
+  const tfl::Builtin *builtin =
+      isa<tf::IfOp>(op) ? tfl::Builtin::of(tfl::IfOp::spec()) : tfl::Builtin::of(op);
+  if (!builtin)
+    return ExportedOperator{SKERRY_TRY(exportCustomOperator(op, options))};
+  if (!options.allowsBuiltin)
+    return fail("{0} is a builtin op, and those are turned off\nTurn them on.",
+                op->getName().getStringRef());
+  const tfl::Version &version = builtin->versionFor(TableOp(op));
+  ExportedOperator exported{{.code = builtin->code,
+                             .version = version.number,
+                             .optionsTable = builtin->options,
+                             .options = exportOptions(TableOp(op), *builtin)},
+                            version.runtime};
   for (auto [field, function] : findCallees(op)) {
     if (!subgraphs.contains(function))
       return fail("it does not call functions of the module\nOutline its regions first.");
-    exported.op.options.push_back({field, subgraphs.lookup(function)});
+    exported.op.options.insert(exported.op.options.begin(), {field, subgraphs.lookup(function)});
   }
   return exported;
 }

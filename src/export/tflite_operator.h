@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dialects/ir.h"
+#include "export/export.h"
 #include "formats/tflite/model.h"
 
 namespace skerry {
@@ -12,6 +13,10 @@ struct ExportedOperator {
   StringRef runtime;          // the first release that can run it
 };
 
-Expected<ExportedOperator> exportOperator(Operation *op, const SubgraphIndices &subgraphs);
+Expected<ExportedOperator> exportOperator(Operation *op, const SubgraphIndices &subgraphs,
+                                          const TfliteExportOptions &options);
+
+/// The inputs of the operator for `op`, which for a `tfl.if` include what its branches use.
+SmallVector<Value> getOperatorInputs(Operation *op);
 
 } // namespace skerry

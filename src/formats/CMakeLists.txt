@@ -9,7 +9,7 @@ add_custom_command(OUTPUT ${generated} DEPENDS ${proto_files}
 
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/tflite/schema.fbs)
 add_custom_command(OUTPUT tflite/schema_generated.h DEPENDS ${schema}
-  COMMAND ${FLATC} --cpp --scoped-enums --bfbs-gen-embed --binary --schema --no-warnings
+  COMMAND ${FLATC} --cpp --scoped-enums --reflect-names --bfbs-gen-embed --binary --schema --no-warnings
           -o tflite ${schema})
 
 skerry_layer(formats USES skerry_kernels protobuf::libprotobuf ${SNAPPY_ARCHIVE})

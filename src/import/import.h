@@ -23,7 +23,12 @@ Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder,
                                          const Selection &selection);
 Expected<ImportedModel> importGraphDef(MLIRContext &context, StringRef path,
                                        const Selection &selection);
+Expected<ImportedModel> importTflite(MLIRContext &context, StringRef path,
+                                     const Selection &selection);
+
 Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path,
                                    const Selection &selection);
+
+Expected<OwningOpRef<ModuleOp>> importMlir(MLIRContext &context, llvm::MemoryBufferRef text);
 
 } // namespace skerry

@@ -7,6 +7,26 @@
 
 namespace skerry {
 
+Expected<OwningOpRef<ModuleOp>> importMlir(MLIRContext &context, llvm::MemoryBufferRef text) {
+  StringRef path = text.getBufferIdentifier();
+  llvm::SourceMgr sources;
+  // The parser needs a terminating zero, which a mapped file may lack.
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(skipByteOrderMark(text.getBuffer()), path), {});
+
+  OwningOpRef<ModuleOp> module;
+  context.loadAllAvailableDialects();
+  if (Error error = captureDiagnostics(&context, [&] {
+        module = parseSourceFile<ModuleOp>(sources, &context);
+        return success(static_cast<bool>(module));
+      })) {
+    std::string message = toString(std::move(error));
+    return fail("{0}{1}\nCorrect the text there, or write the file again with skerry convert.",
+                message.starts_with(path) ? "" : path.str() + ": ", message);
+  }
+  return module;
+}
+
 Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path,
                                    const Selection &selection) {
   if (!selection.tags.empty() || !selection.signatures.empty() || !selection.inputs.empty() ||
@@ -14,24 +34,7 @@ Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path,
     return fail("{0}: a .mlir file is converted whole\nChoose signatures, inputs and outputs when "
                 "you convert the original model, or edit the file.",
                 path);
-  InputFile file = SKERRY_TRY(openInput(path));
-  llvm::SourceMgr sources;
-  // The parser needs a terminating zero, which a mapped file may lack.
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(skipByteOrderMark(file->getBuffer()), path), {});
-  file.reset();
-
-  ImportedModel model;
-  context.loadAllAvailableDialects();
-  if (Error error = captureDiagnostics(&context, [&] {
-        model.module = parseSourceFile<ModuleOp>(sources, &context);
-        return success(static_cast<bool>(model.module));
-      })) {
-    std::string message = toString(std::move(error));
-    return fail("{0}{1}\nCorrect the text there, or write the file again with skerry convert.",
-                message.starts_with(path) ? "" : path.str() + ": ", message);
-  }
-  return model;
+  return ImportedModel{SKERRY_TRY(importMlir(context, *SKERRY_TRY(openInput(path))))};
 }
 
 } // namespace skerry

@@ -1,7 +1,6 @@
-#include "compat/opt.h"
-
 #include "compat/analysis_fixtures.h"
 #include "compat/simplify_fixtures.h"
+#include "compat/tools.h"
 #include "passes/graph/passes.h"
 #include "pipelines/pipelines.h"
 

@@ -12,7 +12,7 @@ namespace skerry::tools {
 
 constexpr StringRef kUsage = R"(usage: skerry convert MODEL -o OUTPUT [options]
 
-MODEL is a SavedModel folder, a GraphDef (.pb or .pbtxt) or a .mlir file.
+MODEL is a SavedModel folder, a GraphDef (.pb or .pbtxt), a .tflite or a .mlir file.
 
 examples:
   skerry convert resnet50/ -o resnet50.tflite

@@ -1,10 +1,11 @@
-#include "compat/opt.h"
+#include "compat/tools.h"
 #include "skerry/commands.h"
 #include "skerry/version.h"
 #include "support/error.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/WithColor.h"
@@ -53,13 +54,20 @@ int main(int argc, char **argv) {
   llvm::install_bad_alloc_error_handler(stopForLackOfMemory);
   llvm::install_out_of_memory_new_handler();
 
-  if (StringRef name = llvm::sys::path::filename(argv[0]); name.ends_with("-opt"))
+  StringRef name = llvm::sys::path::filename(argv[0]);
+  if (name.ends_with("-opt"))
     return tools::runOpt(argc, argv);
-  Error error = run(SmallVector<StringRef>(argv + 1, argv + argc));
+
+  auto *translate = llvm::StringSwitch<Error (*)(int, char **)>(name)
+                        .Case("flatbuffer_translate", tools::runFlatbufferTranslate)
+                        .Case("flatbuffer_to_string", tools::runFlatbufferToString)
+                        .Default(nullptr);
+  Error error =
+      translate ? translate(argc, argv) : run(SmallVector<StringRef>(argv + 1, argv + argc));
   if (!error)
     return 0;
   std::string message = toString(std::move(error));
-  llvm::WithColor::error(llvm::errs(), "skerry")
+  llvm::WithColor::error(llvm::errs(), translate ? name : "skerry")
       << llvm::join(llvm::split(message, '\n'), "\n  ") << '\n';
   return 1;
 }

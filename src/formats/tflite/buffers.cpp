@@ -126,7 +126,43 @@ Error writeRun(ArrayRef<PlacedBuffer> run, Scratch &scratch, const Output &file)
 
 } // namespace
 
+static std::optional<Tensor> decodeStrings(StringRef bytes, ArrayRef<int64_t> shape) {
+  auto wordAt = [&](size_t index) {
+    return llvm::support::endian::read32le(bytes.begin() + 4 * index);
+  };
+  size_t count = elementCount(shape);
+  if (bytes.size() / 4 < count + 2 || wordAt(0) != count)
+    return std::nullopt;
+  for (size_t index = 1; index <= count; ++index)
+    if (wordAt(index) > wordAt(index + 1) || wordAt(index + 1) > bytes.size())
+      return std::nullopt;
+  return Tensor::generate<StringRef>(
+      shape, [&](int64_t i) { return bytes.slice(wordAt(i + 1), wordAt(i + 2)); });
+}
+
+std::optional<Tensor> decodeBuffer(StringRef bytes, const InputFile &file, DType dtype,
+                                   ArrayRef<int64_t> shape) {
+  if (dtype == DType::String)
+    return decodeStrings(bytes, shape);
+  size_t size = dtype == DType::I4 ? llvm::divideCeil(elementCount(shape), 2)
+                                   : elementCount(shape) * sizeOf(dtype);
+  if (bytes.size() < size || sizeOf(dtype) == 0)
+    return std::nullopt;
+  if (dtype == DType::I4)
+    return Tensor::generate<int8_t>(
+        shape, [&](int64_t i) { return llvm::SignExtend32<4>(bytes[i / 2] >> (i % 2 * 4)); },
+        dtype);
+  return Tensor(dtype, shape, fileStorage(file, bytes.take_front(size)));
+}
+
 StorageRef encodeBuffer(const Tensor &tensor) {
+  if (storageOf(tensor.dtype()) == DType::I4) { // two to a byte, the first in its low half
+    ArrayRef<uint8_t> values = tensor.values<uint8_t>();
+    auto pair = [&](size_t i) {
+      return (values[2 * i] & 0xf) | (2 * i + 1 < values.size() ? values[2 * i + 1] << 4 : 0);
+    };
+    return Tensor::generate<uint8_t>((tensor.count() + 1) / 2, pair, DType::U8).storage();
+  }
   if (tensor.dtype() != DType::String)
     return tensor.storage();
   // The count, the offset of each string and of the end, and then the text.

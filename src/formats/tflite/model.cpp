@@ -11,12 +11,20 @@ constexpr std::pair<DType, tflite::TensorType> kTensorTypes[] = {
     {DType::U16, UINT16},      {DType::U32, UINT32},        {DType::U64, UINT64},
     {DType::Bool, BOOL},       {DType::String, STRING},     {DType::C64, COMPLEX64},
     {DType::C128, COMPLEX128}, {DType::Resource, RESOURCE}, {DType::Variant, VARIANT},
+    {DType::I4, INT4},
 };
 
 std::optional<tflite::TensorType> tensorTypeOf(DType dtype) {
   for (auto [ours, theirs] : kTensorTypes)
     if (ours == dtype)
       return theirs;
+  return std::nullopt;
+}
+
+std::optional<DType> dtypeOf(tflite::TensorType type) {
+  for (auto [ours, theirs] : kTensorTypes)
+    if (theirs == type)
+      return ours;
   return std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/tflite/schema_generated.h"
+#include "formats/zip.h"
 #include "tensor/tensor.h"
 
 #include <string>
@@ -12,11 +13,12 @@ namespace skerry::formats::lite {
 
 /// The value of a field of an options table. An enum's is its name.
 using OptionValue =
-    std::variant<int64_t, float, std::string, std::vector<int32_t>, std::vector<float>>;
+    std::variant<bool, int64_t, float, std::string, std::vector<int32_t>, std::vector<float>>;
 
 struct Option {
   StringRef field;
   OptionValue value;
+  bool isDefault = false; // says the reader
 };
 
 struct Operator {
@@ -29,13 +31,40 @@ struct Operator {
   // Of the code CUSTOM.
   std::string customCode;
   std::vector<uint8_t> customOptions;
+
+  std::optional<std::vector<int32_t>> intermediates; // tensors that only carry scales
+};
+
+struct Quantization {
+  std::vector<float> scales; // none, one, or one for each index of `axis`
+  std::vector<int64_t> zeroPoints;
+  int32_t axis = 0;
+  std::vector<float> min, max; // as calibration saw them; no kernel reads these
+};
+
+struct Sparsity {
+  struct Axis {
+    bool isSparse;
+    int32_t denseSize;
+    std::vector<int32_t> segments, indices;
+  };
+
+  std::vector<int32_t> traversalOrder, blockMap;
+  std::vector<Axis> axes; // in the order of traversal
 };
 
 struct TensorInfo {
   std::string name;
-  DType dtype;
+  DType dtype;                // as stored, so never a quantized one
   std::optional<Shape> shape; // nothing if the rank is unknown
-  std::optional<Tensor> data; // of a constant
+  std::optional<Tensor> data; // of a constant; if it is sparse, a vector of what is stored
+
+  Quantization quantization;
+  std::optional<Sparsity> sparsity;
+  bool isVariable = false, isIntermediate = false;
+  Shape defaultShape; // what the runtime starts with where `shape` is open; empty for ones
+  std::optional<std::pair<DType, std::optional<Shape>>> contents; // of a variant
+  uint32_t buffer = 0;                                            // says the reader
 };
 
 struct Subgraph {
@@ -43,6 +72,7 @@ struct Subgraph {
   std::vector<TensorInfo> tensors;
   std::vector<int32_t> inputs, outputs;
   std::vector<Operator> operators;
+  std::vector<std::pair<int32_t, int32_t>> controlEdges; // from one operator to a later one
 };
 
 struct Signature {
@@ -58,9 +88,17 @@ struct Model {
   std::vector<Subgraph> subgraphs;
   std::vector<Signature> signatures;
   std::vector<std::pair<std::string, std::string>> metadata; // names and bytes
+  std::vector<ZipFile> associatedFiles;
 };
+
+constexpr uint32_t kSchemaVersion = 3;
+
+/// Entries of the metadata that describe the file itself, so that each writer makes its own.
+constexpr StringRef kRuntimeKey = "min_runtime_version", kBufferLocationKey = "buffer_location";
 
 /// The file's name for an element type, if it has one.
 std::optional<tflite::TensorType> tensorTypeOf(DType dtype);
+
+std::optional<DType> dtypeOf(tflite::TensorType type);
 
 } // namespace skerry::formats::lite

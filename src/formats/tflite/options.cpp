@@ -20,11 +20,68 @@ const reflection::Object &layoutOf(tflite::BuiltinOptions table) {
   return *schema().objects()->Get(member->union_type()->index());
 }
 
+/// Whether `value` is of the kind that `field` stores.
+bool fits(const reflection::Field &field, const OptionValue &value) {
+  const reflection::Type &type = *field.type();
+  if (type.base_type() == reflection::Vector)
+    return type.element() == reflection::Float
+               ? std::holds_alternative<std::vector<float>>(value)
+               : std::holds_alternative<std::vector<int32_t>>(value);
+  if (std::holds_alternative<std::string>(value))
+    return type.base_type() == reflection::String || type.index() >= 0;
+  if (type.base_type() == reflection::Float)
+    return std::holds_alternative<float>(value);
+  return type.base_type() != reflection::String &&
+         (std::holds_alternative<bool>(value) || std::holds_alternative<int64_t>(value));
+}
+
+template <typename T>
+std::vector<T> readList(const flatbuffers::Table *table, const reflection::Field &field) {
+  const auto *list = table ? flatbuffers::GetFieldV<T>(*table, field) : nullptr;
+  return list ? std::vector<T>(list->begin(), list->end()) : std::vector<T>();
+}
+
+int64_t readInteger(const flatbuffers::Table &table, const reflection::Field &field) {
+  auto read = [&]<typename T>(T) -> int64_t {
+    return table.GetField<T>(field.offset(), static_cast<T>(field.default_integer()));
+  };
+  size_t size = flatbuffers::GetTypeSize(field.type()->base_type());
+  return size == 1 ? read(int8_t{}) : size == 4 ? read(int32_t{}) : read(int64_t{});
+}
+
+Expected<Option> readOption(const flatbuffers::Table *table, const reflection::Field &field) {
+  StringRef name = field.name()->string_view();
+  const reflection::Type &type = *field.type();
+  auto whole = [&](auto contents) { return Option{name, contents, contents.empty()}; };
+  if (type.base_type() == reflection::Vector)
+    return type.element() == reflection::Float ? whole(readList<float>(table, field))
+                                               : whole(readList<int32_t>(table, field));
+  if (type.base_type() == reflection::String)
+    return whole(flatbuffers::GetString(table ? flatbuffers::GetFieldS(*table, field) : nullptr));
+  if (type.base_type() == reflection::Float) {
+    float real = table ? flatbuffers::GetFieldF<float>(*table, field) : 0;
+    return Option{name, real, real == field.default_real()};
+  }
+  int64_t number = table ? readInteger(*table, field) : 0;
+  Option option{name, number, number == field.default_integer()};
+  if (type.base_type() == reflection::Bool)
+    option.value = number != 0;
+  if (type.index() >= 0) {
+    const reflection::EnumVal *choice =
+        schema().enums()->Get(type.index())->values()->LookupByKey(number);
+    if (!choice)
+      return fail("its {0} is number {1}, which skerry does not know", name, number);
+    option.value = choice->name()->str();
+  }
+  return option;
+}
+
 /// The number to store in an integer or enum field.
 Expected<int64_t> numberOf(const reflection::Field &field, const Option &option) {
   const auto *name = std::get_if<std::string>(&option.value);
   if (!name)
-    return std::get<int64_t>(option.value);
+    return std::holds_alternative<bool>(option.value) ? std::get<bool>(option.value)
+                                                      : std::get<int64_t>(option.value);
   for (const reflection::EnumVal *value : *schema().enums()->Get(field.type()->index())->values())
     if (value->name()->string_view() == *name)
       return value->value();
@@ -76,11 +133,16 @@ Expected<flatbuffers::Offset<void>> writeOptions(flatbuffers::FlatBufferBuilder 
     flatbuffers::Offset<void> contents;
   };
   SmallVector<Entry, 8> entries;
-  for (const reflection::Field *field : *layoutOf(table).fields())
-    for (const Option &option : options)
-      if (option.field == StringRef(field->name()->string_view()))
-        entries.push_back({field, &option, writeContents(builder, *field, option.value)});
-
+  for (const reflection::Field *field : *layoutOf(table).fields()) {
+    const Option *option = llvm::find_if(options, [&](const Option &each) {
+      return each.field == StringRef(field->name()->string_view());
+    });
+    if (option == options.end())
+      continue;
+    if (!fits(*field, option->value))
+      return fail("its attribute '{0}' has the wrong type\nCorrect or remove it.", option->field);
+    entries.push_back({field, option, writeContents(builder, *field, option->value)});
+  }
   flatbuffers::uoffset_t start = builder.StartTable();
   for (const Entry &entry : entries) {
     if (entry.contents.IsNull())
@@ -89,6 +151,16 @@ Expected<flatbuffers::Offset<void>> writeOptions(flatbuffers::FlatBufferBuilder 
       builder.AddOffset(entry.field->offset(), entry.contents);
   }
   return flatbuffers::Offset<void>(builder.EndTable(start));
+}
+
+Expected<SmallVector<Option, 0>> readOptions(tflite::BuiltinOptions table, const void *stored) {
+  SmallVector<Option, 0> options;
+  if (table != tflite::BuiltinOptions::NONE)
+    for (const reflection::Field *field : *layoutOf(table).fields())
+      if (!field->deprecated())
+        options.push_back(
+            SKERRY_TRY(readOption(static_cast<const flatbuffers::Table *>(stored), *field)));
+  return options;
 }
 
 } // namespace skerry::formats::lite

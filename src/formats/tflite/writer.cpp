@@ -3,6 +3,7 @@
 #include "formats/tflite/writer.h"
 
 #include "formats/tflite/buffers.h"
+#include "formats/tflite/indexed_metadata.h"
 #include "formats/tflite/options.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -17,15 +18,15 @@ using flatbuffers::Offset;
 template <typename T>
 using OffsetList = Offset<flatbuffers::Vector<Offset<T>>>;
 
-constexpr uint32_t kSchemaVersion = 3;
 constexpr uint64_t kBufferAlignment = 16;
 constexpr uint64_t kTailPadding = 16; // XNNPACK reads a little past the end of a buffer
 
 class Writer {
 public:
-  explicit Writer(const Model &model) : model(model) {}
+  Writer(const Model &model, WriterOptions options) : model(model), options(options) {}
 
   Error write(Output &file) {
+    metadata = SKERRY_TRY(attachIndexedMetadata(model));
     assignBuffers();
     SKERRY_TRY(buildModel());
     std::vector<PlacedBuffer> placed;
@@ -36,14 +37,19 @@ public:
       placed.push_back(
           {bytes, llvm::alignTo(end + sizeof(flatbuffers::uoffset_t), kBufferAlignment)});
       end = placed.back().offset + bytes->size();
-      if (end + kTailPadding >= FLATBUFFERS_MAX_BUFFER_SIZE)
-        return fail("the weights take more than the 2 GB that skerry writes to a .tflite\n"
-                    "Split the model with --input and --output.");
     }
+    end += kTailPadding;
+    if (end >= FLATBUFFERS_MAX_BUFFER_SIZE && !options.usesOffsets)
+      return Writer(model, {options.sharesBuffers, /*usesOffsets=*/true}).write(file);
     pointBuffersAt(placed);
-    SKERRY_TRY(file.reserve(end + kTailPadding));
+
+    std::string archive;
+    if (llvm::raw_string_ostream stream(archive); !model.associatedFiles.empty())
+      writeZip(model.associatedFiles, stream, end);
+    SKERRY_TRY(file.reserve(end + archive.size()));
     SKERRY_TRY(file.writeAt(
         0, {reinterpret_cast<const char *>(builder.GetBufferPointer()), builder.GetSize()}));
+    SKERRY_TRY(file.writeAt(end, archive));
     return writeBuffers(placed, file);
   }
 
@@ -54,24 +60,29 @@ private:
     std::vector<const Tensor *> constants = {nullptr};
     for (const Subgraph &subgraph : model.subgraphs)
       for (const TensorInfo &tensor : subgraph.tensors)
-        constants.push_back(tensor.data ? &*tensor.data : nullptr);
-    bufferOfTensor = findFirstEqual(constants);
+        if (!tensor.isIntermediate)
+          constants.push_back(tensor.data ? &*tensor.data : nullptr);
+    bufferOfTensor = findFirstEqual(
+        options.sharesBuffers ? constants : std::vector<const Tensor *>(constants.size()));
     for (auto [index, data] : llvm::enumerate(constants))
       buffers.push_back(data && bufferOfTensor[index] == index ? encodeBuffer(*data) : nullptr);
-    for (const auto &[name, bytes] : model.metadata)
+    if (options.usesOffsets)
+      metadata.emplace_back(kBufferLocationKey, "outside flatbuffers");
+    for (const auto &[name, bytes] : metadata)
       buffers.push_back(viewStorage(bytes));
   }
 
   void pointBuffersAt(ArrayRef<PlacedBuffer> placed) {
     uint8_t *start = builder.GetBufferPointer();
     for (const tflite::Buffer *buffer : *tflite::GetModel(start)->buffers()) {
-      const uint8_t *field = reinterpret_cast<const flatbuffers::Table *>(buffer)->GetAddressOf(
-          tflite::Buffer::VT_DATA);
-      if (!field)
-        continue;
-      uint64_t lengthAt = placed.consume_front().offset - sizeof(flatbuffers::uoffset_t);
-      flatbuffers::WriteScalar<flatbuffers::uoffset_t>(start + (field - start),
-                                                       lengthAt - (field - start));
+      const auto &table = *reinterpret_cast<const flatbuffers::Table *>(buffer);
+      if (const uint8_t *field = table.GetAddressOf(tflite::Buffer::VT_DATA)) {
+        uint64_t lengthAt = placed.consume_front().offset - sizeof(flatbuffers::uoffset_t);
+        flatbuffers::WriteScalar<flatbuffers::uoffset_t>(start + (field - start),
+                                                         lengthAt - (field - start));
+      } else if (const uint8_t *offset = table.GetAddressOf(tflite::Buffer::VT_OFFSET)) {
+        flatbuffers::WriteScalar(start + (offset - start), placed.consume_front().offset);
+      }
     }
   }
 
@@ -85,6 +96,55 @@ private:
     return builder.CreateVector(offsets);
   }
 
+  template <typename T>
+  Offset<flatbuffers::Vector<T>> buildUnlessEmpty(const std::vector<T> &items) {
+    return items.empty() ? 0 : builder.CreateVector(items);
+  }
+
+  Offset<flatbuffers::Vector<int32_t>> buildShape(ArrayRef<int64_t> sizes, int32_t open) {
+    return builder.CreateVector<int32_t>(sizes.size(), [&](size_t axis) {
+      return sizes[axis] == kOpenDim ? open : static_cast<int32_t>(sizes[axis]);
+    });
+  }
+
+  Offset<tflite::QuantizationParameters> buildQuantization(const Quantization &parameters) {
+    auto min = buildUnlessEmpty(parameters.min), max = buildUnlessEmpty(parameters.max),
+         scales = buildUnlessEmpty(parameters.scales);
+    return tflite::CreateQuantizationParameters(
+        builder, min, max, scales, buildUnlessEmpty(parameters.zeroPoints), 0, parameters.axis);
+  }
+
+  /// In the narrowest type that holds them.
+  std::pair<tflite::SparseIndexVector, Offset<void>>
+  buildIndices(const std::vector<int32_t> &indices) {
+    using enum tflite::SparseIndexVector;
+    auto as = [&]<typename T>(T) {
+      return builder.CreateVector(std::vector<T>(indices.begin(), indices.end()));
+    };
+    if (llvm::all_of(indices, llvm::isUInt<8>))
+      return {Uint8Vector, tflite::CreateUint8Vector(builder, as(uint8_t{})).Union()};
+    if (llvm::all_of(indices, llvm::isUInt<16>))
+      return {Uint16Vector, tflite::CreateUint16Vector(builder, as(uint16_t{})).Union()};
+    return {Int32Vector, tflite::CreateInt32Vector(builder, as(int32_t{})).Union()};
+  }
+
+  Offset<tflite::SparsityParameters> buildSparsity(const Sparsity &sparsity) {
+    auto axes = cantFail(
+        buildList<tflite::DimensionMetadata>(sparsity.axes, [&](const Sparsity::Axis &axis) {
+          if (!axis.isSparse)
+            return tflite::CreateDimensionMetadata(builder, tflite::DimensionType::DENSE,
+                                                   axis.denseSize);
+          auto [segmentsKind, segments] = buildIndices(axis.segments);
+          auto [indicesKind, indices] = buildIndices(axis.indices);
+          return tflite::CreateDimensionMetadata(builder, tflite::DimensionType::SPARSE_CSR,
+                                                 axis.denseSize, segmentsKind, segments,
+                                                 indicesKind, indices);
+        }));
+    auto order = builder.CreateVector(sparsity.traversalOrder);
+    return tflite::CreateSparsityParameters(builder, order, builder.CreateVector(sparsity.blockMap),
+                                            axes);
+  }
+
   Expected<Offset<tflite::Tensor>> buildTensor(const TensorInfo &tensor) {
     std::optional<tflite::TensorType> type = tensorTypeOf(tensor.dtype);
     Shape sizes = tensor.shape.value_or(Shape());
@@ -92,18 +152,21 @@ private:
       return fail("node {0}: a .tflite cannot hold a {1}{2} tensor\n"
                   "Cut the model with --input or --output to leave it out.",
                   quote(tensor.name), nameOf(tensor.dtype), formatShape(sizes));
-    auto buildShape = [&](int32_t open) {
-      return builder.CreateVector<int32_t>(sizes.size(), [&](size_t axis) {
-        return sizes[axis] == kOpenDim ? open : static_cast<int32_t>(sizes[axis]);
-      });
-    };
-    auto shape = buildShape(1);
-    auto signature = llvm::is_contained(sizes, kOpenDim) ? buildShape(-1) : 0;
+    auto shape = buildShape(tensor.defaultShape.empty() ? sizes : tensor.defaultShape, 1);
+    auto signature = llvm::is_contained(sizes, kOpenDim) ? buildShape(sizes, -1) : 0;
     auto name = builder.CreateString(tensor.name);
-    auto quantization = tflite::CreateQuantizationParameters(builder);
-    return tflite::CreateTensor(builder, shape, *type, bufferOfTensor[++tensorCount], name,
-                                quantization, /*is_variable=*/false, signature,
-                                tensor.shape.has_value());
+    auto quantization = buildQuantization(tensor.quantization);
+    auto sparsity = tensor.sparsity ? buildSparsity(*tensor.sparsity) : 0;
+    std::vector<Offset<tflite::VariantSubType>> contents;
+    if (auto held = tensor.contents ? tensorTypeOf(tensor.contents->first) : std::nullopt)
+      contents.push_back(tflite::CreateVariantSubType(
+          builder, buildShape(tensor.contents->second.value_or(Shape()), -1), *held,
+          tensor.contents->second.has_value()));
+    // The runtime refuses a variable that has data.
+    uint32_t buffer = tensor.isIntermediate ? 0 : bufferOfTensor[++tensorCount];
+    return tflite::CreateTensor(builder, shape, *type, tensor.isVariable ? 0 : buffer, name,
+                                quantization, tensor.isVariable, sparsity, signature,
+                                tensor.shape.has_value(), buildUnlessEmpty(contents));
   }
 
   Expected<Offset<tflite::Operator>> buildOperator(const Operator &op) {
@@ -112,10 +175,11 @@ private:
     code->second = std::max(code->second, op.version);
     auto inputs = builder.CreateVector(op.inputs);
     auto outputs = builder.CreateVector(op.outputs);
-    Offset<void> options = SKERRY_TRY(writeOptions(builder, op.optionsTable, op.options));
-    auto customOptions = op.customOptions.empty() ? 0 : builder.CreateVector(op.customOptions);
+    Offset<void> table = SKERRY_TRY(writeOptions(builder, op.optionsTable, op.options));
+    auto customOptions = buildUnlessEmpty(op.customOptions);
+    auto intermediates = op.intermediates ? builder.CreateVector(*op.intermediates) : 0;
     return tflite::CreateOperator(builder, code - versionOfCode.begin(), inputs, outputs,
-                                  op.optionsTable, options, customOptions);
+                                  op.optionsTable, table, customOptions, {}, intermediates);
   }
 
   Expected<Offset<tflite::SubGraph>> buildSubgraph(const Subgraph &subgraph) {
@@ -163,22 +227,26 @@ private:
     }));
     auto placeholder = builder.CreateVector(std::vector<uint8_t>());
     auto bufferList = cantFail(buildList<tflite::Buffer>(buffers, [&](const StorageRef &bytes) {
-      return tflite::CreateBuffer(builder, bytes ? placeholder : 0);
+      return bytes && options.usesOffsets
+                 ? tflite::CreateBuffer(builder, 0, /*offset=*/1, bytes->size())
+                 : tflite::CreateBuffer(builder, bytes ? placeholder : 0);
     }));
     uint32_t buffer = tensorCount;
-    auto metadata = cantFail(buildList<tflite::Metadata>(model.metadata, [&](const auto &entry) {
+    auto entries = cantFail(buildList<tflite::Metadata>(metadata, [&](const auto &entry) {
       return tflite::CreateMetadata(builder, builder.CreateString(entry.first), ++buffer);
     }));
     auto signatures = cantFail(buildList<tflite::SignatureDef>(
         model.signatures, [&](const Signature &signature) { return buildSignature(signature); }));
     auto description = builder.CreateString(model.description);
-    tflite::FinishModelBuffer(builder, tflite::CreateModel(builder, kSchemaVersion, codes,
-                                                           subgraphs, description, bufferList, 0,
-                                                           metadata, signatures));
+    tflite::FinishModelBuffer(builder,
+                              tflite::CreateModel(builder, kSchemaVersion, codes, subgraphs,
+                                                  description, bufferList, 0, entries, signatures));
     return Error::success();
   }
 
   const Model &model;
+  WriterOptions options;
+  std::vector<std::pair<std::string, std::string>> metadata;
   flatbuffers::FlatBufferBuilder builder;
   std::vector<StorageRef> buffers;    // null where empty
   std::vector<size_t> bufferOfTensor; // tensors count from 1, through all subgraphs
@@ -188,6 +256,8 @@ private:
 
 } // namespace
 
-Error writeModel(const Model &model, Output &file) { return Writer(model).write(file); }
+Error writeModel(const Model &model, Output &file, WriterOptions options) {
+  return Writer(model, options).write(file);
+}
 
 } // namespace skerry::formats::lite

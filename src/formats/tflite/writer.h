@@ -5,7 +5,13 @@
 
 namespace skerry::formats::lite {
 
+struct WriterOptions {
+  bool sharesBuffers = true;
+  /// Locates data by offsets from the file's start, which a file above 2 GB does in any case.
+  bool usesOffsets = false;
+};
+
 /// Writes `model`. Equal constants share a buffer, and equal models give equal bytes.
-Error writeModel(const Model &model, Output &file);
+Error writeModel(const Model &model, Output &file, WriterOptions options = {});
 
 } // namespace skerry::formats::lite

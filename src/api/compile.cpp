@@ -1,0 +1,52 @@
+#include "api/compile.h"
+
+#include "dialects/diagnostics.h"
+#include "dialects/tf/ops.h"
+#include "dialects/tfl/model_attributes.h"
+#include "pipelines/pipelines.h"
+
+namespace skerry {
+
+std::unique_ptr<MLIRContext> createContext() {
+  DialectRegistry registry;
+  registerDialects(registry);
+  auto context = std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->printOpOnDiagnostic(false);
+  return context;
+}
+
+Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
+  PassManager passes(module.getContext());
+  passes.enableVerifier(false); // the importers verify, and the tests verify each pass
+  addPasses(passes);
+  Error error = captureDiagnostics(module.getContext(), [&] { return passes.run(module); });
+  if (!error)
+    return error;
+  // MLIR's verifiers give no next step.
+  std::string message = toString(std::move(error));
+  return fail("{0}{1}", message,
+              StringRef(message).contains('\n') ? "" : "\nExport the model again.");
+}
+
+Error prepare(const ImportedModel &model) {
+  if (tfl::isFromTflite(*model.module))
+    return Error::success();
+  return runStage(*model.module,
+                  [&](OpPassManager &passes) { addPreparePasses(passes, model.folder); });
+}
+
+Error lowerToLite(ModuleOp module, lower::Allowances allowed) {
+  if (tfl::isFromTflite(module)) {
+    auto stopAtTfOp = [](Operation *op) {
+      return WalkResult(failure(tf::isTfOp(op) && !isa<tf::IfOp>(op)));
+    };
+    return module.walk(stopAtTfOp).wasInterrupted() ? runStage(module, addLowerPasses)
+                                                    : Error::success();
+  }
+  SKERRY_TRY(runStage(module, addLowerPasses));
+  if (auto obstacles = lower::findObstacles(module, allowed); !obstacles.empty())
+    return lower::refuse(obstacles);
+  return runStage(module, addOptimizePasses);
+}
+
+} // namespace skerry

@@ -1,0 +1,286 @@
+#include "import/tflite.h"
+
+#include "dialects/diagnostics.h"
+#include "dialects/quantfork/ops.h"
+#include "dialects/tf/ops.h"
+#include "dialects/tf_saved_model/ops.h"
+#include "dialects/tfl/control_node.h"
+#include "dialects/tfl/model_attributes.h"
+#include "formats/tflite/reader.h"
+#include "import/tflite_cut.h"
+#include "import/tflite_operator.h"
+#include "import/tflite_tensor.h"
+#include "support/text.h"
+
+#include "mlir/IR/Verifier.h"
+
+#include <map>
+#include <set>
+
+namespace skerry {
+
+namespace {
+
+namespace lite = formats::lite;
+using namespace tf_saved_model;
+
+/// The runtime resizes the ports of an IF's branches, so the stored shapes need not agree as the
+/// IR's do.
+void reconcileBranchShapes(lite::Model &model) {
+  auto reconcile = [](const lite::TensorInfo &source, lite::TensorInfo &target) {
+    if (source.shape && target.shape && !target.data &&
+        failed(verifyCompatibleShape(*source.shape, *target.shape)))
+      target.shape.reset();
+  };
+  for (lite::Subgraph &caller : model.subgraphs) {
+    for (const lite::Operator &op : caller.operators) {
+      if (op.code != tflite::BuiltinOperator::IF || op.inputs.empty() ||
+          llvm::is_contained(op.inputs, -1))
+        continue;
+      for (const lite::Option &option : op.options) {
+        auto index = static_cast<size_t>(std::get<int64_t>(option.value));
+        if (index >= model.subgraphs.size())
+          continue;
+        lite::Subgraph &branch = model.subgraphs[index];
+        for (auto [operand, input] : llvm::zip(llvm::drop_begin(op.inputs), branch.inputs))
+          reconcile(caller.tensors[operand], branch.tensors[input]);
+        for (auto [output, result] : llvm::zip(branch.outputs, op.outputs))
+          reconcile(branch.tensors[output], caller.tensors[result]);
+      }
+    }
+  }
+}
+
+class SubgraphImporter {
+public:
+  SubgraphImporter(const lite::Subgraph &subgraph, FuncOp function,
+                   const TfliteImportOptions &options)
+      : subgraph(subgraph), function(function), options(options), builder(function.getContext()),
+        values(subgraph.tensors.size()) {}
+
+  Error run(ArrayRef<FuncOp> subgraphs) {
+    builder.setInsertionPointToEnd(function.addEntryBlock());
+    for (auto [index, argument] : llvm::zip(subgraph.inputs, function.getArguments())) {
+      const lite::TensorInfo &tensor = subgraph.tensors[index];
+      argument.setLoc(tfl::makeTensorLocation(builder.getContext(), StringRef(tensor.name)));
+      values[index] = importRange(builder, tensor, argument);
+      if (tensor.shape && tensor.defaultShape.size() == tensor.shape->size() &&
+          !llvm::equal(*tensor.shape, tensor.defaultShape,
+                       [](int64_t size, int64_t start) { return size != kOpenDim || start == 1; }))
+        function.setArgAttr(argument.getArgNumber(), tfl::kDefaultShape,
+                            builder.getDenseI64ArrayAttr(tensor.defaultShape));
+    }
+    for (auto [position, op] : llvm::enumerate(subgraph.operators))
+      if (Error error = importOne(op, subgraphs))
+        return at(formatted("operator {0}", position), std::move(error));
+    func::ReturnOp::create(builder, function.getLoc(), SKERRY_TRY(valuesOf(subgraph.outputs)));
+    importControlEdges();
+    return Error::success();
+  }
+
+private:
+  Expected<SmallVector<Value>> valuesOf(ArrayRef<int32_t> tensors) {
+    SmallVector<Value> found;
+    for (int32_t index : tensors) {
+      if (index >= 0 && !values[index])
+        values[index] = SKERRY_TRY(
+            at("tensor " + quote(subgraph.tensors[index].name),
+               importSourceTensor(builder, subgraph.tensors[index], options.leavesDataOutside)));
+      found.push_back(index < 0 ? Value() : values[index]);
+    }
+    return found;
+  }
+
+  Error importOne(const lite::Operator &source, ArrayRef<FuncOp> subgraphs) {
+    auto getOmitted = [&] {
+      if (!omitted)
+        omitted = tf::create<tfl::NoValueOp>(builder, function.getLoc(), builder.getNoneType(), {},
+                                             {{"value", builder.getUnitAttr()}})
+                      .getResult();
+      return omitted;
+    };
+    ops.push_back(SKERRY_TRY(importOperator(
+        builder, source, subgraph, SKERRY_TRY(valuesOf(source.inputs)), subgraphs, getOmitted)));
+    for (auto [index, result] : llvm::zip(source.outputs, ops.back()->getResults())) {
+      const lite::TensorInfo &tensor = subgraph.tensors[index];
+      if (!options.inputs.empty() && llvm::is_contained(subgraph.inputs, index))
+        continue; // the caller provides it instead
+      if (values[index] || tensor.isVariable || tensor.data)
+        return fail("it writes the tensor {0}, which has a value already\nConvert the model again.",
+                    quote(tensor.name));
+      values[index] = importRange(builder, tensor, result);
+    }
+    return Error::success();
+  }
+
+  void importControlEdges() {
+    std::map<int32_t, std::set<int32_t>> sources;
+    for (auto [from, to] : subgraph.controlEdges) {
+      sources.try_emplace(from);
+      sources[to].insert(from);
+    }
+    for (const auto &[position, before] : sources) {
+      auto controls = llvm::map_to_vector(
+          before, [&](int32_t from) -> Value { return ops[from]->getResults().back(); });
+      ops[position] = tfl::wrapInControlNode(ops[position], controls);
+    }
+  }
+
+  const lite::Subgraph &subgraph;
+  FuncOp function;
+  const TfliteImportOptions &options;
+  OpBuilder builder;
+  std::vector<Value> values; // by tensor
+  std::vector<Operation *> ops;
+  Value omitted;
+};
+
+Expected<FuncOp> declareFunction(const lite::Subgraph &subgraph, SymbolTable &symbols, bool isFirst,
+                                 bool isOnlyEntry) {
+  Builder builder(symbols.getOp());
+  SmallVector<Type> types[2];
+  for (auto [tensors, side] :
+       {std::pair(&subgraph.inputs, &types[0]), std::pair(&subgraph.outputs, &types[1])})
+    for (int32_t index : *tensors)
+      side->push_back(
+          SKERRY_TRY(at("tensor " + quote(subgraph.tensors[index].name),
+                        importTensorType(builder.getContext(), subgraph.tensors[index]))));
+  StringRef name = isFirst && (isOnlyEntry || subgraph.name.empty()) ? "main"
+                   : subgraph.name.empty()                           ? "subgraph"
+                                                                     : StringRef(subgraph.name);
+  auto function =
+      FuncOp::create(builder.getUnknownLoc(), name, builder.getFunctionType(types[0], types[1]));
+  function.setPrivate();
+  if (symbols.insert(function) != subgraph.name)
+    function->setAttr(tfl::kSubgraphName, builder.getStringAttr(subgraph.name));
+  return function;
+}
+
+void markAsEntry(FuncOp function, const lite::Subgraph &subgraph) {
+  Builder builder(function);
+  NamedAttrList lists;
+  for (auto [key, tensors] :
+       {std::pair("inputs", &subgraph.inputs), std::pair("outputs", &subgraph.outputs)})
+    if (!tensors->empty())
+      lists.append(key,
+                   builder.getStringAttr(llvm::join(
+                       llvm::map_range(*tensors,
+                                       [&](int32_t index) { return subgraph.tensors[index].name; }),
+                       ",")));
+  function->setAttr(kEntryFunction, lists.getDictionary(function.getContext()));
+}
+
+/// The index path of each of `tensors`: its key among `ports`, or none.
+Expected<SmallVector<Attribute>> pathsOf(Builder builder, ArrayRef<int32_t> tensors,
+                                         lite::Signature::Ports ports) {
+  SmallVector<Attribute> paths;
+  for (int32_t tensor : tensors) {
+    auto port = llvm::find_if(ports, [&](const auto &each) { return each.second == tensor; });
+    paths.push_back(port == ports.end() ? builder.getStrArrayAttr({})
+                                        : builder.getStrArrayAttr(StringRef(port->first)));
+    if (port != ports.end())
+      ports.erase(port);
+  }
+  if (!ports.empty())
+    return fail("{0} is not an input or output of its subgraph\nConvert the model again.",
+                quote(ports.front().first));
+  return paths;
+}
+
+Error importSignature(const lite::Signature &signature, const lite::Subgraph &subgraph,
+                      FuncOp function) {
+  Builder builder(function);
+  SmallVector<StringRef> keys = getExportedNames(function);
+  auto setPath = [&](Attribute old, Attribute path, auto set) {
+    set();
+    return old && old != path ? fail("it shares its subgraph with a signature of other "
+                                     "keys\nConvert the model again.")
+                              : Error::success();
+  };
+  for (auto [index, path] :
+       llvm::enumerate(SKERRY_TRY(pathsOf(builder, subgraph.inputs, signature.inputs))))
+    SKERRY_TRY(setPath(function.getArgAttr(index, kIndexPath), path,
+                       [&] { function.setArgAttr(index, kIndexPath, path); }));
+  for (auto [index, path] :
+       llvm::enumerate(SKERRY_TRY(pathsOf(builder, subgraph.outputs, signature.outputs))))
+    SKERRY_TRY(setPath(function.getResultAttr(index, kIndexPath), path,
+                       [&] { function.setResultAttr(index, kIndexPath, path); }));
+  keys.push_back(signature.key);
+  function->setAttr(kExportedNames, builder.getStrArrayAttr(keys));
+  function->getParentOp()->setAttr(kSemantics, builder.getUnitAttr());
+  function.setPublic();
+  markAsEntry(function, subgraph);
+  return Error::success();
+}
+
+void importMetadata(const lite::Model &model, ModuleOp module) {
+  Builder builder(module);
+  module->setAttr(tfl::kSchemaVersion, builder.getI32IntegerAttr(lite::kSchemaVersion));
+  module->setAttr(tfl::kDescription, builder.getStringAttr(model.description));
+  NamedAttrList entries;
+  for (const auto &[name, bytes] : model.metadata)
+    if (!name.empty() && name != lite::kBufferLocationKey)
+      entries.set(name, builder.getStringAttr(bytes));
+  if (!entries.empty())
+    module->setAttr(tfl::kMetadata, entries.getDictionary(module.getContext()));
+  auto files =
+      llvm::map_to_vector(model.associatedFiles, [&](const formats::ZipFile &file) -> Attribute {
+        return builder.getStrArrayAttr({file.name, file.contents});
+      });
+  if (!files.empty())
+    module->setAttr(tfl::kAssociatedFiles, builder.getArrayAttr(files));
+}
+
+} // namespace
+
+Expected<OwningOpRef<ModuleOp>> importTflite(MLIRContext &context, const InputFile &file,
+                                             const TfliteImportOptions &options) {
+  lite::Model model = SKERRY_TRY(lite::readModel(file, findOptionsTable));
+  SKERRY_TRY(cutModel(model, options));
+  reconcileBranchShapes(model);
+
+  context.loadDialect<func::FuncDialect, tf::TfDialect, tfl::TflDialect, TfSavedModelDialect,
+                      quantfork::QuantforkDialect>();
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
+  importMetadata(model, *module);
+  SymbolTable symbols(*module);
+  SmallVector<FuncOp> functions;
+  for (const lite::Subgraph &subgraph : model.subgraphs)
+    functions.push_back(SKERRY_TRY(
+        declareFunction(subgraph, symbols, functions.empty(), model.signatures.size() <= 1)));
+  for (auto [index, subgraph] : llvm::enumerate(model.subgraphs))
+    SKERRY_TRY(at(formatted("subgraph {0}", index),
+                  SubgraphImporter(subgraph, functions[index], options).run(functions)));
+
+  markAsEntry(functions.front(), model.subgraphs.front());
+  if (model.signatures.empty())
+    functions.front().setPublic();
+  for (const lite::Signature &signature : model.signatures)
+    SKERRY_TRY(at("signature " + quote(signature.key),
+                  importSignature(signature, model.subgraphs[signature.subgraph],
+                                  functions[signature.subgraph])));
+  if (Error error = captureDiagnostics(&context, [&] { return verify(*module); }))
+    return fail("{0}\nCopy or convert the model again.", toString(std::move(error)));
+  return module;
+}
+
+Expected<ImportedModel> importTflite(MLIRContext &context, StringRef path,
+                                     const Selection &selection) {
+  if (!selection.tags.empty())
+    return fail("{0}: a .tflite has no tags\nLeave out --tags.", path);
+  TfliteImportOptions options{selection.inputs, selection.outputs,
+                              !selection.inputs.empty() || !selection.outputs.empty()};
+  ImportedModel model{
+      SKERRY_TRY(at(path, importTflite(context, SKERRY_TRY(openInput(path)), options)))};
+  std::vector<std::string> keys;
+  for (auto function : model.module->getOps<FuncOp>())
+    for (StringRef key : getExportedNames(function))
+      keys.push_back(key.str());
+  for (const std::string &key : selection.signatures)
+    if (!llvm::is_contained(keys, key))
+      return fail("{0}: it has no signature {1}\nChoose from {2} with --signature.", path,
+                  quote(key), quoteAll(keys));
+  return model;
+}
+
+} // namespace skerry

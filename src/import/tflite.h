@@ -1,0 +1,19 @@
+#pragma once
+
+#include "import/import.h"
+
+namespace skerry {
+
+struct TfliteImportOptions {
+  /// Tensors of the first subgraph, to replace its inputs or its outputs.
+  std::vector<InputChoice> inputs;
+  std::vector<std::string> outputs;
+  bool prunes = false;            // drops the operators that the outputs do not need
+  bool leavesDataOutside = false; // makes each constant a `tfl.external_const`
+};
+
+/// Each subgraph becomes a function, in the file's order.
+Expected<OwningOpRef<ModuleOp>> importTflite(MLIRContext &context, const InputFile &file,
+                                             const TfliteImportOptions &options);
+
+} // namespace skerry

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "dialects/tfl/ops.h"
+#include "formats/tflite/model.h"
+
+namespace skerry {
+
+/// With a `!quant.uniform` element type if the tensor has scales.
+Expected<TensorType> importTensorType(MLIRContext *context,
+                                      const formats::lite::TensorInfo &tensor);
+
+/// The op for a tensor that no operator writes: a constant, a variable, or working memory.
+Expected<Value> importSourceTensor(OpBuilder &builder, const formats::lite::TensorInfo &tensor,
+                                   bool leavesDataOutside);
+
+/// `value`, by way of the range that calibration recorded for `tensor` if it did.
+Value importRange(OpBuilder &builder, const formats::lite::TensorInfo &tensor, Value value);
+
+} // namespace skerry
