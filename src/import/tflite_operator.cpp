@@ -188,8 +188,8 @@ Expected<Operation *> importOperator(OpBuilder &builder, const lite::Operator &o
     importer.importOptions(spec);
   }
   if (op.code == Code::QUANTIZE && !state.types.empty())
- state.addAttribute("qtype", TypeAttr::get(state.types.front()));
- SKERRY_TRY(importer.importIntermediates(spec, subgraph));
+    state.addAttribute("qtype", TypeAttr::get(state.types.front()));
+  SKERRY_TRY(importer.importIntermediates(spec, subgraph));
   SKERRY_TRY(importer.importCallees());
   return builder.create(state);
 }
