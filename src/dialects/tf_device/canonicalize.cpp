@@ -14,11 +14,8 @@ LogicalResult LaunchOp::canonicalize(LaunchOp launch, PatternRewriter &rewriter)
 /// A device cannot return strings, so those that only pass through go around the cluster. Other
 /// values stay, as returning one is what puts it on the device.
 LogicalResult ClusterOp::canonicalize(ClusterOp cluster, PatternRewriter &rewriter) {
-  if (blockOf(cluster).back().getNumOperands() != cluster->getNumResults())
-    return failure();
   llvm::BitVector passed(cluster->getNumResults());
-  for (OpResult result : cluster->getResults()) {
-    Value source = returnedAs(result).get();
+  for (auto [result, source] : resultsWithSources(cluster)) {
     if (toDType(source.getType()) == DType::String &&
         source.getParentBlock() != &blockOf(cluster) &&
         llvm::none_of(result.getUsers(), llvm::IsaPred<tf::AssignVariableOp>)) {
@@ -29,7 +26,10 @@ LogicalResult ClusterOp::canonicalize(ClusterOp cluster, PatternRewriter &rewrit
   if (passed.none())
     return failure();
   Operation *terminator = &blockOf(cluster).back();
-  rewriter.modifyOpInPlace(terminator, [&] { terminator->eraseOperands(passed); });
+  rewriter.modifyOpInPlace(terminator, [&] {
+    for (unsigned index : llvm::reverse(llvm::to_vector(passed.set_bits())))
+      terminator->eraseOperand(index);
+  });
   rewriter.eraseOpResults(cluster, passed);
   return success();
 }

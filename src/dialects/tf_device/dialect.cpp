@@ -30,10 +30,24 @@ void TfDeviceDialect::initialize() {
 }
 
 LogicalResult ClusterFuncOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  if (!symbols.lookupNearestSymbolFrom<FuncOp>(*this, getFuncAttr()))
-    return emitOpError("refers to ") << getFuncAttr() << ", which is not a function";
+  auto function = symbols.lookupNearestSymbolFrom<FuncOp>(*this, getFuncAttr());
+  if (!function || function.getNumArguments() != getNumOperands() ||
+      function.getNumResults() != getNumResults())
+    return emitOpError("refers to ")
+           << getFuncAttr() << ", which is not a function with as many arguments and results";
   return success();
 }
+
+/// As in TensorFlow, the last results need no value if nothing uses them.
+static LogicalResult verifyReturned(Operation *op) {
+  size_t returned = op->getRegion(0).front().getTerminator()->getNumOperands();
+  if (returned > op->getNumResults() || !op->getResults().drop_front(returned).use_empty())
+    return op->emitOpError("needs a region that returns a value for each result");
+  return success();
+}
+
+LogicalResult LaunchOp::verifyRegions() { return verifyReturned(*this); }
+LogicalResult ClusterOp::verifyRegions() { return verifyReturned(*this); }
 
 LogicalResult ParallelExecuteOp::verifyRegions() {
   SmallVector<Type> types;

@@ -28,6 +28,7 @@ def LaunchOp : Device_RegionOp<"launch"> {
   let summary = "Runs its ops on one device";
   let arguments = (ins StrAttr:$device);
   let hasCanonicalizeMethod = 1;
+  let hasRegionVerifier = 1;
   let regions = (region SizedRegion<1>:$bodyRegion);
 }
 
@@ -35,6 +36,7 @@ def ClusterOp : Device_RegionOp<"cluster"> {
   let summary = "Ops that are compiled together";
   let arguments = (ins OptionalAttr<StrAttr>:$policy);
   let hasCanonicalizeMethod = 1;
+  let hasRegionVerifier = 1;
   let regions = (region SizedRegion<1>:$bodyRegion);
 }
 

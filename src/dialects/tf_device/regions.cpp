@@ -82,7 +82,8 @@ ParallelExecuteOp wrapInParallelExecute(OpBuilder &builder, ArrayRef<Operation *
 
 void inlineBody(Operation *op) {
   Block &block = blockOf(op);
-  op->replaceAllUsesWith(block.back().getOperands());
+  for (auto [result, source] : resultsWithSources(op))
+    result.replaceAllUsesWith(source);
   block.back().erase();
   op->getBlock()->getOperations().splice(op->getIterator(), block.getOperations());
   op->erase();

@@ -30,6 +30,11 @@ OpOperand &returnedAs(OpResult result);
 /// The other way round: the result that the operand of a `tf_device.return` becomes.
 OpResult resultOf(OpOperand &returned);
 
+/// The results of a launch or a cluster, each with the value inside that becomes it.
+inline auto resultsWithSources(Operation *op) {
+  return llvm::zip(op->getResults(), blockOf(op).back().getOperands());
+}
+
 /// The one op that uses `value`, seen through the launches and parallel_executes that return it;
 /// null if there are none or several.
 Operation *findOnlyUser(Value value);

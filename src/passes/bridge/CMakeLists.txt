@@ -1,1 +1,1 @@
-skerry_passes(bridge skerry_rewrite)
+skerry_passes(bridge skerry_rewrite MLIRParser)

@@ -1,0 +1,88 @@
+#include "dialects/diagnostics.h"
+#include "dialects/tf_device/regions.h"
+#include "passes/bridge/clustering/op_group.h"
+#include "passes/bridge/devices/placement.h"
+#include "passes/bridge/passes.h"
+#include "passes/bridge/runtime/constants.h"
+#include "passes/bridge/runtime/tiles.h"
+
+#include <llvm/ADT/StringMap.h>
+
+namespace skerry::bridge {
+
+#define GEN_PASS_DEF_XLABROADCAST
+#include "passes/bridge/passes.h.inc"
+
+namespace {
+
+using namespace tf;
+using namespace tf_device;
+
+Operation *markAsBroadcast(Operation *op) {
+  op->setAttr(kBroadcastMarker, BoolAttr::get(op->getContext(), true));
+  return op;
+}
+
+/// `TPUDummyInput`, which makes the zeros, has only these types.
+bool canBroadcast(Value value, ReplicateOp replicate) {
+  return !replicate.getBodyRegion().isAncestor(value.getParentRegion()) && !isConstant(value) &&
+         llvm::is_contained({DType::F32, DType::BF16}, toDType(value.getType())) &&
+         isRanked(value) && isStatic(shapeOf(value));
+}
+
+/// Gives `value` to the first replica and zeros to the others, which then add up what they have.
+void broadcast(Value value, ClusterOp cluster, ReplicateOp replicate, const Placement &placement) {
+  OpBuilder builder(replicate);
+  Location location = value.getLoc();
+  Type type = value.getType();
+  ReplicatedInput input{{value}, type};
+  llvm::StringMap<Value> zerosOnHost;
+  for (ArrayRef<Core> replica : llvm::drop_begin(placement.replicas)) {
+    Value &zeros = zerosOnHost[replica.front().device.host().str()];
+    if (!zeros)
+      zeros = markAsBroadcast(
+                  create<TPUDummyInputOp>(
+                      builder, location, type, {},
+                      {{"shape", tf_type::ShapeAttr::get(builder.getContext(), findShape(value))}}))
+                  ->getResult(0);
+    input.values.push_back(zeros);
+  }
+
+  builder.setInsertionPoint(cluster);
+  Operation *copy = markAsBroadcast(
+      create<IdentityOp>(builder, location, type, appendReplicatedInput(replicate, input)));
+  Value own = markAsBroadcast(wrapInLaunch(copy, hostAlias(0)))->getResult(0);
+
+  builder.setInsertionPointToStart(&blockOf(cluster));
+  int64_t replicas = replicate.getN();
+  Value groups = createInts<int32_t>(builder, location, {1, replicas}, axesBetween(0, replicas));
+  auto sum = create<XlaAllReduceOp>(builder, location, type, {own, groups},
+                                    {{"reduce_op", builder.getStringAttr("Add")},
+                                     {"mode", builder.getStringAttr("CrossReplica")}});
+  value.replaceUsesWithIf(sum.getResult(),
+                          [&](OpOperand &use) { return cluster->isAncestor(use.getOwner()); });
+}
+
+struct XlaBroadcast : impl::XlaBroadcastBase<XlaBroadcast> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    getOperation().walk([&](ClusterOp cluster) {
+      auto replicate = dyn_cast<ReplicateOp>(cluster->getParentOp());
+      if (!replicate)
+        return;
+      Expected<Placement> placement = placeCluster(cluster);
+      if (!placement) {
+        (void)report(cluster, placement.takeError());
+        return signalPassFailure();
+      }
+      for (Value value : findInputs(cluster.getOperation()))
+        if (canBroadcast(value, replicate))
+          broadcast(value, cluster, replicate, *placement);
+    });
+  }
+};
+
+} // namespace
+
+} // namespace skerry::bridge

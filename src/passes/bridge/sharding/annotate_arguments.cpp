@@ -1,0 +1,117 @@
+// Tells the compiler on the device what the host knows about a cluster's arguments.
+#include "dialects/mhlo/attributes.h"
+#include "dialects/tf_device/attributes.h"
+#include "dialects/tf_device/regions.h"
+#include "passes/bridge/passes.h"
+#include "passes/bridge/runtime/compile_metadata.h"
+#include "passes/bridge/sharding/annotations.h"
+
+namespace skerry::bridge {
+
+#define GEN_PASS_DEF_ANNOTATEPARAMETERREPLICATION
+#define GEN_PASS_DEF_MARKINPUTOUTPUTALIASES
+#define GEN_PASS_DEF_ANNOTATEDYNAMICSHAPEINPUTS
+#include "passes/bridge/passes.h.inc"
+
+namespace {
+
+using namespace tf;
+using namespace tf_device;
+
+/// Visits each `cluster_func` with its function.
+void forEachCluster(ModuleOp module, function_ref<void(ClusterFuncOp, FuncOp)> visit) {
+  SymbolTable symbols(module);
+  module.walk(
+      [&](ClusterFuncOp cluster) { visit(cluster, symbols.lookup<FuncOp>(cluster.getFunc())); });
+}
+
+bool isSameInAllReplicas(Value value, ReplicateOp replicate) {
+  while (isa_and_present<IdentityOp, ReadVariableOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  if (findReplicateOf(value) == replicate)
+    return llvm::is_contained(findIntList(replicate, kMirroredVariables).value_or(Ints()),
+                              cast<BlockArgument>(value).getArgNumber());
+  return !replicate.getBodyRegion().isAncestor(value.getParentRegion());
+}
+
+struct AnnotateParameterReplication
+    : impl::AnnotateParameterReplicationBase<AnnotateParameterReplication> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    forEachCluster(getOperation(), [&](ClusterFuncOp cluster, FuncOp function) {
+      auto replicate = cluster->getParentOfType<ReplicateOp>();
+      for (auto [index, operand] : llvm::enumerate(cluster->getOperands()))
+        if (replicate && isSameInAllReplicas(operand, replicate))
+          function.setArgAttr(index, kSameAcrossReplicas, BoolAttr::get(&getContext(), true));
+    });
+  }
+};
+
+struct MarkInputOutputAliases : impl::MarkInputOutputAliasesBase<MarkInputOutputAliases> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    forEachCluster(getOperation(), [&](ClusterFuncOp cluster, FuncOp function) {
+      // The operands and results that only come from, and only go to, each variable.
+      DenseMap<Value, SmallVector<unsigned, 1>> reads, writes;
+      for (auto [index, operand] : llvm::enumerate(cluster->getOperands()))
+        if (auto read = operand.getDefiningOp<ReadVariableOp>(); read && operand.hasOneUse())
+          reads[read.getResource()].push_back(index);
+      for (OpResult result : cluster->getResults())
+        if (auto assign = dyn_cast_if_present<AssignVariableOp>(findOnlyUser(result)))
+          writes[assign.getResource()].push_back(result.getResultNumber());
+      for (auto &[variable, operands] : reads)
+        if (auto results = writes.lookup(variable); operands.size() == 1 && results.size() == 1)
+          function.setArgAttr(operands.front(), kAliasingOutput,
+                              Builder(cluster).getI64IntegerAttr(results.front()));
+    });
+  }
+};
+
+/// The op that says that `value` has room for more rows than it has, or null.
+Operation *findAnnotation(Value value) {
+  while (isa_and_present<LaunchOp>(value.getDefiningOp()))
+    value = returnedAs(cast<OpResult>(value)).get();
+  return value.getDefiningOp<TPUAnnotateTensorsWithDynamicShapeOp>();
+}
+
+/// `type` with its first size as a bound.
+Type makeBounded(RankedTensorType type) {
+  Shape shape(type.getShape()), bounds(shape.size(), kOpenDim);
+  std::swap(shape.front(), bounds.front());
+  return RankedTensorType::get(shape, type.getElementType(),
+                               mhlo::TypeExtensionsAttr::get(type.getContext(), bounds));
+}
+
+struct AnnotateDynamicShapeInputs
+    : impl::AnnotateDynamicShapeInputsBase<AnnotateDynamicShapeInputs> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    forEachCluster(getOperation(), [&](ClusterFuncOp cluster, FuncOp function) {
+      if (function.isExternal())
+        return;
+      SmallVector<int32_t> bounded;
+      for (auto [operand, argument] : llvm::zip(cluster->getOperands(), function.getArguments()))
+        if (findAnnotation(operand) && isRanked(argument) && rankOf(argument) > 0) {
+          bounded.push_back(static_cast<int32_t>(argument.getArgNumber()));
+          argument.setType(makeBounded(cast<RankedTensorType>(argument.getType())));
+        }
+      if (bounded.empty())
+        return;
+      Builder builder(cluster);
+      cluster->setAttr(kBoundedOperands, builder.getI32ArrayAttr(bounded));
+      function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
+                                               function.front().back().getOperandTypes()));
+    });
+    getOperation().walk([](TPUAnnotateTensorsWithDynamicShapeOp annotation) {
+      annotation->replaceAllUsesWith(annotation->getOperands());
+      annotation->erase();
+    });
+  }
+};
+
+} // namespace
+
+} // namespace skerry::bridge

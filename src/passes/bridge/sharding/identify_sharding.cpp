@@ -1,0 +1,146 @@
+#include "dialects/diagnostics.h"
+#include "dialects/tf_device/attributes.h"
+#include "dialects/tf_device/regions.h"
+#include "passes/bridge/devices/placement.h"
+#include "passes/bridge/devices/sharding.h"
+#include "passes/bridge/passes.h"
+#include "passes/bridge/sharding/annotations.h"
+
+namespace skerry::bridge {
+
+#define GEN_PASS_DEF_TPUSHARDINGIDENTIFICATION
+#include "passes/bridge/passes.h.inc"
+
+namespace {
+
+using namespace tf;
+using namespace tf_device;
+
+/// Null where none is known.
+struct Signature {
+  SmallVector<StringAttr> inputs, outputs;
+};
+
+/// The op that puts `value`, or the variable that it is read from, together from each core's part.
+Operation *findPartitionedInput(Value value) {
+  if (auto read = value.getDefiningOp<ReadVariableOp>())
+    value = read.getResource();
+  if (ReplicateOp replicate = findReplicateOf(value))
+    value = replicate.getReplicaOperand(cast<BlockArgument>(value), 0);
+  return value.getDefiningOp<TPUPartitionedInputV2Op>();
+}
+
+/// The op that takes `value`, or the variable that it is written to, apart into each core's part.
+Operation *findPartitionedOutput(Value value) {
+  Operation *user = findOnlyUser(value);
+  if (auto assign = dyn_cast_if_present<AssignVariableOp>(user))
+    return findPartitionedInput(assign.getResource());
+  return isa_and_present<TPUPartitionedOutputV2Op>(user) ? user : nullptr;
+}
+
+/// Whether a tensor of `type` has all the axes that `text` gives tiles for.
+bool fitsRank(StringAttr text, Type type) {
+  std::optional<Sharding> sharding = text ? Sharding::tryParse(text) : std::nullopt;
+  auto ranked = dyn_cast<RankedTensorType>(type);
+  return !sharding || !ranked || std::ssize(sharding->tiles) <= ranked.getRank();
+}
+
+bool isMaximal(StringAttr text) {
+  std::optional<Sharding> sharding = text ? Sharding::tryParse(text) : std::nullopt;
+  return sharding && sharding->isMaximal();
+}
+
+/// The shardings that the host's layout of the operands and results dictates.
+FailureOr<Signature> readPartitioners(ClusterFuncOp cluster) {
+  Signature signature;
+  for (Value operand : cluster->getOperands()) {
+    Operation *partitioner = findPartitionedInput(operand);
+    signature.inputs.push_back(partitioner ? annotationOf(partitioner) : nullptr);
+    if (!fitsRank(signature.inputs.back(), operand.getType()))
+      return partitioner->emitOpError("has a sharding of a higher rank than its tensor\n"
+                                      "Give one number of tiles for each axis.");
+  }
+  for (Value result : cluster->getResults()) {
+    Operation *partitioner = findPartitionedOutput(result);
+    signature.outputs.push_back(partitioner ? annotationOf(partitioner) : nullptr);
+  }
+  return signature;
+}
+
+Error inferFromBody(Signature &signature, FuncOp function, const SymbolTable &symbols) {
+  for (auto [sharding, argument] : llvm::zip(signature.inputs, function.getArguments()))
+    if (!sharding)
+      sharding = SKERRY_TRY(findShardingOfUses(argument, symbols));
+  for (auto [sharding, value] : llvm::zip(signature.outputs, function.front().back().getOperands()))
+    if (!sharding)
+      sharding = SKERRY_TRY(findShardingOfSource(value, symbols));
+  return Error::success();
+}
+
+/// An argument and the result that reuses its buffer have one layout.
+void shareAmongAliases(Signature &signature, FuncOp function) {
+  for (auto [index, input] : llvm::enumerate(signature.inputs)) {
+    auto alias = function.getArgAttrOfType<IntegerAttr>(index, kAliasingOutput);
+    if (!alias || alias.getValue().uge(signature.outputs.size()))
+      continue;
+    StringAttr &output = signature.outputs[alias.getValue().getZExtValue()];
+    input = input ? input : output;
+    output = output ? output : input;
+  }
+}
+
+Error identify(ClusterFuncOp cluster, const Signature &partitioned, const SymbolTable &symbols) {
+  SKERRY_TRY(countCores(cluster));
+  auto function = symbols.lookup<FuncOp>(cluster.getFunc());
+  if (function.isExternal())
+    return fail("the cluster's function has no body\nDefine it.");
+  Signature signature = partitioned;
+  SKERRY_TRY(inferFromBody(signature, function, symbols));
+  shareAmongAliases(signature, function);
+
+  // One program for all cores cannot have a value on one core only. Without SPMD each core gets a
+  // program of its own, and XLA moves the values to where the annotations inside want them.
+  bool usesSpmd = isSet(cluster, kUseSpmd);
+  if ((usesSpmd &&
+       llvm::any_of(llvm::concat<StringAttr>(signature.inputs, signature.outputs), isMaximal)) ||
+      !llvm::all_of_zip(signature.inputs, function.getArgumentTypes(), fitsRank) ||
+      !llvm::all_of_zip(signature.outputs, function.getResultTypes(), fitsRank)) {
+    usesSpmd = false;
+    signature = partitioned;
+    shareAmongAliases(signature, function);
+  }
+
+  Builder builder(cluster);
+  StringAttr otherwise = builder.getStringAttr(usesSpmd ? "" : Sharding::onCore(0));
+  SmallVector<Attribute> inputs, outputs;
+  for (auto [index, sharding] : llvm::enumerate(signature.inputs))
+    function.setArgAttr(index, kShardingAttr, inputs.emplace_back(sharding ? sharding : otherwise));
+  for (auto [index, sharding] : llvm::enumerate(signature.outputs))
+    function.setResultAttr(index, kShardingAttr,
+                           outputs.emplace_back(sharding ? sharding : otherwise));
+  cluster->setAttr(kInputShardings, builder.getArrayAttr(inputs));
+  cluster->setAttr(kOutputShardings, builder.getArrayAttr(outputs));
+  cluster->setAttr(kUseSpmd, builder.getBoolAttr(usesSpmd));
+  return Error::success();
+}
+
+struct TpuShardingIdentification : impl::TpuShardingIdentificationBase<TpuShardingIdentification> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    getOperation().walk([&](ClusterFuncOp cluster) {
+      FailureOr<Signature> partitioned = readPartitioners(cluster);
+      if (failed(partitioned))
+        return signalPassFailure();
+      if (Error error = identify(cluster, *partitioned, symbols)) {
+        (void)report(cluster, std::move(error));
+        signalPassFailure();
+      }
+    });
+  }
+};
+
+} // namespace
+
+} // namespace skerry::bridge
