@@ -81,15 +81,21 @@ public:
     auto *output = reinterpret_cast<float *>(scratch.begin());
     ArrayRef<float> scales = factors.values<float>();
     size_t first = offset / sizeof(float), count = scratch.size() / sizeof(float);
-    for (size_t done = 0; done < count;) {
-      size_t run = (first + done) / runLength;
-      size_t end = std::min(count, (run + 1) * runLength - first);
-      float scale = scales[run % scales.size()];
-      // The input is the output itself or lies elsewhere, so the lanes are independent.
+    // The input is the output itself or lies elsewhere, so the lanes are independent.
+    for (size_t done = 0, length = 0; done < count; done += length) {
+      size_t run = (first + done) / runLength, index = run % scales.size();
+      if (runLength == 1) {
+        length = std::min(count - done, scales.size() - index);
 #pragma clang loop vectorize(assume_safety)
-      for (size_t i = done; i < end; ++i)
-        output[i] = input[i] * scale;
-      done = end;
+        for (size_t i = 0; i < length; ++i)
+          output[done + i] = input[done + i] * scales[index + i];
+      } else {
+        length = std::min(count, (run + 1) * runLength - first) - done;
+        float scale = scales[index];
+#pragma clang loop vectorize(assume_safety)
+        for (size_t i = done; i < done + length; ++i)
+          output[i] = input[i] * scale;
+      }
     }
     return {scratch.begin(), scratch.size()};
   }

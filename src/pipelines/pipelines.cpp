@@ -58,7 +58,7 @@ void addLowerPasses(OpPassManager &passes) {
 }
 
 void addOptimizePasses(OpPassManager &passes) {
-  passes.addNestedPass<FuncOp>(lite::createOptimize());
+  passes.addNestedPass<FuncOp>(lite::createOptimize({.mergesConstants = false}));
   passes.addNestedPass<FuncOp>(createCSEPass());
   passes.addPass(lower::createOutlineControlFlow());
   passes.addPass(lower::createInsertCallOnce());
@@ -74,6 +74,7 @@ void registerDialects(DialectRegistry &registry) {
   registerFolding(registry);
   simplify::registerCanonicalForms(registry);
   registerShapeVerifiers(registry);
+  lite::registerCanonicalForms(registry);
 }
 
 void registerPasses() {

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import tensorflow as tf
-from harness import BATCH, LENGTH, cases, check, convert, floats, weights, write_graph
+from harness import BATCH, LENGTH, cases, check, convert, floats, ints, weights, write_graph
 
 nn = tf.nn
 IMAGE, ROWS, X = floats(BATCH, 8, 8, 4), floats(BATCH, 4), floats(BATCH, 50, low=-6, high=6)
@@ -261,3 +261,237 @@ def test_slope_on_an_input_of_unknown_rank():
     lite, x = convert(*write_graph(traced)), weights(2, 4)
     assert "PRELU" not in lite.ops  # whose kernel has a limit on the rank
     lite.assert_gives([{"x": x}], [traced(x)])
+
+
+def biased(x):
+    return dense(x) + C
+
+
+@cases(
+    scale=(lambda x: conv(x * C), IMAGE, "CONV_2D"),
+    scale_before_dense=(lambda x: dense(x * C), IMAGE, "FULLY_CONNECTED"),
+    scale_per_row=(lambda x: dense(x * weights(4, 1)), floats(4, 4), "MUL FULLY_CONNECTED"),
+    scale_per_group=(
+        lambda x: nn.conv2d(x * C, weights(1, 1, 2, 4), 1, "SAME"),
+        IMAGE,
+        "MUL CONV_2D",
+    ),
+    shift=(lambda x: conv(x - C, "VALID"), IMAGE, "CONV_2D"),
+    shift_before_depthwise=(
+        lambda x: nn.depthwise_conv2d(x + 1, weights(3, 3, 4, 2), [1] * 4, "VALID"),
+        IMAGE,
+        "DEPTHWISE_CONV_2D",
+    ),
+    scale_and_shift=(lambda x: biased(x * C + 2), ROWS, "FULLY_CONNECTED"),
+    padding_is_not_shifted=(lambda x: conv(x - C), IMAGE, "SUB CONV_2D"),
+    constant_minus=(lambda x: biased(C - x), ROWS, "SUB FULLY_CONNECTED"),
+    shift_cancels_digits=(
+        lambda x: biased(x - 1e4),
+        floats(BATCH, 4, low=1e4, high=1e4 + 1),
+        "SUB FULLY_CONNECTED",
+    ),
+    second_user=(lambda x: [(y := x * C), dense(y)], ROWS, "MUL FULLY_CONNECTED"),
+)
+def test_scale_and_shift_of_the_input(case):
+    check_ops(case)
+
+
+def over_sum(y, axis=-1):
+    return y / tf.reduce_sum(y, axis, keepdims=True)
+
+
+def minus_log_sum(x, axis):
+    return x - tf.math.log(tf.reduce_sum(tf.exp(x), axis, keepdims=True))
+
+
+@cases(
+    softmax=(lambda x: over_sum(tf.exp(x - tf.reduce_max(x, 1, keepdims=True))), X, "SOFTMAX"),
+    softmax_of_columns=(lambda x: over_sum(tf.exp(x), 0), X, "EXP SUM DIV"),
+    sum_broadcasts_over_columns=(
+        lambda x: (y := tf.exp(x)) / tf.reduce_sum(y, 1),
+        floats(4, 4),
+        "EXP SUM DIV",
+    ),
+    log_softmax=(lambda x: minus_log_sum(x, -1), X, "LOG_SOFTMAX"),
+    log_softmax_of_columns=(lambda x: minus_log_sum(x, 0), floats(4, 4), "EXP SUM LOG SUB"),
+    sigmoid=(lambda x: 1 / (1 + tf.exp(-x)), X, "LOGISTIC"),
+    other_denominator=(lambda x: 1 / (2 + tf.exp(-x)), X, "NEG EXP ADD DIV"),
+    l2=(
+        lambda x: nn.l2_normalize(x, -1),
+        floats(BATCH, 4, low=-1e-6, high=1e-6),
+        "L2_NORMALIZATION",
+    ),
+    other_epsilon=(lambda x: nn.l2_normalize(x, -1, 1e-4), X, "SQUARE SUM MAXIMUM RSQRT MUL"),
+    elu=(lambda x: tf.where(x > 0, x, tf.exp(x) - 1), X, "ELU"),
+    leaky=(lambda x: tf.where(x >= 0, x, 3 * x), X, "LEAKY_RELU"),
+    other_threshold=(lambda x: tf.where(x > 1, x, 3 * x), X, "GREATER MUL SELECT_V2"),
+    hard_swish=(lambda x: x * tf.minimum(nn.relu(x + 3), 6) / 3, X, "HARD_SWISH MUL"),
+    other_bound=(lambda x: x * tf.minimum(nn.relu(x + 3), 5), X, "ADD MINIMUM MUL"),
+)
+def test_formula(case):
+    check_ops(case)
+
+
+def masked_dense(x, mask):
+    return tf.where(mask, dense(tf.where(mask, x, 0.0)), 0.0)
+
+
+@cases(
+    two_shifts=(lambda x: x + 1 + 2, X, "ADD"),
+    shifts_that_round=(lambda x: x + 12582912.0 + -12582912.0, X, "ADD ADD"),
+    tiny_shift=(lambda x: x + 1 + 1e-8, X, "ADD ADD"),
+    never_negative=(lambda x: nn.relu(tf.abs(x)), X, "ABS"),
+    may_be_large=(lambda x: nn.relu6(tf.exp(x)), X, "EXP RELU6"),
+    negated_condition=(lambda x: tf.where(~(x > 1), x, -x), X, "GREATER NEG SELECT_V2"),
+    condition_itself=(lambda x: tf.where(x > 0, True, False), floats(3, 4), "GREATER"),
+    condition_widens=(
+        lambda x: tf.where(x > 0, [[True], [True]], False),
+        floats(4),
+        "GREATER SELECT_V2",
+    ),
+    and_true=(lambda x: (x > 0) & True, X, "GREATER"),
+    unit_sum=(lambda x: tf.sin(tf.reduce_sum(x, 1, keepdims=True)), floats(BATCH, 1), "SIN"),
+    open_sum=(lambda x: tf.reduce_sum(x, 0, keepdims=True), floats(BATCH, 1), "SUM"),
+    unit_cumsum=(lambda x: tf.sin(tf.cumsum(x, 1)), floats(BATCH, 1), "SIN"),
+    exclusive_cumsum=(lambda x: tf.cumsum(x, 1, exclusive=True), floats(BATCH, 1), "CUMSUM"),
+    all_rows=(lambda x: tf.sin(tf.gather_nd(x, [[0], [1]])), floats(2, 4), "SIN"),
+    swapped_rows=(lambda x: tf.gather_nd(x, [[1], [0]]), floats(2, 4), "GATHER_ND"),
+    masked_rows=(
+        lambda x: masked_dense(x, x[..., :1] > 0),
+        floats(2, 3, 4),
+        "SLICE GREATER FULLY_CONNECTED SELECT_V2",
+    ),
+    masked_elements=(
+        lambda x: masked_dense(x, x > 0),
+        floats(2, 3, 4),
+        "GREATER SELECT_V2 FULLY_CONNECTED SELECT_V2",
+    ),
+)
+def test_needless_op(case):
+    check_ops(case)
+
+
+def first_of_sorted(x, start):
+    return [tf.slice(y, [0, start], [-1, 3]) for y in tf.math.top_k(x, 10)]
+
+
+@cases(
+    most_likely=(lambda x: tf.argmax(nn.softmax(x), 1), X, "ARG_MAX"),
+    across_rows=(lambda x: tf.argmax(nn.softmax(x), 0), X, "SOFTMAX ARG_MAX"),
+    least_likely=(lambda x: tf.argmin(nn.softmax(x), 1), X, "SOFTMAX ARG_MIN"),
+    first_few=(lambda x: first_of_sorted(x, 0), floats(2, 50), "TOPK_V2"),
+    later_few=(lambda x: first_of_sorted(x, 1), floats(2, 50), "TOPK_V2 SLICE SLICE"),
+    one_hot=(
+        lambda x: tf.cast(tf.equal(x[:, None], tf.range(5)), "float32"),
+        ints(BATCH),
+        "ONE_HOT",
+    ),
+    other_classes=(lambda x: tf.equal(x, tf.range(1, 5)), ints(BATCH, 1), "EQUAL"),
+    gather_narrow=(
+        lambda x: tf.gather(tf.cast(x, "float32"), [1]),
+        ints(3, 4, dtype="int16"),
+        "GATHER CAST",
+    ),
+    gather_wide=(
+        lambda x: tf.gather(tf.cast(x, "int32"), [1]),
+        ints(3, 4, dtype="int64"),
+        "CAST GATHER",
+    ),
+)
+def test_positions(case):
+    check_ops(case)
+
+
+def row_sums(x):
+    return tf.reduce_sum(x, -1, keepdims=True)
+
+
+@cases(
+    tile=(lambda x: x - tf.tile(row_sums(x), [1, 4]), floats(3, 4), "SUM SUB"),
+    tile_repeats_rows=(lambda x: weights(6, 4) - tf.tile(x, [2, 1]), floats(3, 4), "TILE SUB"),
+    like_partner=(lambda x: x / tf.broadcast_to(row_sums(x), tf.shape(x)), ROWS, "SUM DIV"),
+    gives_the_shape=(lambda x: tf.broadcast_to(x, [3, 4]) + C, floats(4), "BROADCAST_TO ADD"),
+    two_steps=(
+        lambda x: x + tf.broadcast_to(row_sums(x), [3, 4]) * 2,
+        floats(3, 4),
+        "SUM MUL ADD",
+    ),
+    unary=(lambda x: tf.exp(tf.broadcast_to(x, [3, 4])), floats(4), "EXP BROADCAST_TO"),
+    other_axis=(
+        lambda x: tf.reduce_sum(tf.broadcast_to(x, [3, 4]), 1),
+        floats(1, 4),
+        "SUM BROADCAST_TO",
+    ),
+    same_axis=(
+        lambda x: tf.reduce_sum(tf.broadcast_to(x, [3, 4]), 0),
+        floats(1, 4),
+        "BROADCAST_TO SUM",
+    ),
+    leading_axis=(lambda x: x[None] * weights(3, 4), floats(4), "MUL"),
+    trailing_axis=(lambda x: x[:, None] * weights(4, 4), floats(4), "RESHAPE MUL"),
+    too_high_a_rank=(
+        lambda x: x < tf.broadcast_to(row_sums(x), x.shape),
+        floats(2, 2, 2, 2, 2),
+        "SUM BROADCAST_TO LESS",
+    ),
+)
+def test_broadcast(case):
+    check_ops(case)
+
+
+def columns(x, order):
+    return tf.reshape(tf.transpose(x, order), [4, 4])
+
+
+CUBE = floats(4, 2, 2)
+
+
+@cases(
+    right_side=(lambda x: x @ tf.transpose(x), floats(BATCH, 4), "BATCH_MATMUL"),
+    left_side=(lambda x: tf.transpose(x) @ x, floats(3, 4), "TRANSPOSE BATCH_MATMUL"),
+    batch_axis=(
+        lambda x: x @ tf.transpose(x, [1, 0, 2]),
+        floats(2, 2, 2),
+        "TRANSPOSE BATCH_MATMUL",
+    ),
+    grouped_axes=(lambda x: weights(3, 4) @ columns(x, [1, 2, 0]), CUBE, "RESHAPE BATCH_MATMUL"),
+    mixed_axes=(
+        lambda x: weights(3, 4) @ columns(x, [2, 1, 0]),
+        CUBE,
+        "TRANSPOSE RESHAPE BATCH_MATMUL",
+    ),
+    result=(
+        lambda x: tf.transpose(tf.matmul(x, tf.sin(x), transpose_b=True)),
+        floats(3, 4),
+        "SIN BATCH_MATMUL",
+    ),
+    stacked_rows=(
+        lambda x: tf.reshape(tf.reshape(x, [8, 2]) @ tf.reduce_sum(x, 0), [4, 2, 2]),
+        CUBE,
+        "SUM BATCH_MATMUL",
+    ),
+    split_between_transposes=(
+        lambda x: tf.transpose(tf.reshape(tf.transpose(x), [2, 3, 5]), [1, 0, 2]),
+        floats(5, 6),
+        "RESHAPE TRANSPOSE",
+    ),
+    joined_between_transposes=(
+        lambda x: tf.transpose(columns(x, [2, 1, 0])),
+        CUBE,
+        "TRANSPOSE RESHAPE TRANSPOSE",
+    ),
+    joined_slices=(lambda x: tf.concat(tf.unstack(x, axis=1), 1), CUBE, "RESHAPE"),
+    joined_elsewhere=(lambda x: tf.concat(tf.unstack(x, axis=1), 0), CUBE, "UNPACK CONCATENATION"),
+    padded_3d=(
+        lambda x: nn.conv3d(
+            tf.pad(x, [[0, 0], [1, 1], [0, 0], [1, 1], [0, 0]]),
+            weights(3, 1, 3, 2, 2),
+            [1] * 5,
+            "VALID",
+        ),
+        floats(1, 3, 3, 3, 2),
+        "CONV_3D",
+    ),
+)
+def test_products_and_layouts(case):
+    check_ops(case)

@@ -1,1 +1,1 @@
-skerry_passes(lite skerry_rewrite)
+skerry_passes(lite skerry_lower_passes)

@@ -44,7 +44,7 @@ struct Clamp {
   Interval interval;
 
   static std::optional<Clamp> of(Operation *op) {
-    if (!op || op->getNumResults() != 1 || !getElementTypeOrSelf(op->getResult(0)).isF32())
+    if (!op || op->getNumResults() != 1 || !isFloat(op->getResult(0)))
       return std::nullopt;
     if (const Activation *activation =
             findActivation([&](auto &entry) { return entry.spec().describes(op); }))
@@ -60,14 +60,25 @@ struct Clamp {
 /// The interval that `op` clamps its result to, if it can have a fused activation and has none
 /// other than a clamp.
 std::optional<Interval> findFusedInterval(TableOp op) {
-  // CONCATENATION has the field, but its kernel refuses to use it.
-  if (!op || !op.getSpec().findAttr(kActivation) || isa<ConcatenationOp>(op.getOperation()))
+  // Other ops have the field too, but their kernels refuse it or apply it elsewhere.
+  using Clamping =
+      OpList<AddOp, SubOp, MulOp, DivOp, Conv2DOp, Conv3DOp, Conv3DTransposeOp, DepthwiseConv2DOp,
+             TransposeConvOp, FullyConnectedOp, AveragePool2DOp, MaxPool2DOp>;
+  if (!Clamping::contains(op))
     return std::nullopt;
   if (activationOf(op) == "NONE")
     return Interval();
   const Activation *fused =
       findActivation([&](auto &entry) { return entry.fusedName == activationOf(op); });
   return fused ? std::optional(fused->interval) : std::nullopt;
+}
+
+/// An interval that holds all the elements of `value`.
+Interval findBounds(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<SquaredDifferenceOp, SquareOp, AbsOp, ExpOp>(op))
+    return {.low = 0};
+  return findFusedInterval(dyn_cast_if_present<TableOp>(op)).value_or(Interval());
 }
 
 Outcome fuseIntoProducer(TableOp op, Emitter &e) {
@@ -90,9 +101,7 @@ Outcome mergeClamps(TableOp op, Emitter &e) {
   if (!clamp)
     return {};
   std::optional<Clamp> previous = Clamp::of(clamp->input.getDefiningOp());
-  Interval before =
-      previous ? previous->interval
-               : findFusedInterval(clamp->input.getDefiningOp<TableOp>()).value_or(Interval());
+  Interval before = previous ? previous->interval : findBounds(clamp->input);
   if (before.then(clamp->interval) == before)
     return clamp->input;
 

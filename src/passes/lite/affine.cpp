@@ -1,97 +1,63 @@
 // Folds a constant scale or shift per channel into the weights and the bias of the op before it.
 // Batch normalization and BiasAdd both end here.
-#include "kernels/elementwise.h"
-#include "kernels/weights.h"
+#include "passes/lite/layer.h"
 #include "passes/lite/optimizations.h"
 
 namespace skerry::lite {
+
 namespace {
 
 using namespace tfl;
 using kernels::Binary;
 
-/// A convolution or a dense layer: its result is linear in its weights, plus its bias.
-class AffineOp {
-public:
-  static std::optional<AffineOp> producing(Value value) {
+/// A layer without an activation, and the way from it to the op that is folded into it.
+struct Target {
+  static std::optional<Target> producing(Value value) {
     std::optional<Producer> producer = Producer::of(value);
-    if (!producer || activationOf(producer->op) != "NONE" || !isRanked(producer->op.getResult()) ||
-        !isa<Conv2DOp, Conv3DOp, DepthwiseConv2DOp, TransposeConvOp, FullyConnectedOp>(
-            producer->op.getOperation()))
+    std::optional<Layer> layer =
+        producer && activationOf(producer->op) == "NONE" ? Layer::of(producer->op) : std::nullopt;
+    if (!producer || !layer)
       return std::nullopt;
-    Value bias = producer->op->getOperands().back();
-    int64_t channels =
-        rankOf(producer->op.getResult()) ? shapeOf(producer->op.getResult()).back() : kOpenDim;
-    if (channels <= 0)
-      return std::nullopt;
-    std::optional<Tensor> biasValue =
-        isOmitted(bias) ? Tensor::zeros(DType::F32, channels) : findConstant(bias);
-    if (!biasValue || biasValue->dtype() != DType::F32 || biasValue->shape() != ArrayRef(channels))
-      return std::nullopt;
-    return AffineOp(*producer, *biasValue);
+    return Target{*producer, *layer};
   }
 
-  int64_t channels() const { return bias.count(); }
-
-  void shift(Binary addOrSub, const Tensor &amounts) { updateBias(addOrSub, amounts); }
-
-  /// Fails if the weights are not constant, or a factor would turn a sum into NaN.
-  LogicalResult scale(const Tensor &factors) {
-    std::optional<Tensor> constant = findConstant(producer.op.getOperand(1));
-    if (!constant || constant->dtype() != DType::F32 || constant->rank() < 2 ||
-        !llvm::all_of(factors.values<float>(), [](float factor) { return std::isfinite(factor); }))
+  LogicalResult scale(const Tensor &factors, Emitter &e) {
+    if (failed(layer.scaleWeights(layer.channelAxis(), factors, e)))
       return failure();
-    int64_t axis =
-        isa<DepthwiseConv2DOp, Conv3DOp>(producer.op.getOperation()) ? constant->rank() - 1 : 0;
-    if (constant->shape()[axis] != channels())
-      return failure();
-    weights = kernels::scaleAlong(*constant, axis, factors);
-    if (!isOmitted(producer.op->getOperands().back()))
-      updateBias(Binary::Mul, factors);
+    if (layer.hasBias())
+      layer.updateBias(Binary::Mul, factors);
     return success();
   }
 
-  /// Emits the changed op in place of `last`, whose activation it takes over.
-  Value emit(TableOp last, Emitter &e) {
-    SmallVector<Value> operands(producer.op->getOperands());
-    if (weights)
-      operands[1] = e.constant(*weights);
-    if (hasNewBias)
-      operands.back() = e.constant(bias);
-    return producer.reshapeLikeBefore(
-        e.remake(producer.op, operands, {{kActivation, activationOf(last)}}), e);
+  LogicalResult scale(double factor, Emitter &e) {
+    return scale(Tensor::filled(layer.channels(), Tensor::scalar(static_cast<float>(factor))), e);
   }
 
-private:
-  AffineOp(Producer producer, Tensor bias) : producer(producer), bias(std::move(bias)) {}
-
-  void updateBias(Binary function, const Tensor &operand) {
-    bias = kernels::apply(function, bias, operand).value_or(bias);
-    hasNewBias = true;
+  /// Emits the changed layer in place of `last`, whose activation it takes over.
+  Value emit(TableOp last, Emitter &e) {
+    return producer.reshapeLikeBefore(layer.emit(activationOf(last), e), e);
   }
 
   Producer producer;
-  Tensor bias;
-  bool hasNewBias = false;
-  std::optional<Tensor> weights;
+  Layer layer;
 };
 
 Outcome foldConstantOperand(TableOp op, Emitter &e) {
   std::optional<ConstantOperand> operand = ConstantOperand::of(op);
-  std::optional<AffineOp> affine = operand ? AffineOp::producing(operand->other) : std::nullopt;
-  if (!operand || !affine || (operand->isOnLeft && !op.getSpec().has(OpSpec::Commutative)))
+  std::optional<Target> target = operand ? Target::producing(operand->other) : std::nullopt;
+  if (!operand || !target || (operand->isOnLeft && !op.getSpec().has(OpSpec::Commutative)))
     return {};
   std::optional<Tensor> numbers =
-      findPerChannel(operand->constant, shapeOf(operand->other), affine->channels());
+      findPerChannel(operand->constant, shapeOf(operand->other), target->layer.channels());
   if (numbers && isa<DivOp>(op.getOperation()))
     numbers = kernels::apply(kernels::Unary::Reciprocal, *numbers);
-  if (!numbers || numbers->dtype() != DType::F32)
+  if (!numbers || numbers->dtype() != dtypeOf(operand->other))
     return {};
   if (isa<AddOp, SubOp>(op.getOperation()))
-    affine->shift(isa<AddOp>(op.getOperation()) ? Binary::Add : Binary::Sub, *numbers);
-  else if (failed(affine->scale(*numbers)))
+    target->layer.updateBias(isa<AddOp>(op.getOperation()) ? Binary::Add : Binary::Sub, *numbers);
+  else if (failed(target->scale(*numbers, e)))
     return {};
-  return affine->emit(op, e);
+  return target->emit(op, e);
 }
 
 /// Attention scales its scores, several ops after the dense layer that could do it for free.
@@ -103,19 +69,19 @@ Outcome hoistScale(TableOp op, Emitter &e) {
     return {};
   SmallVector<Operation *> linearOps; // each is linear in its first operand
   Value source = operand->other;
-  std::optional<AffineOp> affine;
-  while (!(affine = AffineOp::producing(source))) {
+  std::optional<Target> target = Target::producing(source);
+  while (!target) {
     auto step = findSoleProducer<TableOp>(source);
     if (!step || linearOps.size() == kMostSteps ||
         !isa<BatchMatmulOp, TransposeOp, ReshapeOp>(step.getOperation()))
       return {};
     linearOps.push_back(step);
     source = step.getOperand(0);
+    target = Target::producing(source);
   }
-  auto factor = static_cast<float>(divides ? 1 / operand->number : operand->number);
-  if (failed(affine->scale(Tensor::filled(affine->channels(), Tensor::scalar(factor)))))
+  if (failed(target->scale(divides ? 1 / operand->number : operand->number, e)))
     return {};
-  Value result = affine->emit(op, e);
+  Value result = target->emit(op, e);
   for (Operation *step : llvm::reverse(linearOps)) {
     SmallVector<Value> operands(step->getOperands());
     operands.front() = result;
@@ -125,10 +91,8 @@ Outcome hoistScale(TableOp op, Emitter &e) {
 }
 
 Outcome foldNegation(NegOp op, Emitter &e) {
-  std::optional<AffineOp> affine = AffineOp::producing(op.getX());
-  if (!affine || failed(affine->scale(Tensor::filled(affine->channels(), Tensor::scalar(-1.0F)))))
-    return {};
-  return affine->emit(op, e);
+  std::optional<Target> target = Target::producing(op.getX());
+  return target && succeeded(target->scale(-1, e)) ? target->emit(op, e) : Outcome();
 }
 
 } // namespace

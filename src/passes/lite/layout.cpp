@@ -1,72 +1,86 @@
-// Cancels reshapes and transposes.
+// Cancels and merges reshapes and transposes.
+#include "kernels/cast.h"
 #include "passes/lite/optimizations.h"
 
 namespace skerry::lite {
 
 using namespace tfl;
 
-Outcome reshapeTo(Value value, Type type, Emitter &e) {
-  std::optional<Ints> target = findConstantTarget(cast<ShapedType>(type).getShape());
-  return target ? e.make<ReshapeOp>(type, {value, e.integers(*target)}) : Outcome();
-}
-
-static Outcome simplifyReshape(ReshapeOp op, Emitter &e) {
-  // Equal types prove equal shapes if at most one size is open, as the element count fixes that
-  // one.
-  if (op.getInput().getType() == op.getResult().getType() &&
-      findConstantTarget(shapeOf(op.getResult())))
-    return op.getInput();
-  Operation *previous = op.getInput().getDefiningOp();
-  if (!isa_and_present<ReshapeOp, SqueezeOp, ExpandDimsOp>(previous))
-    return {};
-  return e.become<ReshapeOp>({previous->getOperand(0), op.getShape()});
-}
-
-std::optional<Ints> findOrder(TransposeOp op) {
-  std::optional<Ints> order = op && isRanked(op.getInput()) ? findInts(op.getPerm()) : std::nullopt;
-  if (!order || !std::ranges::is_permutation(*order, axesBetween(0, rankOf(op.getInput()))))
-    return std::nullopt;
-  return order;
+/// `reshape(transpose(x), target)` as `transpose(reshape(x))`, with `next` applied after it. Null
+/// if the reshape joins axes, as opposed to splitting them.
+static Value reshapeFirst(TransposeOp transpose, ArrayRef<int64_t> target, ArrayRef<int64_t> next,
+                          Emitter &e) {
+  std::optional<Ints> order = findOrder(transpose);
+  if (!order || !hasStaticShape(transpose.getInput()) || !isStatic(target))
+    return nullptr;
+  ArrayRef<int64_t> source = shapeOf(transpose.getInput());
+  SmallVector<Ints> parts(source.size()); // the axes of the target that each axis splits into
+  int64_t position = 0;
+  for (int64_t axis : *order) {
+    int64_t size = 1;
+    for (; position < std::ssize(target) && (size < source[axis] || target[position] == 1);
+         ++position) {
+      size *= target[position];
+      parts[axis].push_back(position);
+    }
+    if (size != source[axis])
+      return nullptr;
+  }
+  Ints placed;
+  for (const Ints &axes : parts)
+    placed.append(axes);
+  Value split = placed.size() == target.size()
+                    ? reshaped(transpose.getInput(), permuted(target, placed), e)
+                    : nullptr;
+  return split ? transposed(split, permuted(inverseOf(placed), next), e) : nullptr;
 }
 
 static Outcome simplifyTranspose(TransposeOp op, Emitter &e) {
   std::optional<Ints> order = findOrder(op);
   if (!order)
     return {};
-  if (llvm::is_sorted(*order))
-    return op.getInput();
   auto previous = op.getInput().getDefiningOp<TransposeOp>();
   if (std::optional<Ints> first = findOrder(previous); first && first->size() == order->size())
     return e.become<TransposeOp>({previous.getInput(), e.integers(permuted(*first, *order))});
   if (keepsElementOrder(shapeOf(op.getInput()), *order))
-    return reshapeTo(op.getInput(), op.getResult().getType(), e);
-  return {};
+    return reshapeLike(op, op.getInput(), e);
+  auto reshape = findSoleProducer<ReshapeOp>(op.getInput());
+  Value merged = reshape ? reshapeFirst(findSoleProducer<TransposeOp>(reshape.getInput()),
+                                        shapeOf(op.getInput()), *order, e)
+                         : nullptr;
+  return merged ? merged : Outcome();
 }
 
-/// A dense layer needs no reshape to flatten its input. The one that is left after it often cancels
-/// the one that restores the shape.
-static Outcome sinkFlattening(FullyConnectedOp op, Emitter &e) {
-  auto flatten = op.getInput().getDefiningOp<ReshapeOp>();
-  if (!flatten || op->getNumResults() != 1 || !isRanked(flatten.getInput()) ||
-      !op.getResult().hasOneUse() || !isa<ReshapeOp>(*op.getResult().user_begin()))
+/// A transpose is cheaper at a lower rank.
+static Outcome squeezeFirst(SqueezeOp op, Emitter &e) {
+  Value result = reshapeFirst(findSoleProducer<TransposeOp>(op.getInput()), shapeOf(op.getResult()),
+                              axesBetween(0, rankOf(op.getResult())), e);
+  return result ? result : Outcome();
+}
+
+static Outcome asReshape(TableOp op, Emitter &e) { return reshapeLike(op, op.getOperand(0), e); }
+
+/// Joining the slices along an axis merges it with the next one.
+static Outcome joinUnpacked(ConcatenationOp op, Emitter &e) {
+  auto unpack = op.getOperand(0).getDefiningOp<UnpackOp>();
+  int64_t rank = rankOf(op.getResult());
+  std::optional<Ints> target = findConstantTarget(shapeOf(op.getResult()));
+  if (!unpack || !target || !llvm::equal(unpack->getResults(), op->getOperands()) ||
+      activationOf(op) != "NONE" ||
+      fromFront(unpack.getAxis(), rank + 1) != fromFront(op.getAxis(), rank) ||
+      getElementTypeOrSelf(unpack.getInput()) != getElementTypeOrSelf(op.getResult()) ||
+      !llvm::all_of(*target, llvm::isInt<32>))
     return {};
-  Shape shape(shapeOf(flatten.getInput()));
-  int64_t depth = shapeOf(op.getFilter()).empty() ? kOpenDim : shapeOf(op.getFilter()).back();
-  if (shape.size() < 2 || depth == kOpenDim || shape.back() != depth ||
-      shapeOf(op.getResult()).empty())
-    return {};
-  shape.back() = shapeOf(op.getResult()).back();
-  Type type = makeTensorType(shape, getElementTypeOrSelf(op.getResult()));
-  Value dense = e.makeAll(op.getSpec(), type, {flatten.getInput(), op.getFilter(), op.getBias()},
-                          {{"keep_num_dims", shape.size() > 2}}, op)
-                    .front();
-  return reshapeTo(dense, op.getResult().getType(), e);
+  return e.become<ReshapeOp>(
+      {unpack.getInput(),
+       pseudoConstant(kernels::cast(Tensor::vector<int64_t>(*target), DType::I32), e)});
 }
 
 void addLayoutRules(Rules &rules) {
-  rules.add(simplifyReshape);
   rules.add(simplifyTranspose);
-  rules.add(sinkFlattening);
+  rules.add(squeezeFirst);
+  rules.add<SqueezeOp, ExpandDimsOp>(asReshape);
+  rules.add(joinUnpacked);
 }
 
 } // namespace skerry::lite

@@ -1,9 +1,15 @@
+// `tfl-optimize`, and the passes that apply one of its families of rules alone.
 #include "passes/lite/optimizations.h"
 #include "passes/lite/passes.h"
+#include "passes/lower/lowering.h"
+#include "passes/rewrite/patterns.h"
 
 namespace skerry::lite {
 
 #define GEN_PASS_DEF_OPTIMIZE
+#define GEN_PASS_DEF_OPTIMIZEBROADCASTS
+#define GEN_PASS_DEF_OPTIMIZEOPORDER
+#define GEN_PASS_DEF_SINKTRANSPOSES
 #include "passes/lite/passes.h.inc"
 
 namespace {
@@ -11,24 +17,74 @@ namespace {
 struct Optimize : impl::OptimizeBase<Optimize> {
   using Base::Base;
 
+  LogicalResult initialize(MLIRContext *) override {
+    addIdentityRules(rules);
+    if (canonicalizes)
+      addCanonicalRules(rules);
+    addAffineRules(rules);
+    addActivationRules(rules);
+    addIdiomRules(rules);
+    lower::addActivationIdioms(rules);
+    addArithmeticRules(rules);
+    addLogicRules(rules);
+    addLayoutRules(rules);
+    addPaddingRules(rules);
+    addDenseRules(rules);
+    addAffineInputRules(rules, !keepsScaleBeforeDense);
+    addMatmulRules(rules);
+    addSearchRules(rules);
+    addShapeVectorRules(rules);
+    addSlicingRules(rules);
+    addSlopeRules(rules);
+    addTransposeSinkingRules(rules);
+    addUnitAxisRules(rules);
+    addBroadcastRules(rules);
+    addWideningRules(rules);
+    return success();
+  }
+
   void runOnOperation() override {
-    static const Rules all = [] {
-      Rules rules;
-      addAffineRules(rules);
-      addActivationRules(rules);
-      addArithmeticRules(rules);
-      addLayoutRules(rules);
-      addPaddingRules(rules);
-      addShapeVectorRules(rules);
-      addSlopeRules(rules);
-      addTransposeSinkingRules(rules);
-      addUnitAxisRules(rules);
-      return rules;
-    }();
-    if (failed(all.applyTo(getOperation())))
+    if (failed(mergesConstants ? applyAndMergeConstants(rules, getOperation())
+                               : rules.applyTo(getOperation())))
+      signalPassFailure();
+  }
+
+  Rules rules;
+};
+
+struct OptimizeBroadcasts : impl::OptimizeBroadcastsBase<OptimizeBroadcasts> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Rules rules;
+    addBroadcastRules(rules, {.shrinksConstants = true, .trustsOpenSizes = trustsOpenSizes});
+    if (failed(applyAndMergeConstants(rules, getOperation())))
+      signalPassFailure();
+  }
+};
+
+struct OptimizeOpOrder : impl::OptimizeOpOrderBase<OptimizeOpOrder> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Rules rules;
+    addWideningRules(rules);
+    if (failed(applyAndMergeConstants(rules, getOperation())))
+      signalPassFailure();
+  }
+};
+
+struct SinkTransposes : impl::SinkTransposesBase<SinkTransposes> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Rules rules;
+    addTransposeSinkingRules(rules);
+    if (failed(applyAndMergeConstants(rules, getOperation())))
       signalPassFailure();
   }
 };
 
 } // namespace
+
 } // namespace skerry::lite

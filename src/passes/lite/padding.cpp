@@ -11,15 +11,18 @@ static Outcome fuseSamePadding(TableOp op, Emitter &e) {
   auto pad = op.getOperand(0).getDefiningOp<PadOp>();
   std::optional<Ints> pads =
       pad && isRanked(pad.getInput()) ? findInts(pad.getPadding()) : std::nullopt;
-  ArrayRef<int64_t> filter = shapeOf(op.getOperand(1));
-  if (!pads || op.get<StringRef>("padding") != "VALID" || rankOf(pad.getInput()) != 4 ||
-      filter.size() != 4)
+  bool is3D = isa<Conv3DOp>(op.getOperation());
+  StringRef axisNames = is3D ? "dhw" : "hw";
+  int64_t rank = std::ssize(axisNames) + 2;
+  if (!pads || op.get<StringRef>("padding") != "VALID" || rankOf(pad.getInput()) != rank ||
+      rankOf(op.getOperand(1)) != rank)
     return {};
-  WindowAxis axes[] = {
-      {filter[1], op.get<int64_t>("stride_h"), op.get<int64_t>("dilation_h_factor")},
-      {filter[2], op.get<int64_t>("stride_w"), op.get<int64_t>("dilation_w_factor")}};
   Ints same = {0, 0};
-  for (auto [axis, size] : llvm::zip(axes, shapeOf(pad.getInput()).drop_front())) {
+  for (auto [name, window, size] :
+       llvm::zip(axisNames, shapeOf(op.getOperand(1)).drop_front(is3D ? 0 : 1),
+                 shapeOf(pad.getInput()).drop_front())) {
+    WindowAxis axis{window, op.get<int64_t>(formatted("stride_{0}", name)),
+                    op.get<int64_t>(formatted("dilation_{0}_factor", name))};
     auto amounts = axis.stride > 0 ? axis.samePadding(size) : std::nullopt;
     if (!amounts)
       return {};
@@ -32,13 +35,8 @@ static Outcome fuseSamePadding(TableOp op, Emitter &e) {
                   {{"padding", StringRef("SAME")}});
 }
 
-static Outcome dropEmptyPadding(TableOp op, Emitter &) {
-  return findUniform(op.getOperand(1)) == 0 ? op.getOperand(0) : Outcome();
-}
-
 void addPaddingRules(Rules &rules) {
-  rules.add<Conv2DOp, DepthwiseConv2DOp>(fuseSamePadding);
-  rules.add<PadOp, Padv2Op, MirrorPadOp>(dropEmptyPadding);
+  rules.add<Conv2DOp, Conv3DOp, DepthwiseConv2DOp>(fuseSamePadding);
 }
 
 } // namespace skerry::lite

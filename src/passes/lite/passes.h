@@ -1,7 +1,8 @@
 // Passes from `tfl` IR to `tfl` IR. passes.td describes them.
 #pragma once
 
-#include "dialects/ir.h"
+#include "dialects/tf/ops.h"
+#include "dialects/tfl/ops.h"
 
 #include "mlir/Pass/Pass.h"
 
@@ -10,5 +11,8 @@ namespace skerry::lite {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "passes/lite/passes.h.inc"
+
+/// Makes `-canonicalize` simplify `tfl` ops.
+void registerCanonicalForms(DialectRegistry &registry);
 
 } // namespace skerry::lite

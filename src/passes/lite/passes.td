@@ -2,4 +2,55 @@ include "mlir/Pass/PassBase.td"
 
 def Optimize : Pass<"tfl-optimize", "FuncOp"> {
   let summary = "Fuse scales, biases, activations and paddings, and cancel changes of layout";
+  let options = [
+    Option<"canonicalizes", "enable-canonicalization", "bool", "true",
+           "Also apply the canonical forms">,
+    Option<"keepsScaleBeforeDense", "disable-fuse-mul-and-fc", "bool", "false",
+           "Leave a multiplication in front of a dense layer as it is">,
+    Option<"mergesConstants", "merge-constants", "bool", "true",
+           "Move constants to the start and merge equal ones, which loses their names">];
+}
+
+def OptimizeBroadcasts : Pass<"tfl-optimize-broadcast-like", "FuncOp"> {
+  let summary = "Leave broadcasts, fills and uniform constants to the ops that broadcast on their own";
+  let options = [
+    Option<"trustsOpenSizes", "unsafe-fuse-dynamic-shaped-broadcast", "bool", "false",
+           "Assume that open sizes are equal where they meet">];
+}
+
+def OptimizeBatchMatmul : Pass<"tfl-optimize-batch-matmul", "FuncOp"> {
+  let summary = "Use a dense layer where the right side of a product is weights, and BATCH_MATMUL elsewhere";
+}
+
+def OptimizeOpOrder : Pass<"tfl-optimize-op-order", "FuncOp"> {
+  let summary = "Gather elements before they are dequantized or cast to a wider type";
+}
+
+def SinkTransposes : Pass<"tfl-push-transpose-through-ewise", "FuncOp"> {
+  let summary = "Move transposes past the ops that work in any layout";
+}
+
+def SplitMergedOperands : Pass<"tfl-split-merged-operands", "FuncOp"> {
+  let summary = "Give each state that a recurrent op updates in place a tensor of its own";
+}
+
+def PinOpsWithSideEffects : Pass<"tfl-pin-ops-with-side-effects", "FuncOp"> {
+  let summary = "Chain the ops with effects by control edges, so that no scheduler reorders them";
+}
+
+def GroupFlexOps : Pass<"tfl-partitioned-topological-sort", "FuncOp"> {
+  let summary = "Order ops so that execution seldom switches between builtins and TensorFlow";
+}
+
+def AnnotateArithmeticCount : Pass<"tfl-get-arithmetic-count", "FuncOp"> {
+  let summary = "Note on each op how much arithmetic it takes, or -1 if that depends on an open size";
+}
+
+def ReduceTypePrecision : Pass<"tfl-reduce-type-precision", "FuncOp"> {
+  let summary = "Store int8 constants as int4 where all their elements fit";
+}
+
+def UnfoldLargeSplats : Pass<"unfold-large-splat-constant", "FuncOp"> {
+  let summary = "Replace large constants whose elements are all equal by FILL";
+  let dependentDialects = ["tfl::TflDialect"];
 }

@@ -8,8 +8,8 @@ using namespace tfl;
 
 /// The operands of the plain product with a constant that gives `value`, and nothing else.
 static std::optional<ConstantOperand> findScaling(Value value) {
-  auto product = findSoleProducer<MulOp>(value);
-  return product && activationOf(product) == "NONE" ? ConstantOperand::of(product) : std::nullopt;
+  auto product = findPlainProducer<MulOp>(value);
+  return product ? ConstantOperand::of(product) : std::nullopt;
 }
 
 /// `max(x, x * slope)`, for a slope above 0 and up to 1.

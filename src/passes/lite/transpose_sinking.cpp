@@ -8,17 +8,10 @@ namespace {
 
 using namespace tfl;
 
-template <typename... Ops>
-struct OpList {
-  static bool contains(Operation *op) { return isa<Ops...>(op); }
-  static void add(Rules &rules, const Rules::Function &rule) { rules.add<Ops...>(rule); }
-};
-
 using Elementwise =
     OpList<AddOp, SubOp, MulOp, DivOp, MaximumOp, MinimumOp, SquaredDifferenceOp, NegOp, AbsOp,
            SquareOp, SqrtOp, RsqrtOp, ExpOp, ReluOp, Relu6Op, ReluN1To1Op, Relu0To1Op, LeakyReluOp,
            PreluOp, EluOp, GeluOp, HardSwishOp, LogisticOp, TanhOp>;
-using Reductions = OpList<MeanOp, SumOp, ReduceMaxOp, ReduceMinOp>;
 
 /// Whether `transpose` is likely to die once each of its users has had its turn.
 bool canVanish(TransposeOp transpose) {
@@ -34,25 +27,20 @@ bool canVanish(TransposeOp transpose) {
 /// The layout that operands had before a transpose by `order`.
 struct Layout {
   Ints order, inverse;
+  Value permutation; // the constant that holds `order`
 
   /// That of the first of `operands` whose transpose can vanish, if it has the op's full rank.
   static std::optional<Layout> before(ValueRange operands) {
     for (Value operand : operands) {
       auto transpose = operand.getDefiningOp<TransposeOp>();
       std::optional<Ints> order = findOrder(transpose);
-      if (!order || !canVanish(transpose))
-        continue;
-      Ints inverse(order->size());
-      for (auto [position, axis] : llvm::enumerate(*order))
-        inverse[axis] = position;
-      return Layout{*order, inverse};
+      if (order && canVanish(transpose) && !isQuantizedPerAxis(operand))
+        return Layout{*order, inverseOf(*order), transpose.getPerm()};
     }
     return std::nullopt;
   }
 
-  Type typeFor(Value value) const {
-    return makeTensorType(permuted(shapeOf(value), inverse), getElementTypeOrSelf(value));
-  }
+  Type typeFor(Value value) const { return withShape(value, permuted(shapeOf(value), inverse)); }
 
   /// `operand` in this layout, if that moves no elements at run time; or null.
   Value convert(Value operand, Emitter &e) const {
@@ -64,14 +52,11 @@ struct Layout {
       return nullptr;
     Shape shape(shapeOf(operand));
     shape.insert(shape.begin(), order.size() - shape.size(), 1);
-    if (std::optional<Tensor> constant = findConstant(operand))
+    if (std::optional<Tensor> constant =
+            isQuantized(operand) ? std::nullopt : findConstant(operand))
       return e.constant(kernels::transpose(constant->reshaped(shape), inverse));
-    std::optional<Ints> target = findConstantTarget(permuted(shape, inverse));
-    if (!target || !keepsElementOrder(shape, inverse))
-      return nullptr;
-    return e.make<ReshapeOp>(
-        makeTensorType(permuted(shape, inverse), getElementTypeOrSelf(operand)),
-        {operand, e.integers(*target)});
+    return keepsElementOrder(shape, inverse) ? reshaped(operand, permuted(shape, inverse), e)
+                                             : nullptr;
   }
 
   /// Runs `op` in this layout, and transposes its result.
@@ -79,7 +64,7 @@ struct Layout {
     if (llvm::is_contained(operands, Value()) || shapeOf(op.getResult()).size() != order.size())
       return {};
     Value result = e.makeAll(op.getSpec(), typeFor(op.getResult()), operands, attrs, op).front();
-    return e.become<TransposeOp>({result, e.integers(order)});
+    return e.become<TransposeOp>({result, permutation});
   }
 
   SmallVector<Value> convertAll(ValueRange operands, Emitter &e) const {
@@ -99,7 +84,7 @@ Outcome belowElementwise(TableOp op, Emitter &e) {
 
 Outcome belowConcatenation(ConcatenationOp op, Emitter &e) {
   std::optional<Layout> layout = Layout::before(op->getOperands());
-  if (!layout)
+  if (!layout || !normalizeAxis(op.getAxis(), std::ssize(layout->order)))
     return {};
   int64_t axis = layout->order[fromFront(op.getAxis(), std::ssize(layout->order))];
   return layout->run(op, layout->convertAll(op->getOperands(), e), {{"axis", axis}}, e);
@@ -108,7 +93,7 @@ Outcome belowConcatenation(ConcatenationOp op, Emitter &e) {
 Outcome belowPadding(PadOp op, Emitter &e) {
   std::optional<Layout> layout = Layout::before(op.getInput());
   std::optional<Ints> pads = findInts(op.getPadding());
-  if (!layout || !pads)
+  if (!layout || !pads || pads->size() != 2 * layout->order.size())
     return {};
   Ints moved;
   for (int64_t axis : layout->inverse)
@@ -118,11 +103,12 @@ Outcome belowPadding(PadOp op, Emitter &e) {
 
 Outcome belowReduction(TableOp op, Emitter &e) {
   std::optional<Layout> layout = Layout::before(op.getOperand(0));
-  std::optional<Ints> axes = findInts(op.getOperand(1));
+  std::optional<Ints> given = layout ? findInts(op.getOperand(1)) : std::nullopt;
+  std::optional<Ints> axes =
+      layout && given ? normalizeAxes(*given, std::ssize(layout->order)) : std::nullopt;
   if (!layout || !axes)
     return {};
-  Ints moved = permuted(layout->order, fromFront(*axes, std::ssize(layout->order))),
-       kept = layout->order;
+  Ints moved = permuted(layout->order, *axes), kept = layout->order;
   llvm::sort(moved);
   SmallVector<Value> operands = {layout->convert(op.getOperand(0), e), e.integers(moved)};
   if (op.get<bool>("keep_dims"))

@@ -22,14 +22,18 @@ static ReshapeOp findUnitReshape(Value value) {
   return fits ? reshape : ReshapeOp();
 }
 
-static bool feedsOnlyReshape(Value value) {
-  return value.hasOneUse() && isa<ReshapeOp>(*value.user_begin());
+/// Any reshape will do between two operands that it has the same static effect on.
+static ReshapeOp findSinkable(Value operand, TableOp op) {
+  auto reshape = op->getNumOperands() == 2 ? findSoleProducer<ReshapeOp>(operand) : ReshapeOp();
+  bool isStaticPair = reshape && hasStaticShape(operand) && hasStaticShape(reshape.getInput()) &&
+                      rankOf(reshape.getInput()) <= 4;
+  return isStaticPair ? reshape : findUnitReshape(operand);
 }
 
 static Outcome sinkBelowElementwise(TableOp op, Emitter &e) {
   SmallVector<Value> sources;
   for (Value operand : op->getOperands()) {
-    ReshapeOp reshape = findUnitReshape(operand);
+    ReshapeOp reshape = findSinkable(operand, op);
     if (!reshape || operand.getType() != op.getResult().getType())
       return {};
     sources.push_back(reshape.getInput());
@@ -39,13 +43,14 @@ static Outcome sinkBelowElementwise(TableOp op, Emitter &e) {
       dying + feedsOnlyReshape(op.getResult()) < op->getNumOperands())
     return {};
   Value result = e.makeAll(op.getSpec(), sources.front().getType(), sources, {}, op).front();
-  return reshapeTo(result, op.getResult().getType(), e);
+  return reshapeLike(op, result, e);
 }
 
 static Outcome sinkBelowPadding(PadOp op, Emitter &e) {
   ReshapeOp reshape = findUnitReshape(op.getInput());
   std::optional<Ints> pads = findInts(op.getPadding());
-  if (!reshape || !pads || !feedsOnlyReshape(op.getResult()) ||
+  if (!reshape || !pads || std::ssize(*pads) != 2 * rankOf(op.getInput()) ||
+      rankOf(op.getResult()) != rankOf(op.getInput()) || !feedsOnlyReshape(op.getResult()) ||
       !findConstantTarget(shapeOf(op.getResult())))
     return {};
   Shape shape(shapeOf(reshape.getInput()));
@@ -63,22 +68,23 @@ static Outcome sinkBelowPadding(PadOp op, Emitter &e) {
     moved[2 * target + 1] = after;
     shape[target++] = shapeOf(op.getResult())[axis];
   }
-  Value padded = e.make<PadOp>(makeTensorType(shape, getElementTypeOrSelf(op.getResult())),
-                               {reshape.getInput(), e.paddings(moved)});
-  return reshapeTo(padded, op.getResult().getType(), e);
+  Value padded =
+      e.make<PadOp>(withShape(op.getResult(), shape), {reshape.getInput(), e.paddings(moved)});
+  return reshapeLike(op, padded, e);
 }
 
 /// A reshape that puts back the axes that a reduction dropped.
 static Outcome keepReducedAxes(ReshapeOp op, Emitter &e) {
   auto reduction = findSoleProducer<TableOp>(op.getInput());
-  if (!reduction || !findUnitReshape(op.getResult()) ||
-      !isa<MeanOp, SumOp, ReduceMaxOp, ReduceMinOp>(reduction.getOperation()))
-    return {};
-  std::optional<Ints> axes = findInts(reduction.getOperand(1));
-  if (!axes || !isRanked(reduction.getOperand(0)))
+  if (!Reductions::contains(reduction) || !findUnitReshape(op.getResult()) ||
+      !isRanked(reduction.getOperand(0)))
     return {};
   Shape kept(shapeOf(reduction.getOperand(0)));
-  for (int64_t axis : fromFront(*axes, std::ssize(kept)))
+  std::optional<Ints> given = findInts(reduction.getOperand(1));
+  std::optional<Ints> axes = given ? normalizeAxes(*given, std::ssize(kept)) : std::nullopt;
+  if (!axes)
+    return {};
+  for (int64_t axis : *axes)
     kept[axis] = 1;
   if (ArrayRef(kept) != shapeOf(op.getResult()))
     return {};

@@ -1,5 +1,6 @@
 // GELU and hard swish have no TensorFlow op. Both are `x` times a gate that depends only on `x`,
-// and each framework spreads the constant factors differently over that product.
+// and each framework spreads the constant factors differently over that product. The rule reads
+// both dialects, since the optimizer uncovers more spellings.
 #include "passes/lower/lowering.h"
 
 #include <numbers>
@@ -9,6 +10,19 @@ namespace {
 
 using namespace tf;
 
+StringRef activationOf(Operation *op) {
+  return TableOp(op).get<StringRef>("fused_activation_function", "NONE");
+}
+
+/// Whether `op`, which may be null, is one of `Ops` with no activation fused into it.
+template <typename... Ops>
+bool isPlain(Operation *op) {
+  return isa_and_present<Ops...>(op) && activationOf(op) == "NONE";
+}
+
+bool isSum(Operation *op) { return isPlain<AddOp, AddV2Op, tfl::AddOp>(op); }
+bool isProduct(Operation *op) { return isPlain<MulOp, tfl::MulOp>(op); }
+
 /// The value `base * factor`.
 struct Scaled {
   Value base;
@@ -17,12 +31,13 @@ struct Scaled {
 
 /// One step of `peel`, if `op` multiplies or divides by a number.
 std::optional<Scaled> asScaling(Operation *op) {
-  if (isa_and_present<NegOp>(op))
+  if (isPlain<NegOp, tfl::NegOp>(op))
     return Scaled{op->getOperand(0), -1};
-  auto operand = isa_and_present<MulOp, RealDivOp>(op) ? NumberOperand::of(op) : std::nullopt;
-  if (!operand || (isa<RealDivOp>(op) && operand->isOnLeft))
+  bool divides = isPlain<RealDivOp, tfl::DivOp>(op);
+  auto operand = divides || isProduct(op) ? NumberOperand::of(op) : std::nullopt;
+  if (!operand || (divides && operand->isOnLeft))
     return std::nullopt;
-  return Scaled{operand->other, isa<MulOp>(op) ? operand->number : 1 / operand->number};
+  return Scaled{operand->other, divides ? 1 / operand->number : operand->number};
 }
 
 Scaled peel(Value value) {
@@ -37,18 +52,29 @@ Scaled peel(Value value) {
   return scaled;
 }
 
-/// The operand of the `Op` that defines `value`, or null.
-template <typename Op>
+/// The operand of the one of `Ops` that defines `value`, or null.
+template <typename... Ops>
 Value operandOf(Value value) {
-  Op op = value ? value.getDefiningOp<Op>() : Op();
-  return op ? op.getOperand(0) : nullptr;
+  Operation *op = value ? value.getDefiningOp() : nullptr;
+  return isPlain<Ops...>(op) ? op->getOperand(0) : nullptr;
+}
+
+/// The operand of `sum` other than `number`, or null.
+Value besides(double number, Operation *sum) {
+  std::optional<NumberOperand> operand = NumberOperand::of(sum);
+  return operand && operand->number == number ? operand->other : nullptr;
 }
 
 /// What `number` was added to, to give `value`; or null.
 Value without(double number, Value value) {
-  Operation *sum = value ? value.getDefiningOp() : nullptr;
-  auto operand = isa_and_present<AddOp, AddV2Op>(sum) ? NumberOperand::of(sum) : std::nullopt;
-  return operand && operand->number == number ? operand->other : nullptr;
+  return value && isSum(value.getDefiningOp()) ? besides(number, value.getDefiningOp()) : nullptr;
+}
+
+/// `x` if `gate` is `relu6(x + 3)`, or null.
+Value hardGateInput(Value gate) {
+  if (auto sum = gate.getDefiningOp<tfl::AddOp>(); sum && activationOf(sum) == "RELU6")
+    return besides(3, sum);
+  return without(3, operandOf<Relu6Op>(gate));
 }
 
 /// `factor` if `value` is `base * factor`.
@@ -58,16 +84,14 @@ std::optional<double> factorOf(Value value, Value base) {
 }
 
 bool isCubeOf(Value value, Value x) {
-  if (auto power = value.getDefiningOp<PowOp>()) {
-    auto exponent = NumberOperand::of(power);
-    return exponent && !exponent->isOnLeft && exponent->number == 3 && power.getX() == x;
-  }
-  auto product = value.getDefiningOp<MulOp>();
-  if (!product || !llvm::is_contained(product->getOperands(), x))
+  Operation *op = value.getDefiningOp();
+  if (isPlain<PowOp, tfl::PowOp>(op))
+    return op->getOperand(0) == x && besides(3, op) == x;
+  if (!isProduct(op) || !llvm::is_contained(op->getOperands(), x))
     return false;
-  Value square = product.getX() == x ? product.getY() : product.getX();
-  auto twice = square.getDefiningOp<MulOp>();
-  return operandOf<SquareOp>(square) == x || (twice && twice.getX() == x && twice.getY() == x);
+  Value square = op->getOperand(op->getOperand(0) == x ? 1 : 0);
+  return operandOf<SquareOp, tfl::SquareOp>(square) == x ||
+         (operandOf<MulOp, tfl::MulOp>(square) == x && square.getDefiningOp()->getOperand(1) == x);
 }
 
 /// A gate that equals `weight * activation(x) / x`, where `x` is the base times `inputFactor`.
@@ -78,11 +102,10 @@ struct Gate {
 
 /// `1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))`
 std::optional<Gate> matchTanhGate(Value gate, Value base) {
-  Value argument = operandOf<TanhOp>(without(1, gate));
+  Value argument = operandOf<TanhOp, tfl::TanhOp>(without(1, gate));
   Scaled inner = argument ? peel(argument) : Scaled{};
   Operation *sum = argument ? inner.base.getDefiningOp() : nullptr;
-  if (!isa_and_present<AddOp, AddV2Op>(sum) ||
-      !isClose(inner.factor, std::sqrt(2 / std::numbers::pi)))
+  if (!isSum(sum) || !isClose(inner.factor, std::sqrt(2 / std::numbers::pi)))
     return std::nullopt;
   for (unsigned side : {0, 1}) {
     Value x = sum->getOperand(side);
@@ -99,7 +122,7 @@ std::optional<Gate> matchGate(Value gate, Value base) {
     return Gate{Gate::Gelu, -*factor * std::numbers::sqrt2, 2};
   if (std::optional<double> factor = factorOf(operandOf<ErfOp>(without(1, gate)), base))
     return Gate{Gate::Gelu, *factor * std::numbers::sqrt2, 2};
-  if (std::optional<double> factor = factorOf(without(3, operandOf<Relu6Op>(gate)), base))
+  if (std::optional<double> factor = factorOf(hardGateInput(gate), base))
     return Gate{Gate::HardSwish, *factor, 6};
   return matchTanhGate(gate, base);
 }
@@ -107,19 +130,24 @@ std::optional<Gate> matchGate(Value gate, Value base) {
 Outcome gatedActivation(TableOp op, Emitter &e) {
   Value result = op.getResult();
   // Wait for the last of the factors.
-  if (!kFloats.contains(dtypeOf(result)) || (result.hasOneUse() && asScaling(*result.user_begin())))
+  if (!isa<FloatType>(getElementTypeOrSelf(result)) ||
+      (result.hasOneUse() && asScaling(*result.user_begin())))
     return {};
   Scaled whole = peel(result);
-  auto product = whole.base.getDefiningOp<MulOp>();
-  for (unsigned side = 0; product && side < 2; ++side) {
-    Scaled x = peel(product.getOperand(side)), scaledGate = peel(product.getOperand(1 - side));
+  Operation *product = whole.base.getDefiningOp();
+  for (unsigned side = 0; isProduct(product) && side < 2; ++side) {
+    Scaled x = peel(product->getOperand(side)), scaledGate = peel(product->getOperand(1 - side));
     std::optional<Gate> gate = matchGate(scaledGate.base, x.base);
     double factor =
         gate ? whole.factor * x.factor * scaledGate.factor * gate->weight / gate->inputFactor : 0;
     if (!gate || !std::isnormal(static_cast<float>(factor)))
       continue;
     auto scale = [&](Value value, double by) {
-      return isClose(by, 1) ? e.term(value) : e.term(value) * by;
+      if (isClose(by, 1))
+        return e.term(value);
+      return isTfOp(op)
+                 ? e.term(value) * by
+                 : e.make<tfl::MulOp>(value.getType(), {value, e.number(by, dtypeOf(value))});
     };
     Term input = scale(x.base, gate->inputFactor);
     if (gate->kind == Gate::HardSwish)
@@ -134,7 +162,7 @@ Outcome gatedActivation(TableOp op, Emitter &e) {
 } // namespace
 
 void addActivationIdioms(Rules &rules) {
-  rules.anyRank.add<MulOp, RealDivOp, NegOp>(gatedActivation);
+  rules.anyRank.add<MulOp, RealDivOp, NegOp, tfl::MulOp, tfl::DivOp, tfl::NegOp>(gatedActivation);
 }
 
 } // namespace skerry::lower

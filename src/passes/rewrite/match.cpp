@@ -2,6 +2,8 @@
 
 #include "kernels/slicing.h"
 
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+
 namespace skerry {
 
 bool keepsShape(Value value, ArrayRef<int64_t> shape) {
@@ -17,7 +19,7 @@ bool keepsShape(Value value, ArrayRef<int64_t> shape) {
 std::optional<ConstantOperand> ConstantOperand::of(Operation *binary) {
   for (bool isOnLeft : {false, true}) {
     Value constant = binary->getOperand(!isOnLeft), other = binary->getOperand(isOnLeft);
-    if (isConstant(constant) &&
+    if (isConstant(constant) && !isa<quant::QuantizedType>(getElementTypeOrSelf(constant)) &&
         keepsShape(constant, isRanked(other) ? shapeOf(other) : ArrayRef<int64_t>()))
       return ConstantOperand{other, constant, isOnLeft};
   }

@@ -1,6 +1,7 @@
 #include "passes/rewrite/rules.h"
 
 #include "passes/rewrite/as_declared.h"
+#include "passes/rewrite/patterns.h"
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -82,12 +83,16 @@ private:
 
 } // namespace
 
-static LogicalResult applyRules(const Rules &rules, Types types, FuncOp function) {
+void addRulePattern(const Rules &rules, RewritePatternSet &patterns) {
+  patterns.add<RulePattern>(rules, Types::Inferred, patterns.getContext());
+}
+
+static LogicalResult applyRules(const Rules &rules, Types types, FuncOp function, bool mergesConstants = false) {
   RewritePatternSet patterns(function.getContext());
   patterns.add<RulePattern>(rules, types, function.getContext());
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
-  config.enableConstantCSE(false); // it would move constants, and erase their names
+  config.enableConstantCSE(mergesConstants); // which moves constants, and erases their names
   if (failed(applyPatternsGreedily(function, std::move(patterns), config)))
     return function.emitError(
         "the rewrite rules did not settle\nThis is a fault in skerry; please report it.");
@@ -101,6 +106,10 @@ LogicalResult Rules::applyTo(FuncOp function) const {
 
 LogicalResult applyAsDeclared(const Rules &rules, FuncOp function) {
   return applyRules(rules, Types::AsDeclared, function);
+}
+
+LogicalResult applyAndMergeConstants(const Rules &rules, FuncOp function) {
+  return applyRules(rules, Types::Inferred, function, /*mergesConstants=*/true);
 }
 
 std::string Rules::explain(Operation *op) const {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "dialects/ir.h"
+
+namespace skerry {
+
+/// About how many additions, multiplications and comparisons one run of the `tfl` op `op` takes.
+/// It is 0 for an op that only moves data, and nothing where it depends on an open size.
+std::optional<int64_t> countArithmetic(Operation *op);
+
+} // namespace skerry
