@@ -51,6 +51,19 @@ struct NamedResults : OpAsmOpInterface::FallbackModel<NamedResults> {
   static StringRef getDefaultDialect() { return ""; }
 };
 
+/// The edge that follows the results of the op inside.
+struct NamedControl : OpAsmOpInterface::FallbackModel<NamedControl> {
+  void getAsmResultNames(Operation *op, OpAsmSetValueNameFn setName) const {
+    if (op->getNumResults() > 1)
+      setName(op->getResult(0), "outputs");
+    if (op->getNumResults() > 0)
+      setName(op->getResults().back(), "control");
+  }
+  void getAsmBlockArgumentNames(Operation *, Region &, OpAsmSetValueNameFn) const {}
+  void getAsmBlockNames(Operation *, OpAsmSetBlockNameFn) const {}
+  static StringRef getDefaultDialect() { return ""; }
+};
+
 struct NoArgumentAttrs : ArgAndResultAttrsOpInterface::FallbackModel<NoArgumentAttrs> {
   ArrayAttr getArgAttrsAttr(Operation *) const { return {}; }
   ArrayAttr getResAttrsAttr(Operation *) const { return {}; }
@@ -97,6 +110,8 @@ void addInterfaces(const OpSpec &spec, mlir::detail::InterfaceMap &interfaces) {
     interfaces.insertModels<NoArgumentAttrs, Call>();
   if (spec.name == "tf.Const" || spec.results.size() > 1)
     interfaces.insertModels<NamedResults>();
+  if (spec.name == "tfl.control_node")
+    interfaces.insertModels<NamedControl>();
 
   if (llvm::any_of(spec.attrs, [](const AttrSpec &attr) { return attr.kind == AttrKind::Func; }))
     interfaces.insertModels<RefersToFunctions>();

@@ -224,6 +224,11 @@ Error checkLstm(Op op) {
   return require(fits, "has weights that do not fit its input or its cells");
 }
 
+Error checkReshape(ReshapeOp op) {
+  return require(!isRanked(op.getShape()) || rankOf(op.getShape()) <= 1,
+                 "needs a vector as its shape");
+}
+
 Error checkLoop(WhileOp op) {
   Region &condition = op->getRegion(0), &body = op->getRegion(1);
   auto fit = [](Type one, Type other) {
@@ -256,6 +261,7 @@ struct Checks : OpFunctions<Error, const Builtin> {
     on(checkSplit);
     on(checkSplitV);
     on(checkSlice);
+    on(checkReshape);
     on(checkTranspose);
     on(checkGather);
     on(checkLoop);

@@ -87,7 +87,8 @@ void addRulePattern(const Rules &rules, RewritePatternSet &patterns) {
   patterns.add<RulePattern>(rules, Types::Inferred, patterns.getContext());
 }
 
-static LogicalResult applyRules(const Rules &rules, Types types, FuncOp function, bool mergesConstants = false) {
+static LogicalResult applyRules(const Rules &rules, Types types, FuncOp function,
+                                bool mergesConstants = false) {
   RewritePatternSet patterns(function.getContext());
   patterns.add<RulePattern>(rules, types, function.getContext());
   GreedyRewriteConfig config;
