@@ -187,8 +187,10 @@ Expected<std::optional<Tensors>> evaluate(Operation *op, ArrayRef<Tensor> operan
 void registerFolding(DialectRegistry &registry) {
   registry.addExtension(
       +[](MLIRContext *, tf::TfDialect *dialect) { dialect->addInterfaces<Folder>(); });
-  registry.addExtension(
-      +[](MLIRContext *, tfl::TflDialect *dialect) { dialect->addInterfaces<Folder>(); });
+  registry.addExtension(+[](MLIRContext *context, tfl::TflDialect *dialect) {
+    context->loadDialect<tf::TfDialect>(); // whose kernels most builtins run on
+    dialect->addInterfaces<Folder>();
+  });
 }
 
 } // namespace skerry

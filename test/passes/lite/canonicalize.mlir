@@ -39,3 +39,12 @@ func.func @loop_passes_a_limit_on(%start: tensor<i32>, %limit: tensor<i32>) -> (
   }) : (tensor<i32>, tensor<i32>) -> (tensor<i32>, tensor<i32>)
   return %0#0, %0#1 : tensor<i32>, tensor<i32>
 }
+
+// CHECK-LABEL: @constants
+// CHECK-NEXT: %[[SUM:.*]] = arith.constant dense<[0.000000e+00, 3.000000e+00]>
+// CHECK-NEXT: return %[[SUM]]
+func.func @constants() -> tensor<2xf32> {
+  %c = "tfl.pseudo_const"() {value = dense<[-1.0, 1.5]> : tensor<2xf32>} : () -> tensor<2xf32>
+  %0 = tfl.add %c, %c {fused_activation_function = "RELU"} : tensor<2xf32>
+  return %0 : tensor<2xf32>
+}
