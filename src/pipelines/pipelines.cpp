@@ -46,7 +46,7 @@ void addPreparePasses(OpPassManager &passes, StringRef folder) {
 
 void addLowerPasses(OpPassManager &passes) {
   passes.addPass(lower::createUnfreezeMutableGlobalTensors());
-  passes.addPass(lower::createLegalizeHashtables({.requireContents = true}));
+  passes.addPass(lower::createLegalizeHashtables({.staticOnly = true}));
   OpPassManager &functions = passes.nest<FuncOp>();
   functions.addPass(lower::createCaseToIf());
   functions.addPass(lower::createLowerTensorLists());

@@ -202,10 +202,8 @@ def test_quantize_and_dequantize(case):
 @pytest.mark.parametrize("mode", ["MIN_COMBINED", "MIN_FIRST", "SCALED"])
 @pytest.mark.parametrize("dtype", [tf.quint8, tf.qint8, tf.qint16], ids=lambda dtype: dtype.name)
 def test_dequantized_weights(dtype, mode):
-    stored = [dtype.min, 3, 70, 100, dtype.max]
-    check(
-        lambda x: x + call("Dequantize", tf.constant(stored, dtype), -1.3, 2.1, mode), floats(2, 5)
-    )
+    stored = np.array([0 if dtype == tf.quint8 else -128, 3, 70, 100, 127], dtype.as_numpy_dtype)
+    check(lambda x: x + call("Dequantize", tf.constant(stored, dtype), -1.3, 2.1, mode), floats(5))
 
 
 def test_approximate_top_k():

@@ -124,6 +124,13 @@ Error fuseUnpooling(FuncOp function, DictionaryAttr attrs) {
 
 Error fuseWarp(FuncOp function) {
   SKERRY_TRY(checkArity(function, 2, 1));
+  auto isImage = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.getRank() == 4 && tensor.getElementType().isF32();
+  };
+  if (!llvm::all_of(function.getArgumentTypes(), isImage) ||
+      !isImage(function.getResultTypes().front()))
+    return fail("the op takes and gives float32 of rank 4");
   rename(function, "DenseImageWarp");
   becomeCustomOp(function, "DenseImageWarp", {});
   return Error::success();

@@ -187,7 +187,7 @@ struct LegalizeHashtables : impl::LegalizeHashtablesBase<LegalizeHashtables> {
     // The tables that stay are reported with the other unsupported ops.
     DenseSet<int64_t> ids;
     for (const auto &[name, uses] : tables) {
-      if (uses.hasOthers || (requireContents && uses.fillers.empty()))
+      if (uses.hasOthers)
         continue;
       auto hash = static_cast<uint32_t>(llvm::hash_value(name.getValue()));
       while (!ids.insert(hash).second)
@@ -196,7 +196,7 @@ struct LegalizeHashtables : impl::LegalizeHashtablesBase<LegalizeHashtables> {
       bool isFilledOnce = uses.fillers.size() == 1 && isInInitializer(uses.fillers.front());
       if (auto table = isFilledOnce ? StaticTable::of(uses.fillers.front(), id) : std::nullopt)
         lowerStaticTable(*table, uses.lookups);
-      else
+      else if (!staticOnly)
         lowerNativeTable(uses, id);
     }
   }

@@ -39,7 +39,7 @@ ListBuffer ListBuffer::of(Value tensor, bool isRagged, Emitter &e) {
 }
 
 Value ListBuffer::get(Value index, Emitter &e) const {
-  Value element = e.gather(buffer, index);
+  Value element = e.make<GatherOp>({buffer, index});
   if (!isRagged)
     return element;
   // A size of -1 takes all, so an unset element has the shape that the others agree on.

@@ -93,8 +93,8 @@ def LegalizeVariables : ModulePass<"tfl-legalize-variables-tf"> {
 def LegalizeHashtables : ModulePass<"tfl-legalize-hashtables-tf"> {
   let summary = "Lower tables between strings and int64, and any whose contents are constant";
   let options = [
-    Option<"requireContents", "require-contents", "bool", "false",
-           "Leave a table alone if nothing in the module fills it">];
+    Option<"staticOnly", "static-only", "bool", "false",
+           "Lower only the tables that the initializer fills with constants">];
 }
 
 def InsertCallOnce : ModulePass<"tfl-insert-call-once-op"> {

@@ -33,7 +33,11 @@ static Outcome requirePlainValue(ConstOp op, Emitter &) {
 
 static Outcome constant(ConstOp op, Emitter &e) {
   auto value = dyn_cast<ElementsAttr>(op.getValue());
-  return value ? e.liteConstant(value, value.getType()) : Outcome();
+  if (!value)
+    return {};
+  return toTensor(value)
+             ? e.liteConstant(value, value.getType())
+             : e.make<tfl::PseudoConstOp>(value.getType(), {}, {{"value", Attribute(value)}});
 }
 
 /// Any op that keeps the order of the elements is a RESHAPE, which XNNPACK takes if its target is
