@@ -4,18 +4,26 @@
 
 namespace skerry {
 
-ResourceUses::ResourceUses(Value handle) {
-  for (SmallVector<Value> pending = {handle}; !pending.empty();) {
-    for (Operation *user : pending.pop_back_val().getUsers()) {
-      if (isa<tf::IdentityOp, tf::CastOp>(user)) {
-        aliases.push_back(user);
-        pending.push_back(user->getResult(0));
-      } else if (isa<tf::ReadVariableOp, tf::ResourceGatherOp, tf::ResourceGatherNdOp,
-                     tf::VariableShapeOp, tf::VarIsInitializedOp>(user)) {
-        reads.push_back(user);
-      } else {
-        mayWrite = true;
-      }
+static bool onlyReads(Operation *op) {
+  for (Operation *parent = op->getParentOp(); parent; parent = parent->getParentOp())
+    if (!parent->isRegistered())
+      return false; // there is no telling what it does with the handles in its regions
+  return isa<tf::ReadVariableOp, tf::ResourceGatherOp, tf::ResourceGatherNdOp, tf::VariableShapeOp,
+             tf::VarIsInitializedOp>(op);
+}
+
+ResourceUses::ResourceUses(ArrayRef<Value> handles, const HandleFlow &flow)
+    : aliases(flow.reach(handles)) {
+  for (auto [index, alias] : llvm::enumerate(aliases)) {
+    isShared |= index >= handles.size() && flow.isOpenArgument(alias);
+    for (OpOperand *source : flow.sourcesOf(alias))
+      isShared |= !aliases.contains(source->get());
+
+    for (OpOperand &use : alias.getUses()) {
+      Operation *user = use.getOwner();
+      bool escapes = isa<func::ReturnOp>(user) && flow.isOpen(cast<FuncOp>(user->getParentOp()));
+      if (escapes || flow.targetsOf(use).empty())
+        (onlyReads(user) ? reads : writes).push_back(user);
     }
   }
 }

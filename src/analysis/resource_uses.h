@@ -1,16 +1,17 @@
 #pragma once
 
-#include "dialects/ir.h"
+#include "analysis/handle_flow.h"
 
 namespace skerry {
 
-/// What the ops of a function do with a variable's handle.
+/// What the ops of a module do with one variable, given all its `handles`.
 struct ResourceUses {
-  explicit ResourceUses(Value handle);
+  ResourceUses(ArrayRef<Value> handles, const HandleFlow &flow);
 
+  llvm::SetVector<Value> aliases; // the handles, and what they become
   SmallVector<Operation *> reads;
-  SmallVector<Operation *> aliases; // ops that pass the handle on, each before those that use it
-  bool mayWrite = false;
+  SmallVector<Operation *> writes; // or whatever else may be one
+  bool isShared = false;           // an alias may also stand for another variable
 };
 
 } // namespace skerry

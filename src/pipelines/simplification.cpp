@@ -36,7 +36,7 @@ void addStandardPasses(OpPassManager &passes, StandardOptions options) {
   passes.addNestedPass<FuncOp>(control::createPruneGraphs());
   passes.addNestedPass<FuncOp>(control::createCoarsenIslands());
   passes.addNestedPass<FuncOp>(createCanonicalizerPass());
-  passes.addNestedPass<FuncOp>(graph::createShapeInference());
+  passes.addPass(graph::createShapeInference());
   if (options.inlinesCalls)
     passes.addPass(createInlinerPass());
   passes.addPass(createSymbolDCEPass());

@@ -1,3 +1,4 @@
+#include "dialects/tfl/ops.h"
 #include "shapes/rules.h"
 #include "shapes/window.h"
 
@@ -25,6 +26,37 @@ static Inferred convolution(TableOp op, Operands &in) {
   return shape;
 }
 
+/// The layout tells the rank, even if an operand's is unknown.
+static Inferred convolutionOfAnyRank(TableOp op, Operands &in) {
+  const std::optional<Dims> &input = in[op.getOperand(0)].shape,
+                            &filter = in[op.getOperand(1)].shape;
+  if (input && filter)
+    return convolution(op, in);
+  Window window = SKERRY_TRY(Window::of(op, filter.value_or(Dims())));
+  Dims shape = unknownDims(window.rank());
+  if (input && !input->empty())
+    shape.front() = input->front();
+  if (filter && !filter->empty())
+    shape[window.channelAxis()] = filter->back();
+  return shape;
+}
+
+/// TFLite's filter has its output channels first.
+static Inferred liteConvolution(tfl::Conv2DOp op, Operands &in) {
+  const Dims &filter = in.shape(op.getFilter());
+  if (filter.size() != 4)
+    return mismatch();
+  if (std::min(
+          {op.getStrideH(), op.getStrideW(), op.getDilationHFactor(), op.getDilationWFactor()}) < 1)
+    return fail("its strides and dilations must be positive");
+  Window window{.axes = {{filter[1], op.getStrideH(), op.getDilationHFactor()},
+                         {filter[2], op.getStrideW(), op.getDilationWFactor()}},
+                .isSame = op.getPadding() == "SAME"};
+  Dims shape = SKERRY_TRY(window.slideOver(in.shape(op.getInput())));
+  shape.back() = filter.front();
+  return shape;
+}
+
 /// The shape is given, and convolving it must give that of the operand.
 static Inferred transposedConvolution(TableOp op, Operands &in) {
   ArrayRef<Dim> filter = in.shape(op.getOperand(1)), input = in.shape(op.getOperand(2));
@@ -45,7 +77,9 @@ static Inferred transposedConvolution(TableOp op, Operands &in) {
 }
 
 void addConvolutionRules(Rules &rules) {
-  rules.add<Conv2DOp, Conv3DOp, DepthwiseConv2dNativeOp>(convolution);
+  rules.anyRank.add<Conv2DOp, Conv3DOp>(convolutionOfAnyRank);
+  rules.add<DepthwiseConv2dNativeOp>(convolution);
+  rules.add(liteConvolution);
   rules.add<Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(transposedConvolution);
 }
 

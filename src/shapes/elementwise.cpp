@@ -100,8 +100,8 @@ void addElementwiseRules(Rules &rules) {
             InvertOp, BucketizeOp, RealOp, ImagOp, ComplexAbsOp, AngleOp, ConjOp>(likeFirstOperand);
   rules.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
             FakeQuantWithMinMaxVarsPerChannelOp, DequantizeOp, QuantizeAndDequantizeOp,
-            QuantizeAndDequantizeV2Op, QuantizeAndDequantizeV3Op, QuantizeAndDequantizeV4Op>(
-      likeFirstOperand);
+            QuantizeAndDequantizeV2Op, QuantizeAndDequantizeV3Op, QuantizeAndDequantizeV4Op,
+            UniformQuantizeOp, UniformDequantizeOp>(likeFirstOperand);
   rules.add<ModOp, TruncateModOp, Atan2Op, XlogyOp, Xlog1pyOp, XdivyOp, ApproximateEqualOp,
             ComplexOp, BitwiseAndOp, BitwiseOrOp, BitwiseXorOp, LeftShiftOp, RightShiftOp>(
       broadcastAll);

@@ -95,6 +95,7 @@ static const shapes::Rules &allRules() {
     shapes::addShapeRules(rules);
     shapes::addSlicingRules(rules);
     shapes::addSpectralRules(rules);
+    shapes::addXlaRules(rules);
     return rules;
   }();
   return all;

@@ -1,3 +1,4 @@
+#include "dialects/tfl/ops.h"
 #include "shapes/einsum.h"
 #include "shapes/rules.h"
 
@@ -38,9 +39,20 @@ static Inferred einsum(EinsumOp op, Operands &in) {
   return Dims(llvm::map_range(equation.output, [&](int64_t label) { return sizes[label]; }));
 }
 
+/// Each step gives the output state.
+static Inferred sequenceLstm(tfl::UnidirectionalSequenceLstmOp op, Operands &in) {
+  constexpr unsigned kOutputState = 18;
+  const std::optional<Dims> &input = in[op.getOperand(0)].shape,
+                            &state = in[op.getOperand(kOutputState)].shape;
+  if (!input || input->size() != 3 || !state || state->size() != 2)
+    return {};
+  return join({ArrayRef(*input).drop_back(), state->back()});
+}
+
 void addMatmulRules(Rules &rules) {
   rules.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(matmul);
   rules.add(einsum);
+  rules.anyRank.add(sequenceLstm);
 }
 
 } // namespace skerry::shapes

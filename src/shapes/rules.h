@@ -38,6 +38,7 @@ void addSearchRules(Rules &rules);
 void addShapeRules(Rules &rules);
 void addSlicingRules(Rules &rules);
 void addSpectralRules(Rules &rules);
+void addXlaRules(Rules &rules);
 
 /// The error for operands whose shapes do not go together.
 inline Error mismatch() { return fail("the shapes do not fit"); }

@@ -1,3 +1,4 @@
+#include "dialects/tfl/ops.h"
 #include "kernels/cast.h"
 #include "shapes/rules.h"
 
@@ -46,11 +47,15 @@ static Inferred broadcastArgs(BroadcastArgsOp op, Operands &in) {
   return Dims{left && right ? Dim(std::max(std::ssize(*left), std::ssize(*right))) : Dim()};
 }
 
-static Inferred reshape(ReshapeOp op, Operands &in) {
-  std::optional<Dims> sizes = in.elements(op.getShape());
+static Inferred reshape(TableOp op, Operands &in) {
+  std::optional<Dims> sizes = in.elements(op.getOperand(1));
   if (!sizes)
     return {};
-  Dim count = in[op.getTensor()].shape ? product(in.shape(op.getTensor())) : Dim();
+  Dim count = in[op.getOperand(0)].shape ? product(in.shape(op.getOperand(0))) : Dim();
+  if (count.isStatic() && count != 0 &&
+      llvm::count_if(*sizes, [](Dim size) { return !size.isStatic() || size == -1; }) == 1)
+    for (Dim &size : *sizes) // a number says more than a symbol
+      size = size.isStatic() ? size : Dim();
   Dims others;
   llvm::copy_if(*sizes, std::back_inserter(others),
                 [](Dim size) { return size.isKnown() && size != -1; });
@@ -157,7 +162,7 @@ static Inferred random(TableOp op, Operands &in) { return spelledBy(op.getOperan
 void addShapeRules(Rules &rules) {
   rules.anyRank.add<SizeOp, RankOp, ToBoolOp, L2LossOp, LookupTableSizeV2Op>(scalar);
   rules.anyRank.add<ShapeOp, ShapeNOp>(shapeOfEach);
-  rules.anyRank.add(reshape);
+  rules.anyRank.add<ReshapeOp, tfl::ReshapeOp>(reshape);
   rules.anyRank.add(ensureShape);
   rules.anyRank.add(readVariable);
   rules.anyRank.add(lookup);

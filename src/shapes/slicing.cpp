@@ -1,3 +1,4 @@
+#include "dialects/tfl/ops.h"
 #include "shapes/rules.h"
 #include "shapes/slice_plan.h"
 
@@ -56,9 +57,9 @@ static Inferred splitV(SplitVOp op, Operands &in) {
   return shapes;
 }
 
-static Inferred unpack(UnpackOp op, Operands &in) {
-  Dims shape = in.shape(op.getValue());
-  Dim *dim = shape.begin() + SKERRY_TRY(checkAxis(op.getAxis(), std::ssize(shape)));
+static Inferred unpack(TableOp op, Operands &in) {
+  Dims shape = in.shape(op.getOperand(0));
+  Dim *dim = shape.begin() + SKERRY_TRY(checkAxis(op.get<int64_t>("axis"), std::ssize(shape)));
   if (dim->contradicts(op->getNumResults()))
     return fail("it has {0} results", op->getNumResults());
   shape.erase(dim);
@@ -122,7 +123,7 @@ void addSlicingRules(Rules &rules) {
   rules.add(slice);
   rules.add(split);
   rules.add(splitV);
-  rules.add(unpack);
+  rules.add<UnpackOp, tfl::UnpackOp>(unpack);
   rules.add(gather);
   rules.add(gatherNd);
   rules.add(reverse);

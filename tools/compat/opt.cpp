@@ -1,4 +1,5 @@
 #include "compat/analysis_fixtures.h"
+#include "compat/model_fixtures.h"
 #include "compat/simplify_fixtures.h"
 #include "compat/tools.h"
 #include "passes/graph/passes.h"
@@ -22,6 +23,7 @@ int runOpt(int argc, char **argv) {
                   tensor::TensorDialect>();
   registerPasses();
   registerAnalysisFixtures();
+  registerModelFixtures();
   registerSimplifyFixtures();
   auto [inputPath, outputPath] =
       registerAndParseCLIOptions(argc, argv, "TensorFlow's and TFLite's passes\n", registry);

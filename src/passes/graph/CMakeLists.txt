@@ -1,1 +1,1 @@
-skerry_passes(graph skerry_control_passes)
+skerry_passes(graph skerry_control_passes MLIRMLProgramDialect MLIRParser MLIRTensorDialect)

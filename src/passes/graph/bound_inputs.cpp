@@ -1,5 +1,8 @@
 #include "passes/graph/bound_inputs.h"
 
+#include "dialects/tf/variables.h"
+#include "passes/graph/signatures.h"
+
 namespace skerry::graph {
 
 using namespace tf_saved_model;
@@ -20,15 +23,30 @@ void BoundInputs::eraseUnused(function_ref<bool(GlobalTensorOp)> mayErase) {
   for (auto function : module.getOps<FuncOp>()) {
     if (function.isExternal())
       continue;
-    function.setType(FunctionType::get(module.getContext(), function.front().getArgumentTypes(),
-                                       function.getResultTypes()));
+    updateSignature(function);
     llvm::BitVector unused(function.getNumArguments());
     for (BlockArgument argument : function.getArguments())
       unused[argument.getArgNumber()] =
           argument.use_empty() && function.getArgAttr(argument.getArgNumber(), kBoundInput);
     if (unused.any())
-      (void)function.eraseArguments(unused); // cannot fail on a `func.func`
+      (void)eraseArguments(function, unused); // reports a malformed function, and leaves it
   }
+}
+
+llvm::StringMap<SmallVector<Value, 1>> findNamedHandles(ModuleOp module) {
+  llvm::StringMap<SmallVector<Value, 1>> handles;
+  module.walk([&](tf::VarHandleOp handle) {
+    handles[tf::getVariableSymbol(handle)].push_back(handle.getResult());
+  });
+  return handles;
+}
+
+Value createNamedHandle(OpBuilder &builder, GlobalTensorOp global) {
+  Type type = makeResourceType(cast<TensorType>(global.getType()));
+  return tf::create<tf::VarHandleOp>(
+             builder, global.getLoc(), type, {},
+             {{"container", builder.getStringAttr("")}, {"shared_name", global.getSymNameAttr()}})
+      .getResult();
 }
 
 } // namespace skerry::graph

@@ -4,14 +4,18 @@
 
 namespace skerry::graph {
 
-/// The function arguments that each global tensor of a module is bound to.
+/// On an argument or result that stands for a variable: the variable's name.
+constexpr llvm::StringLiteral kResourceName = "tf.resource_name";
+
+/// The `shared_name` with which a handle op asks TensorFlow for a new resource at each run.
+constexpr llvm::StringLiteral kAnonymousName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+
+/// The function arguments that each global tensor and asset of a module is bound to.
 class BoundInputs {
 public:
   explicit BoundInputs(ModuleOp module);
 
-  ArrayRef<BlockArgument> argumentsOf(tf_saved_model::GlobalTensorOp global) {
-    return arguments[global];
-  }
+  ArrayRef<Value> argumentsOf(Operation *globalOrAsset) { return arguments[globalOrAsset]; }
 
   /// Removes the bound arguments that are unused, and then those global tensors that no argument is
   /// bound to and for which `mayErase` holds. Ends the use of this object.
@@ -19,7 +23,13 @@ public:
 
 private:
   ModuleOp module;
-  DenseMap<Operation *, SmallVector<BlockArgument, 1>> arguments;
+  DenseMap<Operation *, SmallVector<Value, 1>> arguments;
 };
+
+/// The results of the module's `VarHandleOp`s, by the name of their global tensor.
+llvm::StringMap<SmallVector<Value, 1>> findNamedHandles(ModuleOp module);
+
+/// A handle that reaches `global` by its name.
+Value createNamedHandle(OpBuilder &builder, tf_saved_model::GlobalTensorOp global);
 
 } // namespace skerry::graph

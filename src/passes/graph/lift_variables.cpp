@@ -1,6 +1,8 @@
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
+#include "passes/graph/bound_inputs.h"
 #include "passes/graph/passes.h"
+#include "passes/graph/signatures.h"
 
 namespace skerry::graph {
 
@@ -11,7 +13,21 @@ namespace {
 
 using namespace tf_saved_model;
 
+/// Binds the arguments that name a variable to its global tensor.
+void bindNamedArguments(FuncOp function, const SymbolTable &symbols) {
+  for (BlockArgument argument : function.getArguments()) {
+    unsigned index = argument.getArgNumber();
+    auto name = function.getArgAttrOfType<StringAttr>(index, kResourceName);
+    if (auto global = name ? symbols.lookup<GlobalTensorOp>(name) : nullptr) {
+      argument.setType(makeResourceType(cast<TensorType>(global.getType())));
+      function.removeArgAttr(index, kResourceName);
+      function.setArgAttr(index, kBoundInput, FlatSymbolRefAttr::get(name));
+    }
+  }
+}
+
 void lift(FuncOp function, const SymbolTable &symbols) {
+  bindNamedArguments(function, symbols);
   DenseMap<Operation *, Value> argumentOf;
   SmallVector<DictionaryAttr> argumentAttrs;
   function.getAllArgAttrs(argumentAttrs);
@@ -34,8 +50,7 @@ void lift(FuncOp function, const SymbolTable &symbols) {
     handle.erase();
   });
   // Once for all arguments: one at a time would take quadratic time.
-  function.setType(
-      builder.getFunctionType(function.front().getArgumentTypes(), function.getResultTypes()));
+  updateSignature(function);
   function.setAllArgAttrs(argumentAttrs);
 }
 

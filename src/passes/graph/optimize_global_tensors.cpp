@@ -2,6 +2,7 @@
 #include "dialects/tf/variables.h"
 #include "passes/graph/bound_inputs.h"
 #include "passes/graph/passes.h"
+#include "passes/graph/signatures.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -15,11 +16,11 @@ namespace {
 using namespace tf_saved_model;
 
 /// Also gives the tensor the static type that an immutable one needs.
-void makeImmutable(GlobalTensorOp global, ArrayRef<BlockArgument> arguments) {
+void makeImmutable(GlobalTensorOp global, ArrayRef<Value> arguments) {
   auto type = cast<TensorType>(global.getValueAttr().getType());
   global.setIsMutable(false);
   global.setType(type);
-  for (BlockArgument argument : arguments)
+  for (Value argument : arguments)
     argument.setType(makeResourceType(type));
 }
 
@@ -33,15 +34,16 @@ struct OptimizeGlobalTensors : impl::OptimizeGlobalTensorsBase<OptimizeGlobalTen
       if (tf::isVariable(op))
         named.insert(tf::getVariableSymbol(op));
     });
-    auto mayWrite = [](Value handle) { return ResourceUses(handle).mayWrite; };
+    HandleFlow flow(getOperation());
     BoundInputs bound(getOperation());
     for (auto global : getOperation().getOps<GlobalTensorOp>())
       if (global.getValueAttr() && !isExported(global) && !named.contains(global.getSymName()) &&
-          llvm::none_of(bound.argumentsOf(global), mayWrite))
+          ResourceUses(bound.argumentsOf(global), flow).writes.empty())
         makeImmutable(global, bound.argumentsOf(global));
     bound.eraseUnused([&](GlobalTensorOp global) {
       return !isExported(global) && !named.contains(global.getSymName());
     });
+    updateSignatures(getOperation());
   }
 };
 

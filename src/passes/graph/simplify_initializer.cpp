@@ -10,8 +10,11 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
+#include <llvm/Support/Path.h>
+
 namespace skerry::graph {
 
+#define GEN_PASS_DEF_IMPORTVOCABULARIES
 #define GEN_PASS_DEF_SIMPLIFYINITIALIZER
 #include "passes/graph/passes.h.inc"
 
@@ -76,29 +79,39 @@ Expected<std::string> findAsset(Value filename, StringRef folder) {
   return (folder + "/" + path).str();
 }
 
-Error importTextFile(InitializeTableFromTextFileV2Op op, HashTableV2Op table, StringRef folder) {
-  std::string path = SKERRY_TRY(findAsset(op.getFilename(), folder));
+/// The file's name must be a constant. The table's contents become constants of the same dialect.
+Error importTextFile(InitializeTableFromTextFileV2Op op, HashTableV2Op table,
+                     const std::string &path) {
+  Dialect *dialect = op.getFilename().getDefiningOp()->getDialect();
   InputFile file = SKERRY_TRY(openInput(path));
   std::vector<std::string> lines =
       SKERRY_TRY(at(path, formats::readLines(file->getBuffer(), op.getVocabSize())));
-  OpBuilder builder(op);
+  OpBuilder builder(table);
   SmallVector<Value> operands = {op.getTableHandle()};
   for (auto [index, type] : {std::pair(op.getKeyIndex(), table.getKeyDtype()),
                              std::pair(op.getValueIndex(), table.getValueDtype())}) {
     formats::VocabularyColumn column{index, toDType(type).value_or(DType::Variant),
                                      op.getDelimiter(), op.getOffset()};
     Tensor values = SKERRY_TRY(at(path, formats::readColumn(lines, column)));
-    operands.push_back(createConstant(builder, op.getLoc(), toAttribute(op.getContext(), values)));
+    ElementsAttr contents = toAttribute(op.getContext(), values);
+    operands.push_back(
+        dialect->materializeConstant(builder, contents, contents.getType(), op.getLoc())
+            ->getResult(0));
   }
+  builder.setInsertionPoint(op);
   create<LookupTableImportV2Op>(builder, op.getLoc(), {}, operands);
   op.erase();
   return Error::success();
 }
 
+Error importAsset(InitializeTableFromTextFileV2Op op, HashTableV2Op table, StringRef folder) {
+  return importTextFile(op, table, SKERRY_TRY(findAsset(op.getFilename(), folder)));
+}
+
 LogicalResult importTextFiles(FuncOp initializer, StringRef folder) {
   for (auto op : llvm::make_early_inc_range(initializer.getOps<InitializeTableFromTextFileV2Op>()))
     if (auto table = op.getTableHandle().getDefiningOp<HashTableV2Op>())
-      if (Error error = importTextFile(op, table, folder))
+      if (Error error = importAsset(op, table, folder))
         return report(op, std::move(error));
   return success();
 }
@@ -114,6 +127,31 @@ void eraseInitializer(FuncOp initializer) {
   }
   initializer.erase();
 }
+
+struct ImportVocabularies : impl::ImportVocabulariesBase<ImportVocabularies> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    using formats::VocabularyColumn;
+    getOperation().walk([&](InitializeTableFromTextFileV2Op op) {
+      auto table = op.getTableHandle().getDefiningOp<HashTableV2Op>();
+      std::optional<Tensor> name = findConstant(op.getFilename());
+      if (!table || !name || name->count() != 1 ||
+          op.getKeyIndex() != VocabularyColumn::kWholeLine ||
+          op.getValueIndex() != VocabularyColumn::kLineNumber)
+        return;
+      StringRef path = name->values<StringRef>().front();
+      if (Error error =
+              importTextFile(op, table,
+                             folder.empty() ? path.str()
+                                            : formatted("{0}/assets/{1}", folder.getValue(),
+                                                        llvm::sys::path::filename(path)))) {
+        (void)report(op, std::move(error));
+        signalPassFailure();
+      }
+    });
+  }
+};
 
 struct SimplifyInitializer : impl::SimplifyInitializerBase<SimplifyInitializer> {
   using Base::Base;

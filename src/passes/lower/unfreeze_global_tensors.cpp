@@ -14,14 +14,6 @@ namespace {
 
 using namespace tf_saved_model;
 
-Value createHandle(OpBuilder &builder, GlobalTensorOp global) {
-  Type type = makeResourceType(cast<TensorType>(global.getType()));
-  return tf::create<tf::VarHandleOp>(
-             builder, global.getLoc(), type, {},
-             {{"container", builder.getStringAttr("")}, {"shared_name", global.getSymNameAttr()}})
-      .getResult();
-}
-
 FuncOp getOrCreateInitializer(ModuleOp module) {
   for (auto function : module.getOps<FuncOp>())
     if (isInitializer(function))
@@ -81,12 +73,12 @@ struct UnfreezeMutableGlobalTensors
         if (global.getValueAttr())
           tf::create<tf::AssignVariableOp>(
               restore, global.getLoc(), {},
-              {createHandle(restore, global),
+              {graph::createNamedHandle(restore, global),
                tf::createConstant(restore, global.getLoc(), global.getValueAttr())},
               {{"validate_shape", restore.getBoolAttr(false)}});
-        for (BlockArgument argument : bound.argumentsOf(global)) {
-          OpBuilder builder = OpBuilder::atBlockBegin(argument.getOwner());
-          argument.replaceAllUsesWith(createHandle(builder, global));
+        for (Value argument : bound.argumentsOf(global)) {
+          OpBuilder builder = OpBuilder::atBlockBegin(argument.getParentBlock());
+          argument.replaceAllUsesWith(graph::createNamedHandle(builder, global));
         }
       }
       bound.eraseUnused([](GlobalTensorOp) { return true; });

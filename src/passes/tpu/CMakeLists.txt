@@ -1,1 +1,1 @@
-skerry_passes(tpu skerry_rewrite)
+skerry_passes(tpu skerry_graph_passes)

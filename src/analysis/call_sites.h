@@ -1,0 +1,44 @@
+#pragma once
+
+#include "dialects/ir.h"
+
+#include <mlir/IR/SymbolTable.h>
+
+namespace skerry {
+
+/// One function that an op runs: a call's callee, a branch, or a loop's condition or body.
+struct CallSite {
+  Operation *op;
+  FuncOp function;
+  unsigned firstArgument; // the position among the op's operands
+  bool givesResults;      // false for a loop's condition
+
+  /// The operands that become the function's arguments.
+  OperandRange arguments() const {
+    return op->getOperands().slice(firstArgument, FuncOp(function).getNumArguments());
+  }
+};
+
+/// The functions that `op` runs; none unless all have a body and fit the op.
+SmallVector<CallSite, 2> findCallSites(Operation *op, SymbolTableCollection &symbols);
+
+/// Calls `visit` with each function that an attribute of `op` names, whatever `op` does with it.
+void forEachNamedFunction(Operation *op, SymbolTableCollection &symbols,
+                          function_ref<void(FuncOp)> visit);
+
+/// Who runs each function of a module.
+class Callers {
+public:
+  explicit Callers(ModuleOp module);
+
+  ArrayRef<CallSite> of(FuncOp function) const;
+
+  /// Whether no op other than those of `of` names `function`.
+  bool areAllKnown(FuncOp function) const { return !namedOtherwise.contains(function); }
+
+private:
+  DenseMap<Operation *, SmallVector<CallSite, 1>> sites;
+  DenseSet<Operation *> namedOtherwise;
+};
+
+} // namespace skerry

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "dialects/ir.h"
+
+namespace skerry::graph {
+
+/// The resource that `result` always is, if its op only passes one on; else null.
+Value findForwardedResource(OpResult result);
+
+/// Makes the ops in `scope` use resources directly, not as copies, calls, branches and loops pass
+/// them on. Erases the copies.
+void forwardResources(Operation *scope);
+
+} // namespace skerry::graph

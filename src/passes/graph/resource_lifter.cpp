@@ -1,0 +1,204 @@
+#include "passes/graph/resource_lifter.h"
+
+#include "analysis/handle_flow.h"
+#include "dialects/tf/control_flow.h"
+#include "dialects/tf/runtime_ops.h"
+#include "dialects/tf/variables.h"
+#include "dialects/tf_type/constants.h"
+#include "passes/graph/bound_inputs.h"
+#include "passes/graph/forwarding.h"
+#include "passes/graph/refinement.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace skerry::graph {
+
+using namespace tf;
+
+static bool isInside(Value value, Operation *op) {
+  return op->isAncestor(value.getParentBlock()->getParentOp());
+}
+
+/// Whether `op` makes a variable that nothing else can name.
+static bool isLocalVariable(Operation *op) {
+  auto handle = dyn_cast<VarHandleOp>(op);
+  return isa<MlirLocalVarOp>(op) || (handle && handle.getSharedName() == kAnonymousName);
+}
+
+static void eraseLocalVariables(Block &block) {
+  for (auto destroy : llvm::make_early_inc_range(block.getOps<DestroyResourceOp>()))
+    if (Operation *source = destroy.getResource().getDefiningOp();
+        source && isLocalVariable(source))
+      destroy.erase();
+
+  DenseMap<Value, Value> values;
+  for (auto &[handle, access] : findAccesses(block))
+    if (Operation *source = handle.getDefiningOp();
+        source && isLocalVariable(source) && source->getBlock() == &block && access.isPlain() &&
+        !access.isRead && !llvm::is_contained(block.back().getOperands(), handle))
+      values[handle] = nullptr;
+  threadValues(block, values);
+  for (Operation &op : llvm::make_early_inc_range(block))
+    if (isLocalVariable(&op) && op.use_empty())
+      op.erase();
+}
+
+/// Makes the ops in `cluster` use one handle for each variable that a handle outside it names.
+static void mergeHandles(Operation *cluster) {
+  llvm::StringMap<Value> outer;
+  SmallVector<std::pair<OpOperand *, std::string>> uses;
+  cluster->walk([&](Operation *op) {
+    for (OpOperand &use : op->getOpOperands()) {
+      auto handle = use.get().getDefiningOp<VarHandleOp>();
+      if (!handle || isLocalVariable(handle) || handle.getSharedName().empty())
+        continue;
+      uses.emplace_back(&use, getVariableSymbol(handle));
+      if (!cluster->isAncestor(handle))
+        outer.try_emplace(uses.back().second, use.get());
+    }
+  });
+  for (auto &[use, name] : uses)
+    if (Value handle = outer.lookup(name))
+      use->set(handle);
+}
+
+/// Removes the positions at which a branch or a loop passes on resources, which are unused by now.
+static FailureOr<Operation *> dropResourceResults(Operation *op) {
+  llvm::BitVector resources(op->getNumResults());
+  for (OpResult result : op->getResults()) {
+    if (!isResource(result))
+      continue;
+    if (!result.use_empty() || (isLoop(op) && !findForwardedResource(result)))
+      return op->emitError(formatted("result {0} may be one of several resources\n"
+                                     "Pass on the same variable on every path.",
+                                     result.getResultNumber()));
+    resources.set(result.getResultNumber());
+  }
+  if (resources.none())
+    return op;
+  Operation *next = op->getNextNode();
+  eraseResults(op, resources);
+  return next->getPrevNode();
+}
+
+/// What the regions of `op` do with the variables that can be lifted out of it.
+static FailureOr<VariableUses> findLiftable(Operation *op) {
+  VariableUses all;
+  DenseMap<Value, unsigned> writers;
+  for (Region &region : op->getRegions()) {
+    for (auto &[handle, access] : findAccesses(region.front())) {
+      if (isInside(handle, op))
+        continue;
+      if (access.isWritten && isLoop(op) && &region == &conditionOf(op))
+        return op->emitError(
+            "the loop's condition writes a variable\nMove the write into its body.");
+      all[handle].add(access);
+      writers[handle] += access.isWritten;
+    }
+  }
+  all.remove_if([](auto &entry) { return !entry.second.isPlain(); });
+  for (auto &[handle, access] : all) // a path that does not write gives the old value
+    access.isRead |= writers[handle] != op->getNumRegions();
+  return all;
+}
+
+static LogicalResult hoistAccesses(Operation *op) {
+  FailureOr<VariableUses> accesses = findLiftable(op);
+  if (failed(accesses) || accesses->empty())
+    return accesses;
+
+  OpBuilder builder(op);
+  DenseMap<Value, Value> before;
+  SmallVector<Value> written, initial;
+  SmallVector<Type> types;
+  for (auto &[handle, access] : *accesses) {
+    before[handle] =
+        access.isRead ? createRead(builder, op->getLoc(), handle, access.type) : nullptr;
+    if (access.isWritten) {
+      written.push_back(handle);
+      initial.push_back(before[handle]);
+      types.push_back(access.type);
+    }
+  }
+  if (isLoop(op)) {
+    Operation *verdict = yieldOf(conditionOf(op));
+    verdict->eraseOperands(1, verdict->getNumOperands() - 1);
+  }
+  op = appendResults(op, types, isLoop(op) ? ValueRange(initial) : ValueRange());
+  ResultRange results = op->getResults().take_back(written.size());
+
+  for (Region &region : op->getRegions()) {
+    DenseMap<Value, Value> values = before;
+    if (isLoop(op))
+      for (auto [handle, argument] :
+           llvm::zip(written, region.getArguments().take_back(written.size())))
+        values[handle] = argument;
+    threadValues(region.front(), values);
+    if (isLoop(op) && &region == &conditionOf(op))
+      continue;
+    for (auto [handle, result] : llvm::zip(written, results)) {
+      yieldOf(region)->insertOperands(yieldOf(region)->getNumOperands(), values[handle]);
+      if (!isControlFlow(op))
+        result.setType(values[handle].getType());
+    }
+  }
+  builder.setInsertionPointAfter(op);
+  for (auto [handle, result] : llvm::zip(written, results))
+    createWrite(builder, op->getLoc(), handle, result);
+  return success();
+}
+
+/// Erases `op` if a compiler has no use for it.
+static bool eraseIfRedundant(Operation *op) {
+  OpBuilder builder(op);
+  if (isa<VarIsInitializedOp>(op))
+    op->getResult(0).replaceAllUsesWith(
+        createConstant(builder, op->getLoc(), toAttribute(op->getContext(), Tensor::scalar(true))));
+  else if (isa<IdentityOp, IdentityNOp>(op) &&
+           llvm::equal(op->getOperandTypes(), op->getResultTypes()))
+    op->replaceAllUsesWith(op->getOperands());
+  else
+    return false;
+  op->erase();
+  return true;
+}
+
+ResourceLifter::ResourceLifter(ModuleOp module) { countReferences(module, 1); }
+
+LogicalResult ResourceLifter::liftBlock(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (isCompiled && eraseIfRedundant(&op))
+      continue;
+    if (failed(isControlFlow(&op) ? liftRegions(&op) : liftCall(&op, findCallSites(&op, symbols))))
+      return failure();
+  }
+  eraseLocalVariables(block);
+  return success();
+}
+
+LogicalResult ResourceLifter::liftRegions(Operation *op) {
+  FailureOr<Operation *> plain = dropResourceResults(op);
+  if (failed(plain))
+    return failure();
+  for (Region &region : (*plain)->getRegions())
+    if (failed(liftBlock(region.front())))
+      return failure();
+  return hoistAccesses(*plain);
+}
+
+LogicalResult ResourceLifter::liftWithin(FuncOp function) {
+  if (!function.getBody().hasOneBlock() || !isa<func::ReturnOp>(function.front().back()))
+    return function.emitError("the function must have one block, which ends in a return");
+  forwardResources(function);
+  return liftBlock(function.front());
+}
+
+LogicalResult ResourceLifter::liftOutOf(Operation *cluster) {
+  llvm::SaveAndRestore compiled(isCompiled, true);
+  forwardResources(cluster);
+  mergeHandles(cluster);
+  return failure(failed(liftBlock(cluster->getRegion(0).front())) ||
+                 failed(hoistAccesses(cluster)));
+}
+
+} // namespace skerry::graph

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "analysis/call_sites.h"
+#include "passes/graph/accesses.h"
+
+namespace skerry::graph {
+
+/// Moves the reads and writes of variables outwards, so that calls, branches, loops and clusters
+/// take and give values instead of handles. A variable that any other op uses stays as it is.
+class ResourceLifter {
+public:
+  explicit ResourceLifter(ModuleOp module);
+
+  /// Leaves the reads and writes in the block of `function`.
+  LogicalResult liftWithin(FuncOp function);
+
+  /// Leaves the reads in front of `cluster`, and the writes behind it. A cluster is compiled, so
+  /// its variables count as initialized, and its copies of values go.
+  LogicalResult liftOutOf(Operation *cluster);
+
+private:
+  /// The functions of one op, after they were changed to take and give values.
+  struct Lifted {
+    SmallVector<FuncOp, 2> functions;
+    SmallVector<VariableUse> arguments; // opaque for those that stay as they were
+  };
+
+  LogicalResult liftBlock(Block &block);
+  LogicalResult liftRegions(Operation *op);
+
+  // These are in lift_calls.cpp.
+  LogicalResult liftCall(Operation *op, ArrayRef<CallSite> sites);
+  FailureOr<Lifted> liftFunctions(Operation *op, ArrayRef<CallSite> sites);
+  FuncOp claim(Operation *op, FuncOp function, unsigned ownReferences);
+  void countReferences(Operation *scope, int change);
+
+  SymbolTableCollection symbols;
+  DenseMap<Operation *, int> references; // how often each function is named
+  DenseMap<Operation *, Lifted> liftedCallees;
+  DenseSet<Operation *> active, visited;
+  bool isCompiled = false;
+};
+
+} // namespace skerry::graph

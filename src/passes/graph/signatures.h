@@ -1,0 +1,38 @@
+// Changes to what functions and ops take and give.
+#pragma once
+
+#include "dialects/ir.h"
+
+#include <llvm/ADT/BitVector.h>
+
+namespace skerry::graph {
+
+/// Also keeps `operandSegmentSizes` right.
+void eraseOperands(Operation *op, const llvm::BitVector &positions);
+
+/// Replaces `op` by a copy that lacks the unused results at `positions`, and has its regions.
+Operation *withoutResults(Operation *op, const llvm::BitVector &positions);
+
+/// Also keeps `tf._input_shapes` right, and fails if that was wrong to begin with.
+LogicalResult eraseArguments(FuncOp function, const llvm::BitVector &positions);
+
+/// Removes `values` from the functions, calls, branches, loops and copies that pass them on. They
+/// must have no other uses, and no other value may be passed to one of them.
+LogicalResult eraseCarried(ArrayRef<Value> values);
+
+/// Gives `function` the types of its arguments and of what it returns.
+void updateSignature(FuncOp function);
+
+/// The same for all functions. A `func.call` must match its callee exactly, and is made to.
+void updateSignatures(ModuleOp module);
+
+/// `value`, or a `tf.Cast` of it if it has another type.
+Value castTo(Type type, Value value, OpBuilder &builder);
+
+/// Adds a private copy of `function` at the end of the module, with `suffix` after its name.
+FuncOp copyFunction(FuncOp function, StringRef suffix, SymbolTable &symbols);
+
+/// Makes `op` name `replacement` wherever it names `function`.
+void redirect(Operation *op, FuncOp function, FuncOp replacement);
+
+} // namespace skerry::graph

@@ -1,0 +1,67 @@
+// Passes that remove attributes.
+#include "dialects/ir.h"
+#include "passes/graph/passes.h"
+
+namespace skerry::graph {
+
+#define GEN_PASS_DEF_STRIPNOINLINE
+#define GEN_PASS_DEF_STRIPSAVEDMODELMETADATA
+#define GEN_PASS_DEF_STRIPTFATTRIBUTES
+#include "passes/graph/passes.h.inc"
+
+namespace {
+
+/// Removes the `unwanted` attributes that ops have beyond their own, also from functions' ports.
+void strip(ModuleOp module, function_ref<bool(NamedAttribute)> unwanted) {
+  auto filter = [&](DictionaryAttr attrs) {
+    SmallVector<NamedAttribute> kept(attrs.getValue());
+    llvm::erase_if(kept, unwanted);
+    return DictionaryAttr::get(module.getContext(), kept);
+  };
+  module->walk(
+      [&](Operation *op) { op->setDiscardableAttrs(filter(op->getDiscardableAttrDictionary())); });
+  module.walk([&](FuncOp function) {
+    SmallVector<DictionaryAttr> arguments, results;
+    function.getAllArgAttrs(arguments);
+    function.getAllResultAttrs(results);
+    function.setAllArgAttrs(llvm::map_to_vector(arguments, filter));
+    function.setAllResultAttrs(llvm::map_to_vector(results, filter));
+  });
+}
+
+struct StripNoinline : impl::StripNoinlineBase<StripNoinline> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<FuncOp>())
+      function->removeAttr("tf._noinline");
+  }
+};
+
+struct StripSavedModelMetadata : impl::StripSavedModelMetadataBase<StripSavedModelMetadata> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    strip(getOperation(), [](NamedAttribute attr) {
+      return attr.getName().strref().starts_with("tf_saved_model.");
+    });
+  }
+};
+
+bool isOfTensorFlow(NamedAttribute attr) {
+  auto stopAtTf = [](Attribute part) -> WalkResult {
+    return failure(part.getDialect().getNamespace() == "tf_type");
+  };
+  return attr.getName().strref().starts_with("tf.") ||
+         attr.getValue().walk(stopAtTf).wasInterrupted();
+}
+
+struct StripTfAttributes : impl::StripTfAttributesBase<StripTfAttributes> {
+  using Base::Base;
+
+  void runOnOperation() override { strip(getOperation(), isOfTensorFlow); }
+};
+
+} // namespace
+
+} // namespace skerry::graph

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace skerry::tools {
+
+/// Registers the flags under which TensorFlow's tests run passes on a model with made-up variables
+/// and files.
+void registerModelFixtures();
+
+} // namespace skerry::tools
