@@ -70,4 +70,19 @@ SmallVector<FuncOp> findCallees(Operation *op, SymbolTableCollection &symbols) {
   return callees;
 }
 
+llvm::SetVector<FuncOp> findReachedFunctions(ArrayRef<Operation *> roots,
+                                             SymbolTableCollection &symbols) {
+  llvm::SetVector<FuncOp> reached;
+  auto addNamed = [&](Operation *op) {
+    for (FuncOp function : findCallees(op, symbols))
+      if (function)
+        reached.insert(function);
+  };
+  for (Operation *root : roots)
+    root->walk(addNamed);
+  for (size_t index = 0; index < reached.size(); ++index)
+    reached[index]->walk(addNamed);
+  return reached;
+}
+
 } // namespace skerry

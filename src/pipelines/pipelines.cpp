@@ -16,6 +16,7 @@
 #include "passes/simplify/canonicalize.h"
 #include "passes/simplify/passes.h"
 #include "passes/tpu/passes.h"
+#include "pipelines/executor.h"
 #include "pipelines/simplification.h"
 #include "shapes/verifiers.h"
 
@@ -93,6 +94,7 @@ void registerPasses() {
   registerLoopInvariantCodeMotionPass();
   registerSymbolDCEPass();
   registerSimplificationPipelines();
+  registerExecutorPipelines();
   PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`",
                              [](OpPassManager &passes) { addPreparePasses(passes, ""); });
   PassPipelineRegistration<>("skerry-lower", "The second stage of `convert`", addLowerPasses);

@@ -21,9 +21,12 @@ GraphOp getSoleGraph(FuncOp function) {
 
 LogicalResult verifyOneOpPerIsland(FuncOp function) {
   GraphOp graph = getSoleGraph(function);
-  if (!graph)
-    return function.emitError("the function is not a single tf_executor.graph\nRun "
-                              "-tf-functional-to-executor-conversion first.");
+  if (!graph) {
+    Operation *first = function.isExternal() ? nullptr : &function.front().front();
+    return (first && !isa<GraphOp>(first) ? first : function.getOperation())
+        ->emitError("the function is not a single tf_executor.graph\nRun "
+                    "-tf-functional-to-executor-conversion first.");
+  }
   for (IslandOp island : graph.getOps<IslandOp>())
     if (!getWrappedOp(island))
       return island.emitError(

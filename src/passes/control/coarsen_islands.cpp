@@ -38,7 +38,7 @@ void gatherFetches(GraphOp graph) {
     use->set(output);
   fetch->eraseOperands(isReplaced);
   if (!controls.empty())
-    addControlInputs(fetch, island.getControl());
+    fetch->insertOperands(fetch->getNumOperands(), island.getControl());
 }
 
 /// An island can move up to the last node that it needs, and down to the first that needs it. If

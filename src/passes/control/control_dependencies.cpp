@@ -41,7 +41,8 @@ LogicalResult updateControls(GraphOp graph, const SideEffects &effects) {
     llvm::append_range(operands, llvm::map_range(effects.predecessorsOf(&node), getControl));
     node.setOperands(operands);
     if (auto island = dyn_cast<IslandOp>(node))
-      getWrappedOp(island)->removeDiscardableAttr(kParallelIds);
+      for (Operation &op : *island.getBody())
+        op.removeDiscardableAttr(kParallelIds);
   }
   return success();
 }

@@ -103,3 +103,47 @@ def OrderByDialect : Pass<"tf-order-by-dialect", "ModuleOp"> {
 def GroupByDialect : Pass<"tf-group-by-dialect", "ModuleOp"> {
   let summary = "Move each run of ops of one dialect into a function";
 }
+
+def ReplicateToIslands : Pass<"tf-replicate-to-island", "FuncOp"> {
+  let summary = "Replace a replicate by islands for each replica";
+  let dependentDialects = ["tf::TfDialect"];
+  let options = [
+    Option<"keepsIslands", "legacy-graph-export", "bool", "true",
+           "Keep the ops of each branch in one island">];
+}
+
+def ParallelExecuteToIslands : Pass<"tf-parallel-execute-to-islands", "FuncOp"> {
+  let summary = "Replace a parallel_execute by islands for each region";
+  let dependentDialects = ["tf::TfDialect"];
+  let options = [
+    Option<"keepsIslands", "legacy-graph-export", "bool", "true",
+           "Keep the ops of each branch in one island">];
+}
+
+def LaunchToDeviceAttribute : Pass<"tf-launch-to-device-attribute", "FuncOp"> {
+  let summary = "Replace a launch by its ops, with its device on each";
+  let dependentDialects = ["tf::TfDialect"];
+  let options = [
+    Option<"keepsIslands", "legacy-graph-export", "bool", "true",
+           "Keep the ops of each branch in one island">];
+}
+
+def CoarsenTpuIslands : Pass<"tf-executor-tpu-v1-island-coarsening", "ModuleOp"> {
+  let summary = "Merge the islands of each TPU cluster of a TF1 graph";
+}
+
+def OutlineTpuIslands : Pass<"tf-executor-tpu-v1-island-outlining", "ModuleOp"> {
+  let summary = "Move the islands of TPU clusters into a nested module";
+  let dependentDialects = ["tf::TfDialect"];
+}
+
+def InlineTpuIslands : Pass<"tf-executor-tpu-v1-island-inlining", "ModuleOp"> {
+  let summary = "Move outlined TPU clusters back into their islands";
+}
+
+def ControlToDataOutputs : Pass<"tf-executor-convert-control-to-data-outputs", "ModuleOp"> {
+  let summary = "Let iterations of a loop overlap, ordered only by the resources that they share";
+  let options = [
+    Option<"splitsByDevice", "composite-tpuexecute-side-effects", "bool", "false",
+           "Order ops that have a device and use only composite variables by that device alone">];
+}
