@@ -1,6 +1,7 @@
 #include "api/convert.h"
 
 #include "api/compile.h"
+#include "api/graph_output.h"
 #include "api/model_file.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/types.h"
@@ -8,9 +9,20 @@
 #include "export/export.h"
 #include "formats/tflite/writer.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 #include <future>
 
 namespace skerry {
+
+std::optional<OutputFormat> findOutputFormat(StringRef name) {
+  return llvm::StringSwitch<std::optional<OutputFormat>>(name)
+      .CaseLower("tflite", OutputFormat::Tflite)
+      .CaseLower("mlir", OutputFormat::Mlir)
+      .CaseLower("graphdef", OutputFormat::GraphDef)
+      .CaseLower("saved_model", OutputFormat::SavedModel)
+      .Default(std::nullopt);
+}
 
 static Expected<OutputFormat> chooseFormat(const ConvertOptions &options) {
   if (options.format)
@@ -19,8 +31,12 @@ static Expected<OutputFormat> chooseFormat(const ConvertOptions &options) {
     return OutputFormat::Tflite;
   if (StringRef(options.output).ends_with_insensitive(".mlir"))
     return OutputFormat::Mlir;
-  return fail("{0}: its name does not tell the format\nEnd it in .tflite or .mlir, or add --to.",
-              options.output);
+  if (StringRef(options.output).ends_with_insensitive(".pb") ||
+      StringRef(options.output).ends_with_insensitive(".pbtxt"))
+    return OutputFormat::GraphDef;
+  return fail(
+      "{0}: its name does not tell the format\nEnd it in .tflite, .pb or .mlir, or add --to.",
+      options.output);
 }
 
 static Error compile(const ImportedModel &model, const ConvertOptions &options,
@@ -59,14 +75,20 @@ static ConvertSummary summarize(ModuleOp module) {
 
 static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
                                                 const ConvertOptions &options, OutputFormat format,
-                                                OutputFile &file) {
+                                                OutputFile *file, OutputFolder *folder) {
   SKERRY_TRY(at(options.input, compile(model, options, format)));
   ConvertSummary summary = summarize(*model.module);
   summary.skippedSignatures = model.skippedSignatures;
-  if (format == OutputFormat::Mlir) {
-    SKERRY_TRY(exportMlir(*model.module, file));
+  if (format == OutputFormat::Mlir)
+    SKERRY_TRY(exportMlir(*model.module, *file));
+  if (format == OutputFormat::GraphDef)
+    SKERRY_TRY(
+        at(options.input,
+           writeGraphDef(model, StringRef(options.output).ends_with_insensitive(".pbtxt"), *file)));
+  if (format == OutputFormat::SavedModel)
+    SKERRY_TRY(at(options.input, writeSavedModel(model, *folder)));
+  if (format != OutputFormat::Tflite)
     return summary;
-  }
   formats::lite::Model lite = SKERRY_TRY(
       at(options.input, exportTflite(*model.module, {.allowsFlex = options.allowFlex,
                                                      .allowsCustom = options.allowCustom})));
@@ -77,7 +99,7 @@ static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
       if (!op.customCode.empty() && !llvm::is_contained(summary.foreignOps, op.customCode))
         summary.foreignOps.push_back(op.customCode);
   }
-  SKERRY_TRY(formats::lite::writeModel(lite, file));
+  SKERRY_TRY(formats::lite::writeModel(lite, *file));
   return summary;
 }
 
@@ -87,19 +109,26 @@ Expected<ConvertSummary> convert(const ConvertOptions &options) {
 
   std::unique_ptr<MLIRContext> context = createContext();
   ImportedModel model = SKERRY_TRY(importModel(*context, options.input, options.selection));
-  std::unique_ptr<OutputFile> file = SKERRY_TRY(OutputFile::create(options.output));
+  std::unique_ptr<OutputFile> file;
+  std::unique_ptr<OutputFolder> folder;
+  if (format == OutputFormat::SavedModel)
+    folder =
+        SKERRY_TRY(OutputFolder::create(options.output, {"saved_model.pb", "saved_model.pbtxt"}));
+  else
+    file = SKERRY_TRY(OutputFile::create(options.output));
 
   // The passes use one core, so the checksums cost no time on another.
   std::future<Error> checksums;
   if (model.checkpoint)
     checksums = std::async(std::launch::async, [&] { return model.checkpoint->verify(); });
-  Expected<ConvertSummary> summary = compileAndWrite(model, options, format, *file);
+  Expected<ConvertSummary> summary =
+      compileAndWrite(model, options, format, file.get(), folder.get());
   if (Error corrupt = checksums.valid() ? checksums.get() : Error::success()) {
     consumeError(summary.takeError()); // it may be no more than a symptom
     return corrupt;
   }
   if (summary)
-    summary->outputBytes = SKERRY_TRY(file->commit());
+    summary->outputBytes = SKERRY_TRY(file ? file->commit() : folder->commit());
   return summary;
 }
 

@@ -5,7 +5,10 @@
 
 namespace skerry {
 
-enum class OutputFormat : uint8_t { Tflite, Mlir };
+enum class OutputFormat : uint8_t { Tflite, Mlir, GraphDef, SavedModel };
+
+/// The format of this name, as in "saved_model".
+std::optional<OutputFormat> findOutputFormat(StringRef name);
 
 struct ConvertOptions {
   std::string input, output;

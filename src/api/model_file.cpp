@@ -37,9 +37,15 @@ Expected<ImportedModel> importModel(MLIRContext &context, StringRef input,
 }
 
 Error checkIsNotInput(StringRef output, StringRef input) {
-  bool isInput = fs::equivalent(output, input);
+  bool isInput = false;
+  // A folder that is replaced takes along all that is in it.
+  llvm::SmallString<128> real;
+  if (!fs::real_path(input, real))
+    for (StringRef around = real; !around.empty(); around = path::parent_path(around))
+      isInput |= fs::equivalent(output, around);
   if (std::optional<StringRef> folder = findSavedModelFolder(input); folder && fs::exists(output)) {
-    isInput |= fs::equivalent(output, *folder + "/saved_model.pb") ||
+    isInput |= fs::equivalent(output, *folder) ||
+               fs::equivalent(output, *folder + "/saved_model.pb") ||
                fs::equivalent(output, *folder + "/saved_model.pbtxt");
     for (StringRef part : {"/variables", "/assets"})
       isInput |= fs::equivalent(path::has_parent_path(output) ? path::parent_path(output) : ".",

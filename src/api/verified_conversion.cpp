@@ -28,9 +28,12 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
   ConvertOptions trial = options;
   StringRef extension = llvm::sys::path::extension(options.output);
   if (options.format)
-    extension = options.format == OutputFormat::Tflite ? ".tflite"
-                : options.format == OutputFormat::Mlir ? ".mlir"
-                                                       : extension;
+    extension =
+        options.format == OutputFormat::Tflite ? ".tflite"
+        : options.format == OutputFormat::Mlir ? ".mlir"
+        : options.format == OutputFormat::GraphDef && !extension.equals_insensitive(".pbtxt")
+            ? ".pb"
+            : extension;
   trial.output = (folder + "/output" + extension).str();
   VerifiedConversion done{
       SKERRY_TRY(convert(trial)),

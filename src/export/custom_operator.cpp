@@ -48,7 +48,9 @@ static formats::lite::Operator makeOperator(StringRef code,
 }
 
 static Expected<formats::lite::Operator> exportNode(Operation *op, bool isFlex) {
-  proto::NodeDef node = SKERRY_TRY(exportNodeDef(op));
+  proto::NodeDef node = SKERRY_TRY(exportNodeDef(op, /*style=*/nullptr));
+  for (unsigned input = 0; input < op->getNumOperands(); ++input)
+    node.add_input("");
   return makeOperator((isFlex ? "Flex" : "") + node.op(), [&](flexbuffers::Builder &options) {
     if (isFlex)
       options.Vector([&] {

@@ -1,81 +1,23 @@
 #include "export/node_def.h"
 
 #include "dialects/tf/ops.h"
-#include "dialects/tf/variables.h"
+#include "dialects/tf_executor/ops.h"
+#include "dialects/tf_type/compatibility.h"
 
 namespace skerry {
 
-using proto::AttrValue;
-
-static proto::DataType exportType(Type type) {
-  std::optional<DType> dtype = toDType(type);
-  return dtype ? static_cast<proto::DataType>(*dtype) : proto::DT_INVALID;
+static Attribute getShapeAttr(Type type) {
+  auto ranked = dyn_cast<RankedTensorType>(type);
+  return tf_type::ShapeAttr::get(type.getContext(),
+                                 ranked ? std::optional(Shape(ranked.getShape())) : std::nullopt);
 }
 
-static void exportShape(const std::optional<Shape> &shape, proto::TensorShapeProto &message) {
-  message.set_unknown_rank(!shape);
-  for (int64_t size : shape.value_or(Shape()))
-    message.add_dim()->set_size(size == kOpenDim ? -1 : size);
-}
-
-static void exportTensor(const Tensor &tensor, proto::TensorProto &message) {
-  message.set_dtype(static_cast<proto::DataType>(tensor.dtype()));
-  exportShape(Shape(tensor.shape()), *message.mutable_tensor_shape());
-  if (tensor.dtype() != DType::String)
-    return message.set_tensor_content(tensor.bytes().str());
-  for (StringRef text : tensor.values<StringRef>())
-    message.add_string_val(text.str());
-}
-
-/// Adds `attr` to `list`. Fails for what refers to a function, which a node cannot take along.
-static bool appendTo(AttrValue::ListValue &list, Attribute attr) {
-  if (auto flag = dyn_cast<BoolAttr>(attr))
-    list.add_b(flag.getValue());
-  else if (auto integer = dyn_cast<IntegerAttr>(attr))
-    list.add_i(integer.getValue().getSExtValue());
-  else if (auto real = dyn_cast<FloatAttr>(attr))
-    list.add_f(static_cast<float>(real.getValueAsDouble()));
-  else if (auto text = dyn_cast<StringAttr>(attr))
-    list.add_s(text.str());
-  else if (auto type = dyn_cast<TypeAttr>(attr))
-    list.add_type(exportType(type.getValue()));
-  else if (auto shape = dyn_cast<tf_type::ShapeAttr>(attr))
-    exportShape(shape.getShape(), *list.add_shape());
-  else if (std::optional<Tensor> tensor = toTensor(attr))
-    exportTensor(*tensor, *list.add_tensor());
-  else
-    return isa<UnitAttr>(attr);
-  return true;
-}
-
-static std::optional<AttrValue> exportAttr(Attribute attr) {
-  AttrValue value;
-  AttrValue::ListValue list;
-  auto items = dyn_cast<ArrayAttr>(attr);
-  if (!llvm::all_of(items ? items.getValue() : attr,
-                    [&](Attribute item) { return appendTo(list, item); }))
-    return std::nullopt;
-  if (items)
-    *value.mutable_list() = list;
-  else if (!list.b().empty())
-    value.set_b(list.b(0));
-  else if (!list.i().empty())
-    value.set_i(list.i(0));
-  else if (!list.f().empty())
-    value.set_f(list.f(0));
-  else if (!list.s().empty())
-    value.set_s(list.s(0));
-  else if (!list.type().empty())
-    value.set_type(list.type(0));
-  else if (!list.shape().empty())
-    *value.mutable_shape() = list.shape(0);
-  else if (!list.tensor().empty())
-    *value.mutable_tensor() = list.tensor(0);
-  return value;
+ArrayAttr getShapesAttr(MLIRContext *context, TypeRange types) {
+  return ArrayAttr::get(context, llvm::map_to_vector(types, getShapeAttr));
 }
 
 /// The attributes that say what types `values` have, and how many they are.
-static void deriveAttrs(const ArgSpec &arg, ValueRange values, NamedAttrList &attrs,
+static void deriveTypes(const ArgSpec &arg, ValueRange values, NamedAttrList &attrs,
                         Builder builder) {
   auto types =
       llvm::map_to_vector(values.getTypes(), [](Type type) { return getElementTypeOrSelf(type); });
@@ -87,35 +29,121 @@ static void deriveAttrs(const ArgSpec &arg, ValueRange values, NamedAttrList &at
     attrs.set(arg.typeVariable, TypeAttr::get(types.front()));
 }
 
-Expected<proto::NodeDef> exportNodeDef(Operation *op) {
-  NamedAttrList attrs(op->getAttrDictionary());
-  if (auto known = dyn_cast<TableOp>(op)) {
-    for (auto [index, arg] : llvm::enumerate(known.getSpec().operands))
-      deriveAttrs(arg, known.getOperandGroup(index), attrs, Builder(op));
-    for (auto [index, arg] : llvm::enumerate(known.getSpec().results))
-      deriveAttrs(arg, known.getResultGroup(index), attrs, Builder(op));
-    if (isa<tf::TensorListReserveOp, tf::EmptyTensorListOp>(op) &&
-        getContentsType(known.getResult()))
-      attrs.set("element_dtype",
-                TypeAttr::get(getContentsType(known.getResult()).getElementType()));
+static void deriveAttrs(TableOp op, NamedAttrList &attrs) {
+  const OpSpec &spec = op.getSpec();
+  for (auto [index, arg] : llvm::enumerate(spec.operands))
+    deriveTypes(arg, op.getOperandGroup(index), attrs, Builder(op));
+  for (auto [index, arg] : llvm::enumerate(spec.results))
+    deriveTypes(arg, op.getResultGroup(index), attrs, Builder(op));
+
+  // An op that makes a variable or a list describes what that holds.
+  Type contents =
+      isa<tf::VarHandleOp, tf::TensorListReserveOp, tf::EmptyTensorListOp>(op.getOperation())
+          ? getContentsType(op.getResult())
+          : nullptr;
+  for (const AttrSpec &attr : spec.derivedAttrs) {
+    if (attr.kind == AttrKind::Shape)
+      attrs.set(attr.name, attr.isList
+                               ? getShapesAttr(op.getContext(), op->getResultTypes())
+                               : getShapeAttr(contents ? contents : op.getResult().getType()));
+    else if (contents && attr.name.ends_with("dtype"))
+      attrs.set(attr.name, TypeAttr::get(getElementTypeOrSelf(contents)));
   }
-  proto::NodeDef node;
-  node.set_op(op->getName().stripDialect().str());
-  for (unsigned input = 0; input < op->getNumOperands(); ++input)
-    node.add_input("");
-  for (NamedAttribute attr : attrs.getDictionary(op->getContext())) {
-    StringRef name = attr.getName();
-    if (name.starts_with("_") || name == "device" || name.ends_with("SegmentSizes"))
-      continue;
-    std::optional<AttrValue> value = exportAttr(attr.getValue());
+}
+
+/// Sets the type of `node`, and adjusts `attrs` where the IR and a GraphDef differ.
+static void nameOp(Operation *op, proto::NodeDef &node, NamedAttrList &attrs,
+                   const GraphStyle *style) {
+  std::string type = op->getName().stripDialect().split('.').first.str();
+  if (isa_and_present<tf_executor::TfExecutorDialect>(op->getDialect())) {
+    if (!isa<tf_executor::LoopCondOp, tf_executor::ControlTriggerOp>(op)) {
+      attrs.set("T", TypeAttr::get(op->getResult(0).getType()));
+      type.insert(0, isRefType(op->getResult(0).getType()) ? "Ref" : "");
+    }
+    if (isa<tf_executor::MergeOp>(op))
+      attrs.set("N", Builder(op).getI64IntegerAttr(std::ssize(tf_executor::getDataOperands(op))));
+  } else if (auto call = dyn_cast<tf::LegacyCallOp>(op); call && style) {
+    type = style->functionNames(call.getF().getRootReference());
+    attrs.erase("f");
+  } else if (isa<tf::IfOp, tf::CaseOp, tf::WhileOp>(op)) {
+    type.insert(0, cast<BoolAttr>(attrs.erase("is_stateless")).getValue() ? "Stateless" : "");
+    attrs.erase("shape_invariant");
+  } else if (isa<tf::CastOp>(op) &&
+             sizeOf(dtypeOf(op->getResult(0))) == 0) { // it only changed what the type says
+    type = "Identity";
+    attrs.assign({NamedAttribute("T", attrs.get("DstT"))});
+  }
+  node.set_op(type);
+}
+
+/// The attributes of a function's own stand in the IR as `then_branch.size`.
+static void nestFunctionAttrs(NamedAttrList &attrs, MLIRContext *context) {
+  for (NamedAttribute attr : NamedAttrList(attrs)) {
+    auto [owner, name] = attr.getName().strref().split('.');
+    Attribute function = name.empty() ? Attribute() : attrs.get(owner);
+    if (auto symbol = dyn_cast_if_present<SymbolRefAttr>(function))
+      function = tf_type::FuncAttr::get(context, symbol, DictionaryAttr::get(context));
+    if (auto given = dyn_cast_if_present<tf_type::FuncAttr>(function)) {
+      NamedAttrList nested(given.getAttrs());
+      nested.set(name, attrs.erase(attr.getName()));
+      attrs.set(owner,
+                tf_type::FuncAttr::get(context, given.getName(), nested.getDictionary(context)));
+    }
+  }
+}
+
+Error exportAttrs(DictionaryAttr attrs, AttrEntries &entries, FunctionNames functionNames) {
+  for (NamedAttribute attr : attrs) {
+    std::optional<proto::AttrValue> value = exportAttr(attr.getValue(), functionNames);
     if (!value)
-      return fail("its attribute '{0}' cannot be stored in a .tflite\nCut the model with --input "
-                  "or --output to leave it out.",
-                  name);
-    proto::AttrEntry &entry = *node.add_attr();
-    entry.set_key(name.str());
-    *entry.mutable_value() = *value;
+      return fail("its attribute '{0}' cannot be stored\nCut the model with --input or --output to "
+                  "leave it out.",
+                  attr.getName().strref());
+    proto::AttrEntry &entry = *entries.Add();
+    entry.set_key(attr.getName().str());
+    *entry.mutable_value() = std::move(*value);
   }
+  return Error::success();
+}
+
+Expected<proto::NodeDef> exportNodeDef(Operation *op, const GraphStyle *style) {
+  MLIRContext *context = op->getContext();
+  NamedAttrList attrs;
+  for (NamedAttribute attr : op->getAttrDictionary())
+    if (StringRef name = attr.getName(); name != "device" &&
+                                         (style ? name != "name" : !name.starts_with("_")) &&
+                                         !name.ends_with("SegmentSizes"))
+      attrs.push_back(attr);
+  if (auto known = dyn_cast<TableOp>(op)) {
+    deriveAttrs(known, attrs);
+    for (auto [slot, attr] : llvm::enumerate(known.getSpec().attrs)) {
+      if (attr.kind == AttrKind::Func && !attr.isList &&
+          !attrs.get(attr.name)) // a node names none with ""
+        attrs.set(attr.name, FlatSymbolRefAttr::get(context, ""));
+      if (style && style->omitsDefaults &&
+          attrs.get(attr.name) == known.getSpec().getDefault(context, slot))
+        attrs.erase(attr.name);
+    }
+  }
+
+  proto::NodeDef node;
+  nameOp(op, node, attrs, style);
+  if (!style || !style->omitsDefaults)
+    node.mutable_experimental_debug_info();
+  if (style) {
+    nestFunctionAttrs(attrs, context);
+    if (auto device = op->getAttrOfType<StringAttr>("device"))
+      node.set_device(device.str());
+    if (tf::isTfOp(op) && op->getNumResults() > 0)
+      attrs.set("_output_shapes", getShapesAttr(context, op->getResultTypes()));
+  }
+  SKERRY_TRY(exportAttrs(attrs.getDictionary(context), *node.mutable_attr(),
+                         style ? style->functionNames : nullptr));
+  // The numbers of a quantized constant are stored as plain integers in the IR.
+  for (proto::AttrEntry &entry : *node.mutable_attr())
+    if (isa<tf::ConstOp>(op) && entry.key() == "value" && isQuantized(dtypeOf(op->getResult(0))))
+      entry.mutable_value()->mutable_tensor()->set_dtype(
+          exportDataType(op->getResult(0).getType()));
   return node;
 }
 

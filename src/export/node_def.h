@@ -1,12 +1,26 @@
 #pragma once
 
-#include "dialects/ir.h"
-#include "formats/proto/graph.pb.h"
+#include "export/attr_value.h"
 
 namespace skerry {
 
-/// The node for a `tf` op, with the attributes that its types imply and an empty name for each
-/// input.
-Expected<proto::NodeDef> exportNodeDef(Operation *op);
+using AttrEntries = google::protobuf::RepeatedPtrField<proto::AttrEntry>;
+
+/// How the nodes of a graph differ from a Flex op's, which has no annotations and calls no
+/// function.
+struct GraphStyle {
+  FunctionNames functionNames;
+  bool omitsDefaults = false; // so that an older TensorFlow reads a node that uses nothing new
+};
+
+/// The node for a `tf` or `tf_executor` op, with the attributes that its types imply, and with
+/// neither a name nor inputs. `style` is null for a Flex op.
+Expected<proto::NodeDef> exportNodeDef(Operation *op, const GraphStyle *style);
+
+/// Adds `attrs` in the order of their names.
+Error exportAttrs(DictionaryAttr attrs, AttrEntries &entries, FunctionNames functionNames);
+
+/// The list that `_output_shapes` has for values of `types`.
+ArrayAttr getShapesAttr(MLIRContext *context, TypeRange types);
 
 } // namespace skerry

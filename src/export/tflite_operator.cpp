@@ -85,8 +85,8 @@ SmallVector<Value> getOperatorInputs(Operation *op) {
   SmallVector<Value> inputs(op->getOperands());
   if (func::CallOp call = isa<tfl::IfOp>(op) ? findSoleCall(op->getRegion(0)) : nullptr)
     llvm::append_range(inputs, call.getOperands());
-  // This kernel tells by the number of its inputs whether it has a bias.
-  if (isa<tfl::DepthwiseConv2DOp>(op) && tfl::isOmitted(inputs.back()))
+  // These kernels tell by the number of their inputs whether they have a bias.
+  if (isa<tfl::DepthwiseConv2DOp, tfl::TransposeConvOp>(op) && tfl::isOmitted(inputs.back()))
     inputs.pop_back();
   return inputs;
 }

@@ -63,6 +63,20 @@ static Node readNode(WireReader &wire, StringRef message) {
   return node;
 }
 
+static void readArgumentAttrs(WireReader &wire, StringRef entry, Function &function) {
+  unsigned position =
+      wire.parse<proto::FunctionDef::IdEntry>(entry).key(); // which skips the other kind of value
+  wire.forEachField(wire.field(entry, FunctionDef::ArgAttrsEntry::kValueFieldNumber),
+                    [&](const WireField &attr) {
+                      function.argumentAttrs.emplace_back(position, readAttr(wire, attr.payload));
+                    });
+}
+
+static void readResourceId(WireReader &wire, StringRef entry, Function &function) {
+  auto id = wire.parse<FunctionDef::IdEntry>(entry);
+  function.resourceIds.emplace_back(id.key(), id.value());
+}
+
 Expected<Graph> Graph::open(StringRef path) {
   InputFile file = SKERRY_TRY(openProtoFile(path, GraphDef()));
   return at(path, read(file->getBuffer(), file));
@@ -74,6 +88,8 @@ Expected<Graph> Graph::read(StringRef message, InputFile file) {
   WireReader wire;
   std::vector<Node> nodes;
   auto indexFunction = [&](const WireField &function) {
+    if (function.number == proto::FunctionDefLibrary::kGradientFieldNumber)
+      graph.gradients.insert(wire.entry(function.payload));
     if (function.number != proto::FunctionDefLibrary::kFunctionFieldNumber)
       return;
     StringRef signature = wire.field(function.payload, FunctionDef::kSignatureFieldNumber);
@@ -101,7 +117,7 @@ Expected<Function> Graph::readFunction(StringRef name) const {
   WireReader wire;
   std::vector<Node> nodes;
   DenseMap<StringRef, StringRef> results;
-  wire.forEachField(library.at(name), [&](const WireField &field) {
+  wire.forEachField(library.lookup(name), [&](const WireField &field) {
     if (field.number == FunctionDef::kNodeDefFieldNumber)
       nodes.push_back(readNode(wire, field.payload));
     else if (field.number == FunctionDef::kSignatureFieldNumber)
@@ -112,6 +128,10 @@ Expected<Function> Graph::readFunction(StringRef name) const {
       results.insert(wire.entry(field.payload));
     else if (field.number == FunctionDef::kControlRetFieldNumber)
       function.controlResults.push_back(wire.entry(field.payload).second);
+    else if (field.number == FunctionDef::kArgAttrFieldNumber)
+      readArgumentAttrs(wire, field.payload, function);
+    else if (field.number == FunctionDef::kResourceArgUniqueIdFieldNumber)
+      readResourceId(wire, field.payload, function);
   });
   for (const auto &output : function.signature.output_arg())
     function.results.push_back(results.lookup(output.name()));

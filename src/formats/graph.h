@@ -5,6 +5,8 @@
 #include "formats/proto/graph.pb.h"
 #include "support/input_file.h"
 
+#include "llvm/ADT/MapVector.h"
+
 #include <optional>
 #include <vector>
 
@@ -53,6 +55,9 @@ struct Function {
   proto::OpDef signature;
   NodeList body;
   SmallVector<NodeAttr> attrs;
+  SmallVector<std::pair<unsigned, NodeAttr>, 0> argumentAttrs;
+  SmallVector<std::pair<unsigned, unsigned>, 0>
+      resourceIds;                       // arguments with the same id are one resource
   SmallVector<StringRef> results;        // an edge for each output of the signature
   SmallVector<StringRef> controlResults; // nodes that must run although they feed no result
 };
@@ -71,12 +76,17 @@ public:
 
   bool hasFunction(StringRef name) const { return library.contains(name); }
   Expected<Function> readFunction(StringRef name) const;
+  /// In the order of the file.
+  auto functionNames() const { return llvm::make_first_range(library); }
+  /// Empty if the function has none.
+  StringRef gradientOf(StringRef name) const { return gradients.lookup(name); }
 
 private:
   InputFile source;
   NodeList topLevel;
   proto::VersionDef versionDef;
-  DenseMap<StringRef, StringRef> library; // serialized `FunctionDef`s by name
+  DenseMap<StringRef, StringRef> gradients;
+  llvm::MapVector<StringRef, StringRef> library; // serialized `FunctionDef`s by name
 };
 
 } // namespace skerry::formats

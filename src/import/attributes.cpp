@@ -27,6 +27,34 @@ Expected<Attribute> AttributeImporter::import(StringRef serialized) {
   return cache[serialized] = attr;
 }
 
+Expected<NamedAttrList> AttributeImporter::importFunctionAttrs(StringRef serialized) {
+  formats::WireReader wire;
+  SmallVector<std::pair<StringRef, StringRef>> entries;
+  wire.forEachField(wire.field(serialized, AttrValue::kFuncFieldNumber),
+                    [&](const formats::WireField &field) {
+                      if (field.number == proto::NameAttrList::kAttrFieldNumber)
+                        entries.push_back(wire.entry(field.payload));
+                    });
+  NamedAttrList attrs;
+  for (auto [name, value] : entries)
+    if (Attribute attr = SKERRY_TRY(import(value)); attr && !name.empty())
+      attrs.set(name, attr);
+  return attrs;
+}
+
+Expected<Attribute> AttributeImporter::importAnnotation(StringRef serialized,
+                                                        function_ref<bool(StringRef)> isDefined) {
+  formats::WireReader wire;
+  StringRef name = wire.field(wire.field(serialized, AttrValue::kFuncFieldNumber),
+                              proto::NameAttrList::kNameFieldNumber);
+  if (name.empty())
+    return import(serialized);
+  auto symbol = FlatSymbolRefAttr::get(isDefined(name) ? importFunction(name)
+                                                       : StringAttr::get(context, name));
+  return tf_type::FuncAttr::get(context, symbol,
+                                SKERRY_TRY(importFunctionAttrs(serialized)).getDictionary(context));
+}
+
 Expected<Attribute> AttributeImporter::decodeTensor(StringRef serialized) {
   return toAttribute(context, SKERRY_TRY(formats::readTensorProto(serialized, file)));
 }
@@ -87,8 +115,10 @@ Expected<Attribute> AttributeImporter::decode(StringRef serialized) {
     return TypeAttr::get(SKERRY_TRY(importType(value.type())));
   case AttrValue::kShape:
     return decodeShape(value.shape());
-  case AttrValue::kFunc:
-    return FlatSymbolRefAttr::get(importFunction(value.func().name()));
+  case AttrValue::kFunc: // without a name it stands for none
+    return value.func().name().empty()
+               ? Attribute()
+               : FlatSymbolRefAttr::get(importFunction(value.func().name()));
   case AttrValue::kPlaceholder:
     return tf_type::PlaceholderAttr::get(context, value.placeholder());
   case AttrValue::kList:

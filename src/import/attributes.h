@@ -16,6 +16,14 @@ public:
 
   Expected<Attribute> import(StringRef serialized);
 
+  /// For an attribute that only annotates. A function keeps its own attributes, and may be
+  /// undefined.
+  Expected<Attribute> importAnnotation(StringRef serialized,
+                                       function_ref<bool(StringRef)> isDefined);
+
+  /// The attributes that a function is given where `serialized` names one.
+  Expected<NamedAttrList> importFunctionAttrs(StringRef serialized);
+
   Expected<Type> importType(proto::DataType number) const;
 
 private:

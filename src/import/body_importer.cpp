@@ -43,7 +43,11 @@ public:
         body.targets, [](StringRef name) { return ("^" + Edge::parse(name).node).str(); });
     SmallVector<StringRef> roots(body.results);
     llvm::append_range(roots, controlEdges);
-    order = SKERRY_TRY(orderNodes(body.nodes, roots, [&](Edge edge) { return isCut(edge); }));
+    SmallVector<std::string> keptEdges =
+        llvm::map_to_vector(body.kept, [](StringRef name) { return ("^" + name).str(); });
+    SmallVector<StringRef> wanted = roots;
+    llvm::append_range(wanted, keptEdges);
+    order = SKERRY_TRY(orderNodes(body.nodes, wanted, [&](Edge edge) { return isCut(edge); }));
 
     builder.setInsertionPointToEnd(entry);
     auto draft = tf_executor::GraphOp::create(builder, function.getLoc(), TypeRange());
@@ -64,7 +68,8 @@ private:
     if (!edge.output.empty() || !arguments.contains({edge.node, edge.index}))
       return false;
     const Node *node = edge.isControl ? body.nodes.find(edge.node) : nullptr;
-    return !node || node->op.starts_with("Placeholder");
+    return !node || node->op.starts_with("Placeholder") || node->op == "_Arg" ||
+           node->op == "LegacyFedInput";
   }
 
   Expected<Value> resolve(Edge edge) {
@@ -145,6 +150,8 @@ private:
       state.name = tf::LegacyCallOp::spec().nameIn(importer.context);
       state.addTypes(SKERRY_TRY(importer.typeOf(callee)).getResults());
       state.addAttribute("f", FlatSymbolRefAttr::get(importer.importFunction(node.op)));
+      if (!state.attributes.get("_disable_call_shape_inference"))
+        state.addAttribute("_disable_call_shape_inference", builder.getBoolAttr(false));
       for (auto [index, output] : llvm::enumerate(callee.signature.output_arg()))
         result.outputStarts.emplace_back(builder.getStringAttr(output.name()), index);
       return Operation::create(state);

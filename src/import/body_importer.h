@@ -10,6 +10,7 @@ struct Body {
   StringRef function; // empty for the top-level graph
   ArrayRef<StringRef> arguments, results;
   ArrayRef<StringRef> targets; // nodes that run for their effects
+  ArrayRef<StringRef> kept;    // nodes that are imported although nothing needs them
 };
 
 /// Gives `function` a `tf_executor.graph` of the nodes that the results and targets need, and sets

@@ -3,6 +3,7 @@
 #include "dialects/tf/ops.h"
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_saved_model/ops.h"
+#include "dialects/tf_type/compatibility.h"
 #include "formats/wire.h"
 #include "import/body_importer.h"
 #include "support/text.h"
@@ -18,10 +19,12 @@ static MLIRContext *withDialects(MLIRContext *context) {
   return context;
 }
 
-ModuleImporter::ModuleImporter(MLIRContext *context, const formats::Graph &graph)
-    : context(withDialects(context)), graph(graph),
+ModuleImporter::ModuleImporter(MLIRContext *context, const formats::Graph &graph,
+                               GraphImportOptions options)
+    : context(withDialects(context)), graph(graph), options(options),
       attributes(context, graph.file(), [this](StringRef name) { return importFunction(name); }),
-      nodes(context, graph, attributes), module(ModuleOp::create(UnknownLoc::get(context))) {
+      nodes(context, graph, attributes, options),
+      module(ModuleOp::create(UnknownLoc::get(context))) {
   Builder builder(context);
   const proto::VersionDef &versions = graph.versions();
   SmallVector<int32_t> badConsumers(versions.bad_consumers().begin(),
@@ -102,8 +105,61 @@ Expected<FuncOp> ModuleImporter::importCut(StringRef name, const GraphCut &cut) 
   module->push_back(function);
   names.attachTo(function);
   SKERRY_TRY(importBody(*this, function,
-                        {graph.nodes(), "", names.inputs, names.outputs, names.controlOutputs}));
+                        {graph.nodes(), "", names.inputs, names.outputs, names.controlOutputs,
+                         llvm::to_vector_of<StringRef>(cut.kept)}));
   return function;
+}
+
+Expected<Type> ModuleImporter::importArgumentAttrs(Type type, ArrayRef<formats::NodeAttr> attrs,
+                                                   NamedAttrList &annotations) {
+  for (auto [name, serialized] : attrs)
+    if (Attribute value =
+            name.starts_with("_") ? SKERRY_TRY(attributes.import(serialized)) : Attribute())
+      annotations.set(("tf." + name).str(), value);
+  auto takeFirst = [&](StringRef name) {
+    auto list = dyn_cast_if_present<ArrayAttr>(annotations.erase(name));
+    return list && !list.empty() ? list[0] : Attribute();
+  };
+  if (auto shape = dyn_cast_if_present<tf_type::ShapeAttr>(takeFirst("tf._output_shapes")))
+    type = makeTensorType(shape.getShape(), getElementTypeOrSelf(type));
+  auto dtype = dyn_cast_if_present<TypeAttr>(takeFirst("tf._handle_dtypes"));
+  auto shape = dyn_cast_if_present<tf_type::ShapeAttr>(takeFirst("tf._handle_shapes"));
+  if (dtype && shape && toDType(type) == DType::Resource)
+    type = withSubtypes(type, makeTensorType(shape.getShape(), dtype.getValue()));
+  return type;
+}
+
+Error ModuleImporter::annotate(FuncOp function, StringRef name, const formats::Function &source) {
+  Builder builder(context);
+  for (auto [attrName, value] : source.attrs)
+    // The others are stale shapes, and the names of gradient functions, which nothing here calls.
+    if (options.keepsEverything ||
+        (attrName != "_input_shapes" && !attrName.ends_with("ward_function_name")))
+      if (Attribute attr = SKERRY_TRY(attributes.importAnnotation(
+              value, [&](StringRef other) { return graph.hasFunction(other); })))
+        function->setAttr(("tf." + attrName).str(), attr);
+  if (!options.keepsEverything)
+    return Error::success();
+
+  if (StringRef gradient = graph.gradientOf(name); !gradient.empty())
+    function->setAttr("tf.gradient", FlatSymbolRefAttr::get(importFunction(gradient)));
+  SmallVector<Type> types(function.getArgumentTypes());
+  if (auto shapes = function->getAttrOfType<ArrayAttr>("tf._input_shapes"))
+    for (auto [type, attr] : llvm::zip(types, shapes))
+      if (auto shape = dyn_cast<tf_type::ShapeAttr>(attr))
+        type = makeTensorType(shape.getShape(), getElementTypeOrSelf(type));
+  SmallVector<NamedAttrList> annotations(types.size());
+  for (auto [position, attr] : source.argumentAttrs)
+    if (position < types.size() && attr.name != "_output_shapes")
+      types[position] =
+          SKERRY_TRY(importArgumentAttrs(types[position], attr, annotations[position]));
+  for (auto [position, id] : source.resourceIds)
+    if (position < types.size())
+      annotations[position].set("tf._resource_arg_unique_id", builder.getI64IntegerAttr(id));
+  function.setType(builder.getFunctionType(types, function.getResultTypes()));
+  function.setAllArgAttrs(llvm::map_to_vector(
+      annotations, [&](const NamedAttrList &list) { return list.getDictionary(context); }));
+  return Error::success();
 }
 
 Error ModuleImporter::importLibraryFunction(StringRef name, StringAttr symbol) {
@@ -115,25 +171,26 @@ Error ModuleImporter::importLibraryFunction(StringRef name, StringAttr symbol) {
   function->setAttr("tf._original_func_name", StringAttr::get(context, name));
   if (source.signature.is_stateful())
     function->setAttr("tf.signature.is_stateful", UnitAttr::get(context));
-  for (auto [attrName, value] : source.attrs)
-    // The others are stale shapes, and the names of gradient functions, which nothing here calls.
-    if (attrName != "_input_shapes" && !attrName.ends_with("ward_function_name"))
-      function->setAttr(("tf." + attrName).str(),
-                        SKERRY_TRY(at("function " + quote(name), attributes.import(value))));
+  SKERRY_TRY(at("function " + quote(name), annotate(function, name, source)));
 
   SmallVector<StringRef> arguments;
   for (const proto::OpDef::ArgDef &arg : source.signature.input_arg())
     arguments.push_back(arg.name());
   // TensorFlow runs a function's stateful nodes even if nothing waits for them.
-  SmallVector<StringRef> targets = source.controlResults;
+  SmallVector<StringRef> targets = source.controlResults, kept;
   for (const Node &node : source.body.all())
-    if (const OpSpec *spec = nodes.findSpec(node.op);
-        spec && spec->has(OpSpec::Stateful) && !spec->has(OpSpec::Removable))
+    if (options.keepsEverything)
+      kept.push_back(node.name);
+    else if (const OpSpec *spec = nodes.findSpec(node.op);
+             spec && spec->has(OpSpec::Stateful) && !spec->has(OpSpec::Removable))
       targets.push_back(node.name);
-  return importBody(*this, function, {source.body, name, arguments, source.results, targets});
+  return importBody(*this, function, {source.body, name, arguments, source.results, targets, kept});
 }
 
 Expected<OwningOpRef<ModuleOp>> ModuleImporter::finish() {
+  if (options.keepsEverything)
+    for (StringRef name : graph.functionNames())
+      importFunction(name);
   for (; !pendingFunctions.empty(); pendingFunctions.pop_front())
     SKERRY_TRY(importLibraryFunction(pendingFunctions.front(),
                                      symbolOfFunction[pendingFunctions.front()]));

@@ -19,12 +19,14 @@ struct GraphCut {
   std::vector<Feed> feeds;
   std::vector<std::string> fetches;
   std::vector<std::string> targets; // nodes that run for their effects
+  std::vector<std::string> kept;    // nodes that are imported although nothing needs them
 };
 
 /// Builds a module from cuts of a graph and from the library functions that they reach.
 class ModuleImporter {
 public:
-  ModuleImporter(MLIRContext *context, const formats::Graph &graph);
+  ModuleImporter(MLIRContext *context, const formats::Graph &graph,
+                 GraphImportOptions options = {});
 
   /// The type of a top-level tensor, as far as its node states it.
   Expected<TensorType> typeOf(StringRef tensor);
@@ -43,11 +45,17 @@ public:
   /// The type of a library function, with no shapes.
   Expected<FunctionType> typeOf(const formats::Function &function);
 
+  /// `type` with what the attributes of an argument say of its shape and of what it holds. The
+  /// other annotations are added to `annotations`.
+  Expected<Type> importArgumentAttrs(Type type, ArrayRef<formats::NodeAttr> attrs,
+                                     NamedAttrList &annotations);
+
   /// The name under which all nodes that stand for one variable or table know it.
   StringRef sharedNameOf(const formats::Node &variable) const;
 
   MLIRContext *context;
   const formats::Graph &graph;
+  const GraphImportOptions options;
   AttributeImporter attributes;
   NodeImporter nodes;
 
@@ -57,6 +65,7 @@ public:
 private:
   StringAttr claimSymbol(StringRef stem, bool isNumbered);
   Error importLibraryFunction(StringRef name, StringAttr symbol);
+  Error annotate(FuncOp function, StringRef name, const formats::Function &source);
 
   OwningOpRef<ModuleOp> module;
   llvm::StringSet<> symbols;

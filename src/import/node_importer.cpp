@@ -83,13 +83,23 @@ Error NodeImporter::importAttrs(const formats::Node &node, NodeParts &parts) {
   for (auto [name, serialized] : node.attrs) {
     if (name.empty() || name == "_output_shapes" || name == "device")
       continue;
-    Attribute value = SKERRY_TRY(attributes.import(serialized));
+    Attribute value = SKERRY_TRY(
+        name.starts_with("_")
+            ? attributes.importAnnotation(
+                  serialized, [&](StringRef function) { return graph.hasFunction(function); })
+            : attributes.import(serialized));
+    if (!value)
+      continue;
+    if (isa<SymbolRefAttr>(value))
+      for (NamedAttribute given : SKERRY_TRY(attributes.importFunctionAttrs(serialized)))
+        parts.otherAttrs.emplace_back(
+            StringAttr::get(context, name + "." + given.getName().strref()), given.getValue());
     if (const AttrSpec *stored = spec ? findIn(spec->attrs, name) : nullptr)
       parts.attrs[stored - spec->attrs.begin()] =
           stored->isList && isa<UnitAttr>(value) ? ArrayAttr::get(context, {}) : value;
     else if (const AttrSpec *derived = spec ? findIn(spec->derivedAttrs, name) : nullptr)
       parts.derivedAttrs[derived - spec->derivedAttrs.begin()] = value;
-    else if (spec && !name.starts_with("_"))
+    else if (spec && !name.starts_with("_") && !options.keepsEverything)
       return fail("{0} has the attribute {1}, which skerry does not know\n"
                   "The model may come from a newer TensorFlow. Export it without that option.",
                   node.op, quote(name));
@@ -122,6 +132,12 @@ static Error recordSegments(NodeParts &parts, ArrayRef<ArgSpec> args, StringRef 
   return Error::success();
 }
 
+static void adoptShapes(ArrayAttr shapes, NodeParts &parts) {
+  for (auto [type, attr] : llvm::zip(parts.resultTypes, shapes))
+    if (auto shape = dyn_cast<tf_type::ShapeAttr>(attr))
+      type = makeTensorType(shape.getShape(), getElementTypeOrSelf(type));
+}
+
 /// The nodes that values start at state their shapes. All others are left to shape inference.
 void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts) const {
   // A graph that was edited has stale shapes on its control flow.
@@ -129,9 +145,7 @@ void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts)
     if (auto shapes = findIn(parts.spec->derivedAttrs, name) && !parts.find("is_stateless")
                           ? dyn_cast_if_present<ArrayAttr>(parts.find(name))
                           : nullptr)
-      for (auto [type, attr] : llvm::zip(parts.resultTypes, shapes))
-        if (auto shape = dyn_cast<tf_type::ShapeAttr>(attr))
-          type = makeTensorType(shape.getShape(), getElementTypeOrSelf(type));
+      adoptShapes(shapes, parts);
   if (parts.resultTypes.size() != 1)
     return;
   Type &type = parts.resultTypes.front();
@@ -168,13 +182,15 @@ Error NodeImporter::adoptRecordedRanks(const formats::Node &node, NodeParts &par
   StringRef recorded = node.attr("_output_shapes");
   if (recorded.empty())
     return Error::success();
-  auto shapes = dyn_cast<ArrayAttr>(SKERRY_TRY(attributes.import(recorded)));
+  auto shapes = dyn_cast_if_present<ArrayAttr>(SKERRY_TRY(attributes.import(recorded)));
   if (!shapes || shapes.size() != parts.resultTypes.size())
     return Error::success();
   for (auto [type, attr] : llvm::zip(parts.resultTypes, shapes))
     if (auto shape = dyn_cast<tf_type::ShapeAttr>(attr);
         shape && shape.getRanked() && isa<UnrankedTensorType>(type))
-      type = makeTensorType(Shape(shape.getSizes().size(), kOpenDim), getElementTypeOrSelf(type));
+      type = makeTensorType(options.trustsRecordedShapes ? Shape(shape.getSizes())
+                                                         : Shape(shape.getSizes().size(), kOpenDim),
+                            getElementTypeOrSelf(type));
   return Error::success();
 }
 
@@ -192,7 +208,15 @@ Expected<NodeParts> NodeImporter::import(const formats::Node &node) {
   for (Type element : SKERRY_TRY(parts.elementTypesOf(parts.spec->results, context)))
     parts.resultTypes.push_back(UnrankedTensorType::get(element));
   refineSourceType(node, parts);
-  if (!hasShapeRule(*parts.spec) && !parts.spec->has(OpSpec::Call) && !parts.spec->operands.empty())
+  if (auto shapes = dyn_cast_if_present<ArrayAttr>(parts.find("output_shapes"));
+      options.keepsEverything && shapes && !shapes.empty())
+    if (std::optional<unsigned> slot = parts.spec->findAttr("shape_invariant")) {
+      parts.attrs[*slot] = UnitAttr::get(context);
+      adoptShapes(shapes, parts);
+    }
+  if (options.trustsRecordedShapes ||
+      (!hasShapeRule(*parts.spec) && !parts.spec->has(OpSpec::Call) &&
+       !parts.spec->operands.empty()))
     SKERRY_TRY(adoptRecordedRanks(node, parts));
   return parts;
 }

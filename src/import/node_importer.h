@@ -21,11 +21,18 @@ struct NodeParts {
   Expected<SmallVector<Type, 2>> elementTypesOf(ArrayRef<ArgSpec> args, MLIRContext *context) const;
 };
 
+struct GraphImportOptions {
+  /// Also imports what running the model does not need: unused functions, gradients, annotations.
+  bool keepsEverything = false;
+  bool trustsRecordedShapes = false; // those in `_output_shapes`
+};
+
 /// Reads single nodes against the rows of their ops.
 class NodeImporter {
 public:
-  NodeImporter(MLIRContext *context, const formats::Graph &graph, AttributeImporter &attributes)
-      : context(context), graph(graph), attributes(attributes) {}
+  NodeImporter(MLIRContext *context, const formats::Graph &graph, AttributeImporter &attributes,
+               GraphImportOptions options = {})
+      : context(context), graph(graph), attributes(attributes), options(options) {}
 
   Expected<NodeParts> import(const formats::Node &node);
 
@@ -46,6 +53,7 @@ private:
   MLIRContext *context;
   const formats::Graph &graph;
   AttributeImporter &attributes;
+  GraphImportOptions options;
   llvm::StringMap<OpInfo> ops;
 };
 

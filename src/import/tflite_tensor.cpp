@@ -80,8 +80,9 @@ static Tensor initialValueOf(const TensorInfo &tensor) {
   return Tensor::filled(shape, kernels::cast(Tensor::scalar(zeroPoints.front()), tensor.dtype));
 }
 
-Expected<Value> importSourceTensor(OpBuilder &builder, const TensorInfo &tensor,
-                                   bool leavesDataOutside) {
+Expected<Value> importSourceTensor(OpBuilder &builder, TensorInfo tensor, bool leavesDataOutside) {
+  if (!tensor.defaultShape.empty()) // nothing resizes it
+    tensor.shape = tensor.defaultShape;
   MLIRContext *context = builder.getContext();
   Location location = tfl::makeTensorLocation(context, StringRef(tensor.name));
   TensorType type = SKERRY_TRY(importTensorType(context, tensor));

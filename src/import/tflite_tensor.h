@@ -10,7 +10,7 @@ Expected<TensorType> importTensorType(MLIRContext *context,
                                       const formats::lite::TensorInfo &tensor);
 
 /// The op for a tensor that no operator writes: a constant, a variable, or working memory.
-Expected<Value> importSourceTensor(OpBuilder &builder, const formats::lite::TensorInfo &tensor,
+Expected<Value> importSourceTensor(OpBuilder &builder, formats::lite::TensorInfo tensor,
                                    bool leavesDataOutside);
 
 /// `value`, by way of the range that calibration recorded for `tensor` if it did.

@@ -66,6 +66,17 @@ void addOptimizePasses(OpPassManager &passes) {
   passes.addNestedPass<FuncOp>(lower::createRuntimeVerify());
 }
 
+void addGraphPasses(OpPassManager &passes, bool isFrozen) {
+  passes.addPass(lower::createUnfreezeMutableGlobalTensors());
+  if (isFrozen)
+    passes.addPass(graph::createInlineInitializers());
+  passes.addNestedPass<FuncOp>(simplify::createOptimize());
+  passes.addNestedPass<FuncOp>(createCSEPass());
+  passes.addPass(control::createRegionsToFunctional());
+  passes.addNestedPass<FuncOp>(control::createFunctionalToExecutor());
+  passes.addPass(control::createBreakUpIslands());
+}
+
 void registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, func::FuncDialect, tf::TfDialect, tf_type::TfTypeDialect,
                   tf_executor::TfExecutorDialect, tf_saved_model::TfSavedModelDialect,

@@ -24,4 +24,8 @@ void registerDialects(DialectRegistry &registry);
 /// Gives every pass and stage its command-line flag.
 void registerPasses();
 
+/// Turns prepared `tf` IR into graphs of one op to an island, with functions for control flow. With
+/// `isFrozen`, the signatures need no initializer to have run.
+void addGraphPasses(OpPassManager &passes, bool isFrozen);
+
 } // namespace skerry

@@ -23,17 +23,18 @@ options:
 
 static std::vector<Flag> makeFlags(ConvertOptions &options) {
   std::vector<Flag> flags = {
-      {"-o", "OUTPUT", "the file to write: .tflite or .mlir",
+      {"-o", "OUTPUT", "what to write: a .tflite, .pb, .pbtxt or .mlir file, or a folder",
        [&](StringRef path) -> Error {
          options.output = path;
          return Error::success();
        }},
-      {"--to", "FORMAT", "tflite or mlir, whatever the name of OUTPUT",
+      {"--to", "FORMAT", "tflite, graphdef, saved_model or mlir, whatever the name of OUTPUT",
        [&](StringRef name) -> Error {
-         if (!name.equals_insensitive("tflite") && !name.equals_insensitive("mlir"))
-           return fail("skerry does not write {0}\nGive --to tflite or mlir.", quote(name));
-         options.format =
-             name.equals_insensitive("mlir") ? OutputFormat::Mlir : OutputFormat::Tflite;
+         options.format = findOutputFormat(name);
+         if (!options.format)
+           return fail(
+               "skerry does not write {0}\nGive --to tflite, graphdef, saved_model or mlir.",
+               quote(name));
          return Error::success();
        }},
   };

@@ -59,6 +59,8 @@ int main(int argc, char **argv) {
     return tools::runOpt(argc, argv);
 
   auto *translate = llvm::StringSwitch<Error (*)(int, char **)>(name)
+                        .Case("tf-mlir-translate", tools::runGraphTranslate)
+                        .Case("tf_tfl_translate", tools::runTfliteTranslate)
                         .Case("flatbuffer_translate", tools::runFlatbufferTranslate)
                         .Case("flatbuffer_to_string", tools::runFlatbufferToString)
                         .Default(nullptr);

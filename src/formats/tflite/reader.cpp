@@ -148,7 +148,7 @@ private:
                       SKERRY_TRY(readShape(source.shape(), source.has_rank() || isConstant))};
     tensor.isVariable = source.is_variable();
     tensor.buffer = source.buffer();
-    if (sizeOfList(source.shape_signature()) > 0 && !isConstant && !tensor.isVariable)
+    if (sizeOfList(source.shape_signature()) > 0 && !isConstant)
       tensor.defaultShape =
           std::exchange(tensor.shape, SKERRY_TRY(readShape(source.shape_signature(), true)))
               .value_or(Shape());

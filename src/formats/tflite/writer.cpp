@@ -155,7 +155,9 @@ private:
     auto shape = buildShape(tensor.defaultShape.empty() ? sizes : tensor.defaultShape, 1);
     auto signature = llvm::is_contained(sizes, kOpenDim) ? buildShape(sizes, -1) : 0;
     auto name = builder.CreateString(tensor.name);
-    auto quantization = buildQuantization(tensor.quantization);
+    bool isBare = tensor.isIntermediate && tensor.quantization.scales.empty() &&
+                  tensor.quantization.min.empty();
+    auto quantization = isBare ? 0 : buildQuantization(tensor.quantization);
     auto sparsity = tensor.sparsity ? buildSparsity(*tensor.sparsity) : 0;
     std::vector<Offset<tflite::VariantSubType>> contents;
     if (auto held = tensor.contents ? tensorTypeOf(tensor.contents->first) : std::nullopt)

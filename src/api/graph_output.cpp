@@ -1,0 +1,56 @@
+#include "api/graph_output.h"
+
+#include "api/compile.h"
+#include "dialects/tfl/model_attributes.h"
+#include "export/serving_graph.h"
+#include "pipelines/pipelines.h"
+#include "support/text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <google/protobuf/text_format.h>
+
+namespace skerry {
+
+static Error lowerToGraphs(ModuleOp module, bool isFrozen) {
+  if (tfl::isFromTflite(module))
+    return fail(
+        "a .tflite cannot become a TensorFlow graph again\nWrite a .tflite or a .mlir file.");
+  return runStage(module, [&](OpPassManager &passes) { addGraphPasses(passes, isFrozen); });
+}
+
+static Expected<std::string> serialize(const google::protobuf::Message &message) {
+  if (!llvm::isInt<32>(static_cast<int64_t>(message.ByteSizeLong())))
+    return fail("its frozen graph would take more than the 2 GB that TensorFlow reads\nSplit the "
+                "model with --input and --output.");
+  return message.SerializeAsString();
+}
+
+Error writeGraphDef(const ImportedModel &model, bool isText, Output &output) {
+  SKERRY_TRY(lowerToGraphs(*model.module, /*isFrozen=*/true));
+  proto::GraphDef graph = SKERRY_TRY(exportFrozenGraph(*model.module));
+  std::string bytes;
+  if (isText)
+    google::protobuf::TextFormat::PrintToString(graph, &bytes);
+  else
+    bytes = SKERRY_TRY(serialize(graph));
+  return output.writeText([&](raw_ostream &stream) { stream << bytes; });
+}
+
+Error writeSavedModel(const ImportedModel &model, OutputFolder &output) {
+  SKERRY_TRY(lowerToGraphs(*model.module, /*isFrozen=*/false));
+  proto::SavedModel saved = SKERRY_TRY(exportSavedModel(*model.module));
+  for (const proto::AssetFileDef &asset : saved.meta_graphs(0).asset_file_def()) {
+    std::string name = "assets/" + asset.filename();
+    if (model.folder.empty() || llvm::is_contained(llvm::split(name, '/'), "..") ||
+        StringRef(name).contains('\0'))
+      return fail(
+          "the file {0} is not one of the model's assets\nConvert the SavedModel that has it.",
+          quote(name));
+    SKERRY_TRY(output.addFile(name, SKERRY_TRY(openInput(model.folder + "/" + name))->getBuffer()));
+  }
+  SKERRY_TRY(output.addFolder("variables")); // the init op gives them their values
+  return output.addFile("saved_model.pb", SKERRY_TRY(serialize(saved)));
+}
+
+} // namespace skerry

@@ -1,0 +1,15 @@
+// The outputs that TensorFlow itself loads.
+#pragma once
+
+#include "api/convert.h"
+#include "import/import.h"
+#include "support/output_file.h"
+#include "support/output_folder.h"
+
+namespace skerry {
+
+/// Each takes a prepared model.
+Error writeGraphDef(const ImportedModel &model, bool isText, Output &output);
+Error writeSavedModel(const ImportedModel &model, OutputFolder &output);
+
+} // namespace skerry

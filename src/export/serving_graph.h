@@ -1,0 +1,16 @@
+// Graphs that TensorFlow loads and runs. The functions must be graphs of islands with one op each.
+#pragma once
+
+#include "dialects/ir.h"
+#include "formats/proto/saved_model.pb.h"
+
+namespace skerry {
+
+/// The one signature of `module`, with placeholders and outputs that are named after its keys.
+Expected<proto::GraphDef> exportFrozenGraph(ModuleOp module);
+
+/// Every signature of `module`, and its initializers as the init op. A constant path below
+/// "assets/" in an initializer becomes an asset.
+Expected<proto::SavedModel> exportSavedModel(ModuleOp module);
+
+} // namespace skerry
