@@ -16,6 +16,7 @@
 #include "passes/simplify/canonicalize.h"
 #include "passes/simplify/passes.h"
 #include "passes/tpu/passes.h"
+#include "pipelines/bridge.h"
 #include "pipelines/executor.h"
 #include "pipelines/simplification.h"
 #include "shapes/verifiers.h"
@@ -105,6 +106,7 @@ void registerPasses() {
   registerLoopInvariantCodeMotionPass();
   registerSymbolDCEPass();
   registerSimplificationPipelines();
+  registerBridgePipelines();
   registerExecutorPipelines();
   PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`",
                              [](OpPassManager &passes) { addPreparePasses(passes, ""); });

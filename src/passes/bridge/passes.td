@@ -174,3 +174,19 @@ def ReplicaIdToDeviceOrdinal : Pass<"tf-replica-id-to-device-ordinal", "FuncOp">
 def TpuSpaceToDepth : Pass<"tf-tpu-space-to-depth-pass", "ModuleOp"> {
   let summary = "Move the stride of a cluster's first convolution into its input's channels, on the host";
 }
+
+def ShieldHostOps : Pass<"tf-outside-compiled-to-host-launch", "ModuleOp"> {
+  let dependentDialects = ["tf_device::TfDeviceDialect"];
+  let summary = "Put each op for the host into a launch, so that rewrites cannot lose its mark";
+}
+
+def UnshieldHostOps : Pass<"tf-host-launch-to-outside-compiled", "ModuleOp"> {
+  let summary = "Replace each launch that is marked for the host by its ops, marked alike";
+}
+
+def DeclareDevices : Pass<"tf-declare-devices", "ModuleOp"> {
+  let summary = "List the devices of the machines that will run the module";
+  let options = [
+    ListOption<"devices", "devices", "std::string",
+           "Their full names">];
+}

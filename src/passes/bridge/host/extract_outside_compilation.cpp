@@ -17,9 +17,6 @@ namespace {
 using namespace tf;
 using namespace tf_device;
 
-/// On an op for the host that runs once for each core, on that core's shards.
-constexpr llvm::StringLiteral kMapped = "_xla_map_outside_compilation";
-
 /// The host of one logical core.
 struct Host {
   std::string device;

@@ -5,6 +5,9 @@
 
 namespace skerry::bridge {
 
+/// On an op for the host that runs once for each core, on that core's shards.
+constexpr llvm::StringLiteral kMapped = "_xla_map_outside_compilation";
+
 /// Whether `op` itself is marked to run on the host.
 inline bool isMarkedForHost(Operation *op) { return op->hasAttr(tf_device::kOutsideCompilation); }
 
