@@ -200,6 +200,8 @@ def DecomposeTensorLists : Pass<"tf-tensor-list-ops-decomposition", "ModuleOp"> 
 
 def ReplicateListSources : Pass<"tf-replicate-tensor-list-init-ops", "FuncOp"> {
   let summary = "Give each use of a new TensorList a list of its own, which can have its own shape";
+}
+
 def InlineInitializers : Pass<"tf-saved-model-inline-initializers", "ModuleOp"> {
   let summary = "Make each signature fill its tables and variables itself, so that it needs no init op";
 }
