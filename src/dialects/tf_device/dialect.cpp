@@ -31,10 +31,11 @@ void TfDeviceDialect::initialize() {
 
 LogicalResult ClusterFuncOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto function = symbols.lookupNearestSymbolFrom<FuncOp>(*this, getFuncAttr());
-  if (!function || function.getNumArguments() != getNumOperands() ||
+  // TensorFlow lets the function ignore the last operands.
+  if (!function || function.getNumArguments() > getNumOperands() ||
       function.getNumResults() != getNumResults())
     return emitOpError("refers to ")
-           << getFuncAttr() << ", which is not a function with as many arguments and results";
+           << getFuncAttr() << ", which is not a function that fits its operands and results";
   return success();
 }
 

@@ -23,8 +23,6 @@ static bool isTensorCast(Operation *op) {
 /// Whether the op of `use` stays valid if the type of its operand says more.
 static bool acceptsRefinement(OpOperand &use) {
   Operation *user = use.getOwner();
-  if (isa<tf_executor::SwitchNOp, tf_executor::ExitOp>(user))
-    return false; // their syntax has one type for the operand and the results
   return isTfOp(user) ||
          isa<TableOp, func::ReturnOp, tf_device::ReturnOp, tf_device::ClusterFuncOp,
              tf_device::LaunchFuncOp>(user) ||
@@ -35,19 +33,21 @@ bool TypeRefiner::refine(Value value, Type type) {
   Type old = value.getType(), merged = type ? mergeTypes(old, type) : old;
   if (merged == old)
     return false;
-  auto isStrict = std::not_fn(acceptsRefinement);
-  bool needsCast = llvm::any_of(value.getUses(), isStrict);
+  bool needsCast = !llvm::all_of(value.getUses(), acceptsRefinement);
   if (needsCast &&
       (value.getDefiningOp<CastOp>() ||
-       !isa<IntegerType, FloatType, ComplexType, tf_type::NamedType>(getElementTypeOrSelf(old)) ||
-       isa<tf_executor::GraphOp>(value.getParentBlock()->getParentOp())))
+       !isa<IntegerType, FloatType, ComplexType, tf_type::NamedType>(getElementTypeOrSelf(old))))
     return false; // a cast would be pointless or impossible
 
   value.setType(merged);
-  if (needsCast) {
-    OpBuilder builder(value.getContext());
-    builder.setInsertionPointAfterValue(value);
-    value.replaceUsesWithIf(castTo(old, value, builder), isStrict);
+  OpBuilder builder(value.getContext());
+  builder.setInsertionPointAfterValue(value);
+  for (OpOperand &use : llvm::make_early_inc_range(value.getUses())) {
+    if (acceptsRefinement(use))
+      continue;
+    if (value.getDefiningOp<tf_executor::IslandOp>()) // a cast must be inside an island
+      builder.setInsertionPoint(use.getOwner());
+    use.set(castTo(old, value, builder));
   }
   Operation *owner = value.getParentBlock()->getParentOp();
   pending.insert(isa<FuncOp>(owner) ? cast<FuncOp>(owner) : owner->getParentOfType<FuncOp>());
