@@ -25,6 +25,12 @@ static SmallVector<Attribute, 2> findCalleeNames(Operation *op) {
   return {};
 }
 
+/// A batched call may capture more than its function takes.
+static bool fitsOperands(Operation *op, unsigned taken) {
+  return taken == op->getNumOperands() ||
+         (taken < op->getNumOperands() && isa<BatchFunctionOp>(op));
+}
+
 SmallVector<CallSite, 2> findCallSites(Operation *op, SymbolTableCollection &symbols) {
   SmallVector<CallSite, 2> sites;
   for (Attribute name : findCalleeNames(op)) {
@@ -32,7 +38,7 @@ SmallVector<CallSite, 2> findCallSites(Operation *op, SymbolTableCollection &sym
     unsigned first = isa<IfOp, CaseOp>(op), trailing = isa<TPUPartitionedCallOp>(op);
     bool givesResults = !isa<WhileOp>(op) || !sites.empty();
     if (!function || function.isExternal() ||
-        first + function.getNumArguments() + trailing != op->getNumOperands() ||
+        !fitsOperands(op, first + function.getNumArguments() + trailing) ||
         (givesResults && function.getNumResults() != op->getNumResults()) ||
         (isa<WhileOp>(op) && op->getNumOperands() != op->getNumResults()))
       return {};
@@ -52,6 +58,19 @@ void forEachNamedFunction(Operation *op, SymbolTableCollection &symbols,
       if (auto function = symbols.lookupNearestSymbolFrom<FuncOp>(op, name))
         visit(function);
     });
+}
+
+llvm::SetVector<FuncOp> findReachedFunctions(ArrayRef<Operation *> roots,
+                                             SymbolTableCollection &symbols) {
+  llvm::SetVector<FuncOp> reached;
+  auto addNamed = [&](Operation *op) {
+    forEachNamedFunction(op, symbols, [&](FuncOp function) { reached.insert(function); });
+  };
+  for (Operation *root : roots)
+    root->walk(addNamed);
+  for (size_t index = 0; index < reached.size(); ++index)
+    reached[index]->walk(addNamed);
+  return reached;
 }
 
 Callers::Callers(ModuleOp module) {

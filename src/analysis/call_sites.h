@@ -2,6 +2,7 @@
 
 #include "dialects/ir.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <mlir/IR/SymbolTable.h>
 
 namespace skerry {
@@ -25,6 +26,10 @@ SmallVector<CallSite, 2> findCallSites(Operation *op, SymbolTableCollection &sym
 /// Calls `visit` with each function that an attribute of `op` names, whatever `op` does with it.
 void forEachNamedFunction(Operation *op, SymbolTableCollection &symbols,
                           function_ref<void(FuncOp)> visit);
+
+/// The functions that `roots` and the ops inside them name, then those that these name, and so on.
+llvm::SetVector<FuncOp> findReachedFunctions(ArrayRef<Operation *> roots,
+                                             SymbolTableCollection &symbols);
 
 /// Who runs each function of a module.
 class Callers {

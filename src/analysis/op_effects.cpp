@@ -53,36 +53,4 @@ bool onlyRunsFunctions(Operation *op) {
                : isa<CallOpInterface, tf_device::ClusterFuncOp, tf_device::LaunchFuncOp>(op);
 }
 
-SmallVector<FuncOp> findCallees(Operation *op, SymbolTableCollection &symbols) {
-  SmallVector<FuncOp> callees;
-  auto add = [&](Attribute attr) {
-    if (auto function = dyn_cast<tf_type::FuncAttr>(attr))
-      attr = function.getName();
-    if (auto name = dyn_cast<SymbolRefAttr>(attr))
-      callees.push_back(symbols.lookupNearestSymbolFrom<FuncOp>(op, name));
-  };
-  for (NamedAttribute attr : op->getAttrDictionary()) {
-    if (auto list = dyn_cast<ArrayAttr>(attr.getValue()))
-      llvm::for_each(list, add);
-    else
-      add(attr.getValue());
-  }
-  return callees;
-}
-
-llvm::SetVector<FuncOp> findReachedFunctions(ArrayRef<Operation *> roots,
-                                             SymbolTableCollection &symbols) {
-  llvm::SetVector<FuncOp> reached;
-  auto addNamed = [&](Operation *op) {
-    for (FuncOp function : findCallees(op, symbols))
-      if (function)
-        reached.insert(function);
-  };
-  for (Operation *root : roots)
-    root->walk(addNamed);
-  for (size_t index = 0; index < reached.size(); ++index)
-    reached[index]->walk(addNamed);
-  return reached;
-}
-
 } // namespace skerry

@@ -2,8 +2,6 @@
 
 #include "dialects/ir.h"
 
-#include "llvm/ADT/SetVector.h"
-
 namespace skerry {
 
 /// The facts that dialects/tf/effects.ops states about one kind of op.
@@ -47,12 +45,5 @@ bool onlyRunsRegions(Operation *op);
 
 /// Whether `op` does nothing but run the functions that it names.
 bool onlyRunsFunctions(Operation *op);
-
-/// The functions that the attributes of `op` name, with null for each that does not exist.
-SmallVector<FuncOp> findCallees(Operation *op, SymbolTableCollection &symbols);
-
-/// The functions that `roots` and the ops inside them name, then those that these name, and so on.
-llvm::SetVector<FuncOp> findReachedFunctions(ArrayRef<Operation *> roots,
-                                             SymbolTableCollection &symbols);
 
 } // namespace skerry

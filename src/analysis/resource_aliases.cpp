@@ -1,5 +1,6 @@
 #include "analysis/resource_aliases.h"
 
+#include "analysis/handle_flow.h"
 #include "analysis/op_effects.h"
 #include "dialects/tf/control_flow.h"
 #include "dialects/tf_device/ops.h"
@@ -33,10 +34,9 @@ public:
       return addRegions(op);
     if (llvm::none_of(op->getResults(), isResource) || isa<tf_executor::NextIterationSourceOp>(op))
       return;
-    if (isa<tf::IdentityNOp>(op))
+    if (copiesHandles(op))
       return connect(op->getOperands(), op->getResults());
-    if (isa<tf::IdentityOp, tf::CastOp, tf::TPUReplicatedInputOp, tf::TPUPartitionedInputOp,
-            tf::TPUPartitionedInputV2Op>(op) ||
+    if (isa<tf::TPUReplicatedInputOp, tf::TPUPartitionedInputOp, tf::TPUPartitionedInputV2Op>(op) ||
         isa_and_present<tf_executor::TfExecutorDialect>(op->getDialect())) {
       for (Value operand : op->getOperands())
         for (Value result : op->getResults())
@@ -110,23 +110,20 @@ private:
   /// Fails if `result` may be other than an operand of its op.
   bool addCallResult(OpResult result) {
     Operation *op = result.getOwner();
-    if (!onlyRunsFunctions(op) || isa<tf::XlaCallModuleOp>(op))
-      return false;
-    SmallVector<FuncOp> callees = findCallees(op, aliases.symbols);
-    ValueRange inputs = op->getOperands().drop_front(isa<tf::IfOp, tf::CaseOp>(op));
-    if (auto loop = dyn_cast<tf::WhileOp>(op)) {
+    SmallVector<CallSite, 2> sites = findCallSites(op, aliases.symbols);
+    bool isLoop = isa<tf::WhileOp>(op);
+    if (isLoop)
       connect(op->getOperand(result.getResultNumber()), result);
-      callees = {aliases.symbols.lookupNearestSymbolFrom<FuncOp>(op, loop.getBody())};
-      inputs = op->getResults();
-    }
-    for (FuncOp callee : callees) {
-      auto positions = aliases.findPassedArguments(callee, result.getResultNumber());
-      if (!positions || callee.getNumArguments() > inputs.size())
+    for (const CallSite &site : sites) {
+      if (!site.givesResults)
+        continue;
+      auto positions = aliases.findPassedArguments(site.function, result.getResultNumber());
+      if (!positions)
         return false;
       for (unsigned position : *positions)
-        connect(inputs[position], result);
+        connect(isLoop ? op->getResult(position) : site.arguments()[position], result);
     }
-    return true;
+    return !sites.empty();
   }
 
   ResourceId findOrigin(Operation *op) {
@@ -161,7 +158,7 @@ void ResourceAliases::analyse(FuncOp function) {
 
 std::optional<SmallVector<unsigned>> ResourceAliases::findPassedArguments(FuncOp function,
                                                                           unsigned result) {
-  if (!function || !function.getBody().hasOneBlock() || result >= function.getNumResults())
+  if (!function.getBody().hasOneBlock())
     return std::nullopt;
   Value returned = function.front().back().getOperand(result);
   if (isUnknown(returned))

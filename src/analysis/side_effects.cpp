@@ -1,5 +1,6 @@
 #include "analysis/side_effects.h"
 
+#include "analysis/call_sites.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_type/compatibility.h"
@@ -101,13 +102,13 @@ SideEffects::Summary SideEffects::describe(Operation *op) {
                : Summary();
   Summary summary;
   if (onlyRunsFunctions(op)) {
-    for (FuncOp callee : findCallees(op, symbols)) {
+    forEachNamedFunction(op, symbols, [&](FuncOp callee) {
       Summary inner = summarize(callee);
       summary.accesses.append(inner.accesses);
       summary.usesArguments |= inner.usesArguments;
       summary.hasLocalEffects |=
           inner.hasLocalEffects && isa<tf::IfOp, tf::CaseOp, tf::WhileOp>(op);
-    }
+    });
     return summary;
   }
   const OpEffects *facts = OpEffects::of(op);
@@ -122,7 +123,7 @@ SideEffects::Summary SideEffects::describe(Operation *op) {
 }
 
 SideEffects::Summary SideEffects::summarize(FuncOp function) {
-  if (!function || function.isExternal())
+  if (function.isExternal())
     return {{kAnything}};
   // A recursive call finds this entry.
   if (auto [entry, isNew] = summaries.try_emplace(function, Summary{{kAnything}}); !isNew)

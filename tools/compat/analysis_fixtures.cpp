@@ -2,6 +2,8 @@
 
 #include "analysis/side_effects.h"
 #include "dialects/tf/ops.h"
+#include "dialects/tf_device/device_name.h"
+#include "passes/serving/written_resources.h"
 
 #include "mlir/Pass/Pass.h"
 
@@ -57,6 +59,16 @@ void reportAliases(ModuleOp module) {
   }
 }
 
+void reportWrites(ModuleOp module) {
+  serving::WrittenResources resources(module);
+  module.walk([&](tf::VarHandleOp variable) {
+    emitRemark(variable.getLoc()) << formatted(
+        "device: \"{0}\", container: \"{1}\", shared_name: \"{2}\", is_potentially_written: {3}",
+        tf_device::deviceOf(variable), variable.getContainer(), variable.getSharedName(),
+        resources.mayChange(variable.getResult()));
+  });
+}
+
 template <void (*Report)(ModuleOp)>
 struct Reporter : PassWrapper<Reporter<Report>, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Reporter)
@@ -80,6 +92,7 @@ void registerAnalysisFixtures() {
   addReporter<reportSideEffects>("tf-test-side-effect-analysis", "Report which ops wait for which");
   addReporter<reportAliases>("tf-test-resource-alias-analysis",
                              "Report which handles may be the same resource");
+  addReporter<reportWrites>("tf-resource-analyzer-test", "Report which variables may be written");
   OpEffects::declare("tf._InternalTestMustExecuteTrait_", {.mustExecute = true});
   OpEffects::declare("tf._InternalTestNonResourceValueSideEffects_",
                      {.channel = {{"InternalTest", {}, /*isWritten=*/true}}});

@@ -1,4 +1,4 @@
-#include "analysis/op_effects.h"
+#include "analysis/call_sites.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_executor/ops.h"

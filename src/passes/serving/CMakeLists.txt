@@ -1,1 +1,1 @@
-skerry_passes(serving skerry_rewrite)
+skerry_passes(serving skerry_graph_passes)
