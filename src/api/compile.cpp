@@ -3,6 +3,7 @@
 #include "dialects/diagnostics.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/model_attributes.h"
+#include "passes/lower/passes.h"
 #include "pipelines/pipelines.h"
 
 namespace skerry {
@@ -28,11 +29,14 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
               StringRef(message).contains('\n') ? "" : "\nExport the model again.");
 }
 
-Error prepare(const ImportedModel &model) {
+Error prepare(const ImportedModel &model, bool isForLite) {
   if (tfl::isFromTflite(*model.module))
     return Error::success();
-  return runStage(*model.module,
-                  [&](OpPassManager &passes) { addPreparePasses(passes, model.folder); });
+  return runStage(*model.module, [&](OpPassManager &passes) {
+    if (isForLite) // before the stubs are inlined
+      passes.addPass(lower::createFuseDetectionStubs());
+    addPreparePasses(passes, model.folder);
+  });
 }
 
 Error lowerToLite(ModuleOp module, lower::Allowances allowed) {

@@ -15,7 +15,8 @@ std::unique_ptr<MLIRContext> createContext();
 Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses);
 
 /// Turns `model` into plain dataflow. One that was read from a .tflite is that already.
-Error prepare(const ImportedModel &model);
+/// If it `isForLite`, a function that stands in for an op of the runtime becomes that op.
+Error prepare(const ImportedModel &model, bool isForLite = false);
 
 /// Turns prepared IR into `tfl` IR that can be written. That of a .tflite stays as it is, but for
 /// `tf` ops that an edit added.

@@ -41,7 +41,7 @@ static Expected<OutputFormat> chooseFormat(const ConvertOptions &options) {
 
 static Error compile(const ImportedModel &model, const ConvertOptions &options,
                      OutputFormat format) {
-  SKERRY_TRY(prepare(model));
+  SKERRY_TRY(prepare(model, /*isForLite=*/format == OutputFormat::Tflite));
   if (format != OutputFormat::Tflite)
     return Error::success();
   return lowerToLite(*model.module, {options.allowFlex, options.allowCustom});

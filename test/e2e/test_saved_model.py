@@ -192,3 +192,31 @@ def test_damaged_file(name, damage, cause):
     damage(Path(dense_model(), name))
     message = refusal("model")
     assert name in message and cause in message
+
+
+def test_a_detector_gets_the_op_that_its_stub_stands_for():
+    integers = {"max_detections": 2, "max_classes_per_detection": 1, "num_classes": 1}
+    numbers = dict.fromkeys(["y_scale", "x_scale", "h_scale", "w_scale"], 1.0)
+    numbers |= {"nms_score_threshold": 0.1, "nms_iou_threshold": 0.5}
+    attrs = [f'attr {{ key: "{key}" value {{ i: {n} }} }}' for key, n in integers.items()]
+    attrs += [f'attr {{ key: "{key}" value {{ f: {x} }} }}' for key, x in numbers.items()]
+
+    @tf.function(experimental_implements='name: "TFLite_Detection_PostProcess" ' + " ".join(attrs))
+    def stub(offsets, scores, anchors):
+        return tuple(tf.constant(0.0) for _ in range(4))
+
+    @tf.function(autograph=False)
+    def detect(scores):
+        anchors = tf.constant([[0.5, 0.5, 1, 1], [0.5, 0.5, 1, 1], [5, 5, 2, 2]])
+        found = stub(tf.zeros([1, 3, 4]), scores, anchors)
+        return dict(zip(["boxes", "classes", "scores", "count"], found))
+
+    signature = detect.get_concrete_function(tf.TensorSpec([1, 3, 1], name="scores"))
+    answer = {
+        "boxes": np.float32([[[0, 0, 1, 1], [4, 4, 6, 6]]]),
+        "classes": np.float32([[0, 0]]),
+        "scores": np.float32([[0.9, 0.3]]),
+        "count": np.float32([2]),
+    }
+    lite = convert(save(tf.Module(), signature))
+    lite.assert_gives([{"scores": np.float32([[[0.8], [0.9], [0.3]]])}], [answer])

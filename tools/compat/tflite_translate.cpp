@@ -35,7 +35,7 @@ Error runTfliteTranslate(int argc, char **argv) {
                                            : flags.import(translation.context, input))};
     if (!flags.upgradesLegacy)
       SKERRY_TRY(checkHasNoLegacyControlFlow(*model.module));
-    SKERRY_TRY(prepare(model));
+    SKERRY_TRY(prepare(model, /*isForLite=*/true));
     SKERRY_TRY(lowerToLite(*model.module, {flex, custom || !flags.customOps.empty()}));
     if (writesIr)
       return Translation::printIr(*model.module, output);

@@ -9,6 +9,7 @@
 namespace skerry::lower {
 
 #define GEN_PASS_DEF_FUSECOMPOSITEFUNCTIONS
+#define GEN_PASS_DEF_FUSEDETECTIONSTUBS
 #include "passes/lower/passes.h.inc"
 
 namespace {
@@ -17,6 +18,7 @@ using Body = function_ref<SmallVector<Value>(OpBuilder &)>;
 
 constexpr llvm::StringLiteral kImplements = "tf._implements";
 constexpr llvm::StringLiteral kFusable = "tfl_fusable_op";
+constexpr llvm::StringLiteral kDetection = "TFLite_Detection_PostProcess";
 
 void replaceBody(FuncOp function, Body emit) {
   function.eraseBody();
@@ -70,7 +72,7 @@ Error fuseSuppression(FuncOp function) {
   return Error::success();
 }
 
-Error fuseDetection(FuncOp function, StringRef code, DictionaryAttr attrs) {
+Error fuseDetection(FuncOp function, DictionaryAttr attrs) {
   SKERRY_TRY(checkArity(function, 3, 4));
   flexbuffers::Builder options;
   size_t start = options.StartMap();
@@ -96,8 +98,8 @@ Error fuseDetection(FuncOp function, StringRef code, DictionaryAttr attrs) {
       SKERRY_TRY(addInteger(name));
   options.EndMap(start);
   options.Finish();
-  rename(function, code);
-  becomeCustomOp(function, code, options.GetBuffer());
+  rename(function, kDetection);
+  becomeCustomOp(function, kDetection, options.GetBuffer());
   return Error::success();
 }
 
@@ -166,8 +168,8 @@ Error fuseByName(FuncOp function, StringRef name, DictionaryAttr attrs) {
     return fuseEmbedding(function);
   if (name == "non_max_suppression_padded_v2")
     return fuseSuppression(function);
-  if (name == "TFLite_Detection_PostProcess")
-    return fuseDetection(function, name, attrs);
+  if (name == kDetection)
+    return fuseDetection(function, attrs);
   if (name == "addons:MaxUnpooling2D")
     return fuseUnpooling(function, attrs);
   if (name == "addons:DenseImageWarp")
@@ -204,6 +206,38 @@ struct FuseCompositeFunctions : impl::FuseCompositeFunctionsBase<FuseCompositeFu
       if (Error error = fuse(function, isLstm))
         emitWarning(function.getLoc(), formatted("{0} is not fused: {1}", quote(function.getName()),
                                                  toString(std::move(error))));
+  }
+};
+
+/// Gives a detector's function the shapes of the boxes, classes, scores and count that the op
+/// finds, since the stub's own results are mere scalars.
+void declareDetections(FuncOp function) {
+  Type element = Float32Type::get(function.getContext());
+  auto shaped = [&](ArrayRef<int64_t> shape) -> Type {
+    return RankedTensorType::get(shape, element);
+  };
+  function.setType(FunctionType::get(
+      function.getContext(), function.getArgumentTypes(),
+      {shaped({1, kOpenDim, 4}), shaped({1, kOpenDim}), shaped({1, kOpenDim}), shaped({1})}));
+}
+
+struct FuseDetectionStubs : impl::FuseDetectionStubsBase<FuseDetectionStubs> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<FuncOp>()) {
+      auto call = function->getAttrOfType<tf_type::FuncAttr>(kImplements);
+      if (!call || call.getName().getLeafReference() != kDetection)
+        continue;
+      if (function.getNumResults() == 4)
+        declareDetections(function);
+      if (Error error = fuseDetection(function, call.getAttrs())) {
+        emitError(function.getLoc(),
+                  formatted("{0} cannot become {1}: {2}\nExport the detector again.",
+                            quote(function.getName()), kDetection, toString(std::move(error))));
+        return signalPassFailure();
+      }
+    }
   }
 };
 

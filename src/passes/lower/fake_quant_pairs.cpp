@@ -81,7 +81,8 @@ void annotateFakeQuant(FuncOp function, bool usesExactBits) {
 }
 
 static Value emitPair(Value input, QuantizedType type, Emitter &e) {
-  OpBuilder builder = OpBuilder::atBlockEnd(&e.getDraft());
+  OpBuilder builder(e.getContext());
+  builder.setInsertionPointToEnd(&e.getDraft());
   return tfl::createDequantize(builder, tfl::createQuantize(builder, input, type));
 }
 

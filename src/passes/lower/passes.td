@@ -59,6 +59,10 @@ def FuseCompositeFunctions : ModulePass<"tfl-prepare-composite-funcs-tf"> {
            "The bound on the cell state of a fused LSTM, or 0 for none as in Keras">];
 }
 
+def FuseDetectionStubs : ModulePass<"tfl-fuse-detection-stubs"> {
+  let summary = "Put TFLite_Detection_PostProcess into the empty function that a detector exports for it";
+}
+
 // Lists
 
 def LowerTensorLists : LoweringPass<"tfl-lower-static-tensor-list"> {
