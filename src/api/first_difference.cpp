@@ -1,6 +1,7 @@
 #include "api/first_difference.h"
 
 #include "dialects/node_names.h"
+#include "dialects/tfl/model_attributes.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -9,12 +10,16 @@ namespace skerry {
 
 namespace {
 
+StringRef nameOf(Value value) {
+  return tfl::findTensorName(value).value_or(getNodeName(value.getLoc()));
+}
+
 class Pairing {
 public:
   Pairing(const Trace &reference, const Trace &candidate, Tolerance tolerance)
       : reference(reference), candidate(candidate), tolerance(tolerance) {
     for (Value value : llvm::make_first_range(reference))
-      for (StringRef name : llvm::split(getNodeName(value.getLoc()), ';'))
+      for (StringRef name : llvm::split(nameOf(value), ';'))
         if (!name.empty() && isa<OpResult>(value))
           nodes[name].push_back(value);
   }
@@ -24,8 +29,9 @@ public:
     Difference difference;
   };
 
-  /// The node of its name that `value` is most like, among those with as many elements.
-  std::optional<Match> findClosest(Value value) const {
+  /// Among the nodes of its name that have as many elements, one that `value` equals, or else the
+  /// last, which is the one that a fused tensor stands for.
+  std::optional<Match> findMatch(Value value) const {
     const auto *actual = candidate.find(value);
     if (actual == candidate.end())
       return std::nullopt;
@@ -36,7 +42,9 @@ public:
         continue;
       Difference difference =
           Difference::between(expected, actual->second.reshaped(expected.shape()));
-      if (!best || tolerance.errorOf(difference) < tolerance.errorOf(best->difference))
+      if (tolerance.allows(difference))
+        return Match{node, difference};
+      if (!best || reference.find(node) > reference.find(best->node))
         best = {node, difference};
     }
     return best;
@@ -45,7 +53,7 @@ public:
   /// A fused tensor has the names of all its nodes, and a number at the end makes a name unique.
   SmallVector<Value> findNamesakes(Value value) const {
     SmallVector<Value> found;
-    for (StringRef name : llvm::split(getNodeName(value.getLoc()), ';')) {
+    for (StringRef name : llvm::split(nameOf(value), ';')) {
       while (!name.empty() && !findNodes(name) &&
              (llvm::isDigit(name.back()) || name.back() == ':'))
         name = name.drop_back();
@@ -82,7 +90,7 @@ std::optional<FirstDifference> findFirstDifference(const Trace &reference, const
   DenseMap<Value, Pairing::Match> wrong;
   for (size_t next = 0; next < suspects.size(); ++next) {
     Value value = suspects[next];
-    std::optional<Pairing::Match> match = pairing.findClosest(value);
+    std::optional<Pairing::Match> match = pairing.findMatch(value);
     if (match && tolerance.allows(match->difference))
       continue;
     if (match)
@@ -94,7 +102,7 @@ std::optional<FirstDifference> findFirstDifference(const Trace &reference, const
   for (Value value : llvm::make_first_range(candidate)) {
     if (auto found = wrong.find(value); found != wrong.end() && isa<OpResult>(value)) {
       Location place = found->second.node.getLoc();
-      return FirstDifference{getNodeName(place).str(), getNodeOpType(place).str(),
+      return FirstDifference{nameOf(found->second.node).str(), getNodeOpType(place).str(),
                              value.getDefiningOp()->getName().getStringRef().str(),
                              tolerance.errorOf(found->second.difference)};
     }

@@ -6,6 +6,7 @@
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/compatibility.h"
+#include "dialects/tfl/model_attributes.h"
 #include "passes/lower/lowering.h"
 #include "passes/rewrite/fold.h"
 #include "pipelines/pipelines.h"
@@ -17,9 +18,10 @@ using namespace tf_saved_model;
 
 static Port describePort(Value value, StringRef key, ArrayRef<StringRef> names, unsigned index,
                          StringRef stem) {
-  std::string name = index < names.size() ? names[index].str()
-                     : key.empty()        ? formatted("{0}{1}", stem, index)
-                                          : key.str();
+  std::string name = key.empty() ? formatted("{0}{1}", stem, index) : key.str();
+  if (index < names.size())
+    name = names[index];
+  name = tfl::findTensorName(value).value_or(name).str(); // which may be empty, or have commas
   return {key.empty() ? name : key.str(), name,
           toDType(value.getType()) ? storedTypeOf(value) : DType::Variant, findShape(value)};
 }

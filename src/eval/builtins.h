@@ -8,14 +8,20 @@
 
 namespace skerry::eval {
 
+/// One evaluation of a `tfl` op.
+struct BuiltinCall : Invocation {
+  /// Of its fused activation. As in LiteRT, one that is not a clamp has no effect.
+  kernels::Bounds bounds;
+};
+
 /// No shape rule has seen the operands of these kernels, so they check them, or leave that to the
 /// `tf` op that they stand for. They get quantized operands as float32.
-struct Builtins : OpFunctions<Computed, const Invocation> {
+struct Builtins : OpFunctions<Computed, const BuiltinCall> {
   /// Kernels that only move elements, and get the stored integers.
-  OpFunctions<Computed, const Invocation> moving;
+  OpFunctions<Computed, const BuiltinCall> moving;
 
   /// Kernels for float32 alone that are too costly or too inexact to fold.
-  OpFunctions<Computed, const Invocation> layers;
+  OpFunctions<Computed, const BuiltinCall> layers;
 };
 
 void addCounterparts(Builtins &table);
@@ -24,13 +30,16 @@ void addLayerKernels(Builtins &table);
 void addRecurrentKernels(Builtins &table);
 void addStorageKernels(Builtins &table);
 
-Computed computeBuiltin(const Invocation &call);
+Computed computeBuiltin(const Invocation &invocation);
+
+/// Runs `kernel` on numbers that stand for the op's quantized operands, if it has any, and gives
+/// the stored integers of its quantized results.
+Computed computeQuantized(const Builtins::Function &kernel, const BuiltinCall &call);
+
+bool hasScale(Value value);
 
 /// What stands for an operand that is left out.
 inline Tensor makeOmitted() { return Tensor::zeros(DType::F32, {0}); }
-
-/// The range of the op's fused activation. As in LiteRT, one that is not a clamp has no effect.
-kernels::Bounds boundsOf(TableOp op);
 
 /// Gives the result of `kernel` the op's fused activation.
 Builtins::Function activated(const Builtins::Function &kernel);

@@ -10,13 +10,13 @@ using namespace tfl;
 using kernels::Unary;
 
 template <typename Op>
-static Computed sameAs(TableOp, const Invocation &call) {
+static Computed sameAs(TableOp, const BuiltinCall &call) {
   return call.as(Op::spec(), call.operands);
 }
 
 /// The same, where LiteRT takes any tensor of one element for the scalars from `First` on.
 template <typename Op, size_t First>
-static Computed withScalars(TableOp, const Invocation &call) {
+static Computed withScalars(TableOp, const BuiltinCall &call) {
   Tensors operands(call.operands);
   for (Tensor &operand : llvm::drop_begin(operands, First))
     operand = operand.count() == 1 ? operand.reshaped({}) : operand;
@@ -25,33 +25,33 @@ static Computed withScalars(TableOp, const Invocation &call) {
 
 /// The same, where the attribute `axis` is the last operand.
 template <typename Op>
-static Computed withAxis(TableOp op, const Invocation &call) {
+static Computed withAxis(TableOp op, const BuiltinCall &call) {
   Tensors operands(call.operands);
   operands.push_back(Tensor::scalar(op.get<int64_t>("axis")));
   return call.as(Op::spec(), operands);
 }
 
 static Builtins::Function clamping(kernels::Bounds bounds) {
-  return [=](TableOp, const Invocation &call) { return kernels::clamp(call.operands[0], bounds); };
+  return [=](TableOp, const BuiltinCall &call) { return kernels::clamp(call.operands[0], bounds); };
 }
 
-static Computed hardSwish(HardSwishOp, const Invocation &call) {
+static Computed hardSwish(HardSwishOp, const BuiltinCall &call) {
   return kernels::apply(Unary::HardSwish, call.operands[0]);
 }
 
-static Computed gelu(GeluOp op, const Invocation &call) {
+static Computed gelu(GeluOp op, const BuiltinCall &call) {
   return kernels::apply(op.getApproximate() ? Unary::GeluByTanh : Unary::Gelu, call.operands[0]);
 }
 
 /// Unlike TensorFlow's, this one saturates.
-static Computed cast(tfl::CastOp, const Invocation &call) {
+static Computed cast(tfl::CastOp, const BuiltinCall &call) {
   if (kFloats.contains(call.operands[0].dtype()) && kIntegers.contains(call.dtype()))
     return kernels::castSaturating(call.operands[0], call.dtype());
   return call.as(tf::CastOp::spec(), call.operands);
 }
 
 /// Integers go through doubles, so a negative exponent is no error.
-static Computed pow(PowOp, const Invocation &call) {
+static Computed pow(PowOp, const BuiltinCall &call) {
   if (!kIntegers.contains(call.dtype()))
     return call.as(tf::PowOp::spec(), call.operands);
   return call
@@ -60,7 +60,7 @@ static Computed pow(PowOp, const Invocation &call) {
       .then([&](const Tensor &power) { return kernels::cast(power, call.dtype()); });
 }
 
-static Computed stridedSlice(StridedSliceOp op, const Invocation &call) {
+static Computed stridedSlice(StridedSliceOp op, const BuiltinCall &call) {
   Tensors operands(call.operands);
   if (op.getOffset() && operands[1].shape() == operands[2].shape()) // `end` counts from `begin`
     operands[2] =
@@ -68,22 +68,22 @@ static Computed stridedSlice(StridedSliceOp op, const Invocation &call) {
   return call.as(tf::StridedSliceOp::spec(), operands);
 }
 
-static Computed mirrorPad(MirrorPadOp op, const Invocation &call) {
+static Computed mirrorPad(MirrorPadOp op, const BuiltinCall &call) {
   auto mode = StringAttr::get(op.getContext(), op.get<MirrorPadAttr>("mode").getMode());
   return call.as(tf::MirrorPadOp::spec(), call.operands, NamedAttribute("mode", mode));
 }
 
-static Computed localResponse(LocalResponseNormalizationOp op, const Invocation &call) {
+static Computed localResponse(LocalResponseNormalizationOp op, const BuiltinCall &call) {
   return call.as(tf::LRNOp::spec(), call.operands,
                  NamedAttribute("depth_radius", op->getAttr("radius")));
 }
 
-static Computed embeddingLookup(EmbeddingLookupOp, const Invocation &call) {
+static Computed embeddingLookup(EmbeddingLookupOp, const BuiltinCall &call) {
   return call.as(tf::GatherOp::spec(), {call.operands[1], call.operands[0]});
 }
 
 /// An overlap that equals the threshold is too much here, even in the soft kind.
-static Computed suppression(TableOp, const Invocation &call) {
+static Computed suppression(TableOp, const BuiltinCall &call) {
   if (call.isFolding)
     return {};
   if (llvm::any_of(call.operands.drop_front(2),
@@ -110,14 +110,14 @@ static Computed setDiagonal(const Tensor &matrices, const Tensor &diagonal) {
       .reshaped(matrices.shape());
 }
 
-static Computed matrixDiag(MatrixDiagOp, const Invocation &call) {
+static Computed matrixDiag(MatrixDiagOp, const BuiltinCall &call) {
   Shape shape(call.operands[0].shape());
   shape.push_back(shape.empty() ? 0 : shape.back());
   return call.isFolding ? Computed()
                         : setDiagonal(Tensor::zeros(call.dtype(), shape), call.operands[0]);
 }
 
-static Computed matrixSetDiag(MatrixSetDiagOp, const Invocation &call) {
+static Computed matrixSetDiag(MatrixSetDiagOp, const BuiltinCall &call) {
   return call.operands[0].rank() < 2 ? shapesDoNotFit()
                                      : setDiagonal(call.operands[0], call.operands[1]);
 }

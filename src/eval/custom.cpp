@@ -11,7 +11,7 @@ namespace skerry::eval {
 namespace {
 
 /// MediaPipe's op. Its options are three int32: the padding (1 is SAME) and the two strides.
-Computed transposeConvWithBias(StringRef options, const Invocation &call) {
+Computed transposeConvWithBias(StringRef options, const BuiltinCall &call) {
   ArrayRef<Tensor> in = call.operands;
   if (options.size() < 12 || in.size() != 3 || in[0].rank() != 4 || in[1].rank() != 4)
     return shapesDoNotFit();
@@ -119,7 +119,7 @@ private:
   std::vector<float> boxes;
 };
 
-Computed detect(StringRef options, const Invocation &call) {
+Computed detect(StringRef options, const BuiltinCall &call) {
   ArrayRef<Tensor> in = call.operands;
   if (in.size() != 3 || call.resultTypes.size() != 4 || in[0].rank() != 3 || in[1].rank() != 3 ||
       in[0].shape().take_front(2) != in[1].shape().take_front(2) || in[0].shape()[0] != 1 ||
@@ -131,7 +131,7 @@ Computed detect(StringRef options, const Invocation &call) {
   return Detector(flexbuffers::GetRoot(aligned).AsMap(), in).detect();
 }
 
-Computed custom(tfl::CustomOp op, const Invocation &call) {
+Computed custom(tfl::CustomOp op, const BuiltinCall &call) {
   StringRef options = op.get<tfl::ConstBytesAttr>("custom_option").getBytes();
   if (op.getCustomCode() == "Convolution2DTransposeBias")
     return transposeConvWithBias(options, call);

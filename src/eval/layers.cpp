@@ -37,7 +37,7 @@ static Expected<kernels::Epilogue> makeEpilogue(const Tensor &bias, int64_t outp
   return kernels::Epilogue{bias.values<float>(), bounds};
 }
 
-static Computed convolve(TableOp op, const Invocation &call) {
+static Computed convolve(TableOp op, const BuiltinCall &call) {
   const Tensor &input = call.operands[0], &filter = call.operands[1];
   bool isFlat = !isa<Conv3DOp>(op.getOperation()),
        isDepthwise = isa<DepthwiseConv2DOp>(op.getOperation());
@@ -53,7 +53,7 @@ static Computed convolve(TableOp op, const Invocation &call) {
                 channels);
   kernels::Taps taps =
       SKERRY_TRY(slideOver(op, input, isFlat ? sizes.slice(1, 2) : sizes.take_front(3)));
-  kernels::Epilogue epilogue = SKERRY_TRY(makeEpilogue(call.operands[2], outputs, boundsOf(op)));
+  kernels::Epilogue epilogue = SKERRY_TRY(makeEpilogue(call.operands[2], outputs, call.bounds));
   return isDepthwise ? kernels::convolveDepthwise(input, filter, taps, epilogue)
                      : kernels::convolve(input, filter, /*areOutputsFirst=*/isFlat, taps, epilogue);
 }
@@ -70,7 +70,7 @@ Computed convolveTransposed(const Window &window, ArrayRef<int64_t> shape, const
       SKERRY_TRY(makeEpilogue(bias, filter.shape().front(), bounds)));
 }
 
-static Computed transposeConv(TableOp op, const Invocation &call) {
+static Computed transposeConv(TableOp op, const BuiltinCall &call) {
   Tensor filter = call.operands[1];
   if (filter.rank() != (isa<TransposeConvOp>(op.getOperation()) ? 4 : 5))
     return shapesDoNotFit();
@@ -78,10 +78,10 @@ static Computed transposeConv(TableOp op, const Invocation &call) {
     filter = kernels::transpose(filter, {3, 0, 1, 2, 4});
   return convolveTransposed(SKERRY_TRY(readWindow(op, filter.shape().drop_front().drop_back())),
                             call.ints(op.getOperand(0)), call.operands[2], filter, call.operands[3],
-                            boundsOf(op));
+                            call.bounds);
 }
 
-static Computed pool(TableOp op, const Invocation &call) {
+static Computed pool(TableOp op, const BuiltinCall &call) {
   const Tensor &input = call.operands[0];
   kernels::Taps taps = SKERRY_TRY(
       slideOver(op, input, {op.get<int64_t>("filter_height"), op.get<int64_t>("filter_width")}));
@@ -92,7 +92,7 @@ static Computed pool(TableOp op, const Invocation &call) {
                                              : kernels::averagePool(input, taps);
 }
 
-static Computed fullyConnected(FullyConnectedOp op, const Invocation &call) {
+static Computed fullyConnected(FullyConnectedOp op, const BuiltinCall &call) {
   const Tensor &input = call.operands[0], &filter = call.operands[1], &bias = call.operands[2];
   if (op->getNumResults() != 1 || op.getWeightsFormat() != "DEFAULT" ||
       llvm::any_of(call.operands,
@@ -106,7 +106,7 @@ static Computed fullyConnected(FullyConnectedOp op, const Invocation &call) {
   Tensor rows = op.getKeepNumDims() && input.rank() > 1
                     ? input
                     : input.reshaped({input.count() / depth, depth});
-  kernels::Epilogue epilogue = SKERRY_TRY(makeEpilogue(bias, outputs, boundsOf(op)));
+  kernels::Epilogue epilogue = SKERRY_TRY(makeEpilogue(bias, outputs, call.bounds));
   Shape shape(op.getKeepNumDims() ? input.shape() : rows.shape());
   shape.back() = outputs;
   if (!call.isFolding)
@@ -123,17 +123,17 @@ static Computed fullyConnected(FullyConnectedOp op, const Invocation &call) {
       });
 }
 
-static Computed softmax(SoftmaxOp op, const Invocation &call) {
+static Computed softmax(SoftmaxOp op, const BuiltinCall &call) {
   const Tensor &input = call.operands[0];
   return input.rank() ? Computed(kernels::softmax(input, op.getBeta())) : shapesDoNotFit();
 }
 
-static Computed normalizeLength(TableOp, const Invocation &call) {
+static Computed normalizeLength(TableOp, const BuiltinCall &call) {
   const Tensor &input = call.operands[0];
   return input.rank() ? Computed(kernels::normalizeLength(input, 1e-6F)) : shapesDoNotFit();
 }
 
-static Computed prelu(PreluOp, const Invocation &call) {
+static Computed prelu(PreluOp, const BuiltinCall &call) {
   const Tensor &input = call.operands[0], &slopes = call.operands[1];
   if (!broadcast(toDims(input.shape()), toDims(slopes.shape())))
     return shapesDoNotFit();

@@ -35,10 +35,10 @@ Tensor clip(const Tensor &x, float limit) {
   return limit > 0 ? kernels::clamp(x, {-limit, limit}).value_or(x) : x;
 }
 
-Tensor activate(TableOp op, const Tensor &x) {
-  return op.get<StringRef>("fused_activation_function") == "TANH"
+Tensor activate(const BuiltinCall &call, const Tensor &x) {
+  return TableOp(call.op).get<StringRef>("fused_activation_function") == "TANH"
              ? applyToFloats(Unary::Tanh, x)
-             : kernels::clamp(x, boundsOf(op)).value_or(x);
+             : kernels::clamp(x, call.bounds).value_or(x);
 }
 
 bool has(const Tensor &tensor, ArrayRef<int64_t> shape) {
@@ -105,7 +105,7 @@ struct Gate {
   Tensor inputWeights, recurrentWeights, peephole, bias, normWeights;
 };
 
-Computed lstm(TableOp op, const Invocation &call) {
+Computed lstm(TableOp op, const BuiltinCall &call) {
   ArrayRef<Tensor> in = call.operands;
   Gate inputGate{in[1], in[5], in[9], in[12], in[20]},
       forgetGate{in[2], in[6], in[10], in[13], in[21]},
@@ -130,9 +130,10 @@ Computed lstm(TableOp op, const Invocation &call) {
     Tensor kept = forgetGate.open(x, hidden, cell);
     Tensor taken = isCoupled ? applyToFloats(Binary::Sub, Tensor::scalar(1.0F), kept)
                              : inputGate.open(x, hidden, cell);
-    cell = clip(plus(times(kept, cell), times(taken, activate(op, cellGate.sum(x, hidden, cell)))),
-                op.get<float>("cell_clip"));
-    hidden = times(outputGate.open(x, hidden, cell), activate(op, cell));
+    cell =
+        clip(plus(times(kept, cell), times(taken, activate(call, cellGate.sum(x, hidden, cell)))),
+             op.get<float>("cell_clip"));
+    hidden = times(outputGate.open(x, hidden, cell), activate(call, cell));
     if (projection.count())
       hidden = clip(plus(project(hidden, projection), projectionBias), op.get<float>("proj_clip"));
     return hidden;
@@ -140,7 +141,7 @@ Computed lstm(TableOp op, const Invocation &call) {
   return Tensors{result, hidden, cell};
 }
 
-Computed rnn(TableOp op, const Invocation &call) {
+Computed rnn(TableOp op, const BuiltinCall &call) {
   ArrayRef<Tensor> in = call.operands;
   if (!Sequence::fits(in[0]))
     return shapesDoNotFit();
@@ -151,12 +152,12 @@ Computed rnn(TableOp op, const Invocation &call) {
     return shapesDoNotFit();
   Tensor hidden = in[4];
   Tensor result = sequence.map(
-      [&](const Tensor &x) { return hidden = activate(op, gate.sum(x, hidden, hidden)); });
+      [&](const Tensor &x) { return hidden = activate(call, gate.sum(x, hidden, hidden)); });
   return Tensors{result, hidden};
 }
 
 /// Each filter remembers its last few responses, and a unit weighs those of `rank` filters.
-Computed svdf(SvdfOp op, const Invocation &call) {
+Computed svdf(SvdfOp op, const BuiltinCall &call) {
   ArrayRef<Tensor> in = call.operands;
   if (in[0].rank() != 2 || in[2].rank() != 2 || in[2].count() == 0 || op.getRank() < 1)
     return shapesDoNotFit();
@@ -173,7 +174,7 @@ Computed svdf(SvdfOp op, const Invocation &call) {
   Tensor state = kernels::concatenate({older, newest.reshaped({batch, filters, 1})}, 2);
   Tensor terms = times(state, in[2]).reshaped({batch, units, op.getRank() * memory});
   Tensor sums = kernels::reduce(kernels::Reduction::Sum, terms, 2).value_or(terms);
-  return Tensors{activate(op, plus(sums, in[3])), state.reshaped(in[4].shape())};
+  return Tensors{activate(call, plus(sums, in[3])), state.reshaped(in[4].shape())};
 }
 
 } // namespace

@@ -7,7 +7,7 @@ namespace skerry::eval {
 using namespace tfl;
 
 /// Decoding the operand and encoding the result is all that there is to do.
-static Computed requantize(TableOp, const Invocation &call) {
+static Computed requantize(TableOp, const BuiltinCall &call) {
   return kernels::cast(call.operands[0], DType::F32);
 }
 
@@ -55,7 +55,7 @@ static Expected<Ints> locateElements(SparsityParameterAttr format, ArrayRef<int6
   return positions;
 }
 
-static Computed expand(TableOp op, const Invocation &call) {
+static Computed expand(TableOp op, const BuiltinCall &call) {
   std::optional<Tensor> elements = toTensor(op->getAttr("compressed_data"));
   std::optional<Shape> shape = findShape(op.getResult());
   if (!elements || !shape || !checkedElementCount(*shape) ||
@@ -70,7 +70,7 @@ static Computed expand(TableOp op, const Invocation &call) {
       .reshaped(*shape);
 }
 
-static Computed passOn(DensifyOp, const Invocation &call) { return call.operands[0]; }
+static Computed passOn(DensifyOp, const BuiltinCall &call) { return call.operands[0]; }
 
 void addStorageKernels(Builtins &table) {
   table.add<QuantizeOp, DequantizeOp>(requantize);

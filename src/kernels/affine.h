@@ -12,8 +12,8 @@ struct AffineCode {
   /// From float32 to the nearest integers in range.
   Tensor encode(const Tensor &real) const;
 
-  ArrayRef<double> scales; // one, or one for each index of `axis`
-  ArrayRef<int64_t> zeroPoints;
+  SmallVector<double, 1> scales; // one, or one for each index of `axis`
+  SmallVector<int64_t, 1> zeroPoints;
   int64_t axis;
   DType storedType;
   int64_t lowest, highest;

@@ -78,6 +78,17 @@ def convert(model, *flags, output="model.tflite"):
     return Lite(output, done.stdout)
 
 
+def run(model, feed, *flags):
+    """What `skerry run` makes of one set of inputs."""
+    arrays = {key: np.asarray(value) for key, value in feed.items()}
+    np.savez(
+        "in.npz", **{k: x.astype(bytes) if x.dtype == object else x for k, x in arrays.items()}
+    )
+    done = skerry("run", model, *flags, "--feed", "in.npz", "-o", "out.npz")
+    assert done.returncode == 0, done.stderr
+    return dict(np.load("out.npz"))
+
+
 def refusal(model, *flags, output="model.tflite"):
     """The message of a conversion that must fail briefly and leave nothing behind."""
     before = sorted(Path().iterdir())
@@ -121,6 +132,8 @@ def assert_close(results, answers, tolerance=1e-5, least_scale=1e-3):
     assert sorted(results) == sorted(answers)
     for key, answer in answers.items():
         result, answer = np.asarray(results[key]), np.asarray(answer)
+        if result.dtype.kind == "S":  # as strings come out of a .npz file
+            result = result.astype(answer.dtype)
         assert (result.dtype, result.shape) == (answer.dtype, answer.shape), key
         if np.issubdtype(answer.dtype, np.inexact):
             scale = np.abs(answer[np.isfinite(answer)]).max(initial=least_scale)
@@ -166,10 +179,11 @@ def run_traced(traced, feeds):
 
 
 def check(function, *inputs, turns=2, **closeness):
-    """Convert `function`, and compare its results with TensorFlow's at two sizes."""
+    """Compare `function` in TensorFlow with its conversion at two sizes, and run both in skerry."""
     traced, feeds = trace(function, *inputs), draw_feeds(inputs, turns)
-    lite = convert(*write_graph(traced))
-    lite.assert_gives(feeds, run_traced(traced, feeds), **closeness)
+    answers, (graph, *flags) = run_traced(traced, feeds), write_graph(traced)
+    lite = convert(graph, *flags)
+    lite.assert_gives(feeds, answers, **closeness)
     return lite
 
 

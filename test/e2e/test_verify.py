@@ -1,0 +1,114 @@
+"""`skerry verify` and `convert --verify`."""
+
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from harness import BATCH, cases, convert, floats, ints, save, skerry, trace, weights, write_graph
+
+
+def layers(scale=2.0):
+    def apply(x):
+        hidden = tf.nn.relu(tf.matmul(x, weights(5, 7), name="first") + weights(7))
+        return tf.tanh(tf.multiply(tf.sin(hidden), scale, name="scaled")), hidden
+
+    return trace(apply, floats(BATCH, 5))
+
+
+def verify_against(traced, candidate, *flags):
+    graph, *ports = write_graph(traced, "reference.pb")
+    return skerry("verify", graph, candidate, *ports, *flags)
+
+
+def test_passes_a_right_conversion():
+    summary = convert(*write_graph(layers()), "--verify").summary
+    assert "agrees   y0" in summary and "verified in 2 runs" in summary
+    assert verify_against(layers(), "model.tflite").returncode == 0
+
+
+def test_names_the_first_node_that_differs():
+    convert(*write_graph(layers(scale=2.1)))
+    done = verify_against(layers(), "model.tflite")
+    assert done.returncode == 1
+    assert "DIFFERS  y0" in done.stdout and "agrees   y1" in done.stdout
+    assert "node 'scaled' (Mul" in done.stderr
+    assert verify_against(layers(), "model.tflite", "--tolerance", "0.2").returncode == 0
+
+
+def test_catches_a_mistake_of_tensorflows_converter():
+    """It turns a norm over the whole tensor into the builtin that norms each row."""
+    module = tf.Module()
+    module.call = tf.function(lambda x: tf.sin(tf.math.l2_normalize(tf.cos(x), name="norm")))
+    save(module, module.call.get_concrete_function(tf.TensorSpec([3, 4])))
+    Path("theirs.tflite").write_bytes(tf.lite.TFLiteConverter.from_saved_model("model").convert())
+    done = skerry("verify", "model", "theirs.tflite")
+    assert done.returncode == 1
+    assert "node 'norm'" in done.stderr and "tfl.l2_normalization" in done.stderr
+    convert("model", "--verify")
+
+
+def test_tries_two_sizes():
+    convert(*write_graph(trace(lambda x: x[:2], floats(BATCH, 5))))
+    done = verify_against(trace(lambda x: x, floats(BATCH, 5)), "model.tflite")
+    assert "float32[2,5] instead of float32[3,5]" in done.stdout
+
+
+def test_compares_state_from_one_call_to_the_next():
+    def counter(path, counts):
+        module = tf.Module()
+        module.total = tf.Variable(0.0)
+        add = tf.function(lambda x: module.total.assign_add(x) if counts else module.total + x)
+        return save(module, add.get_concrete_function(tf.TensorSpec([])), path)
+
+    convert(counter("counts", True), "--verify")
+    assert skerry("verify", "counts", counter("forgets", False)).returncode == 1
+
+
+def test_finds_integers_that_the_model_takes():
+    convert(*write_graph(trace(lambda x: tf.gather(weights(2, 3), x), ints(BATCH, 9))), "--verify")
+
+
+def test_convert_leaves_no_output_on_a_mismatch():
+    """Folding the scale into the weights rounds differently, which a tolerance of 0 shows."""
+    graph = write_graph(trace(lambda x: x @ weights(5, 70) * weights(70), floats(4, 5)))
+    Path("model.tflite").write_text("older")
+    done = skerry("convert", *graph, "-o", "model.tflite", "--verify", "--tolerance", "0")
+    assert done.returncode == 1 and "the models differ" in done.stderr
+    assert Path("model.tflite").read_text() == "older"
+
+
+def verify_on(data):
+    return skerry("convert", *write_graph(layers()), "-o", "out.tflite", "--verify", "--data", data)
+
+
+@cases(
+    with_batch=weights(4, 1, 5),
+    without_batch=weights(4, 5),
+    fortran_doubles=np.asfortranarray(weights(4, 3, 5).astype(">f8")),
+    whole_numbers=np.arange(20).reshape(4, 5),
+)
+def test_takes_samples(case):
+    np.savez_compressed("data.npz", x0=case)
+    assert "verified in 4 runs" in verify_on("data.npz").stdout
+
+
+def test_takes_a_folder_of_samples():
+    Path("data").mkdir()
+    np.save("data/1.npy", weights(5))
+    np.save("data/2.npy", weights(3, 5))
+    np.savez("data/3.npz", x0=weights(2, 1, 5))
+    assert "verified in 4 runs" in verify_on("data").stdout
+
+
+@cases(
+    nan=(np.float32([[0] * 5, [np.nan] * 5]), "array 'x0', sample 1: it has a NaN"),
+    too_large=(np.float64([[1e300] * 5]), "sample 0: it has an infinity"),
+    shape=(weights(4, 6), "array 'x0': its shape [4,6] does not fit the input 'x0'"),
+    empty=(weights(0, 5), "it has no samples"),
+)
+def test_says_what_is_wrong_with_samples(case):
+    array, message = case
+    np.savez("data.npz", x0=array)
+    done = verify_on("data.npz")
+    assert done.returncode == 1 and message in done.stderr
+    assert not Path("out.tflite").exists()
