@@ -87,17 +87,19 @@ static Value emitPair(Value input, QuantizedType type, Emitter &e) {
 }
 
 static Outcome moveBeforePair(TableOp op, Emitter &e) {
-  Value constant = tfl::findBeforePair(op.getOperand(0));
+  Value input = tfl::findBeforePair(op.getOperand(0));
   std::optional<Ints> target = findInts(op.getOperand(1));
-  if (!constant || !isConstant(constant) || !target || !isRanked(constant))
+  if (!input || !target || !isRanked(input))
     return {};
-  Value moved = e.remake(op, {constant, op.getOperand(1)});
-  if (!isConstant(moved))
+  // Nothing may be rounded twice at run time.
+  Value moved = e.remake(op, {input, op.getOperand(1)});
+  if (!isRanked(moved) ||
+      (!isConstant(moved) && (isConstant(input) || !op.getOperand(0).hasOneUse())))
     return {};
   QuantizedType type = quantizedTypeOf(tfl::findQuantizedSource(op.getOperand(0)));
   if (isa<TransposeOp>(op.getOperation()))
     return emitPair(moved, transposed(type, *target), e);
-  type = reshaped(type, shapeOf(constant), shapeOf(moved));
+  type = reshaped(type, shapeOf(input), shapeOf(moved));
   return type ? emitPair(moved, type, e) : Outcome();
 }
 

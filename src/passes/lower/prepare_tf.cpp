@@ -78,7 +78,7 @@ struct PrepareTf : impl::PrepareTfBase<PrepareTf> {
     Rules rules;
     rules.add<FusedBatchNormOp, FusedBatchNormV2Op, FusedBatchNormV3Op>(requireFloat32);
     borrow<FusedBatchNormOp, FusedBatchNormV2Op, FusedBatchNormV3Op,
-           BatchNormWithGlobalNormalizationOp, AddV2Op, Conv2DOp, DepthwiseConv2dNativeOp>(
+           BatchNormWithGlobalNormalizationOp, AddV2Op, RankOp, Conv2DOp, DepthwiseConv2dNativeOp>(
         rules, getFamilies().decompose);
     return rules;
   }

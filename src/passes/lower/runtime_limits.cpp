@@ -21,7 +21,8 @@ static DType widened(const ArgSpec &arg, Value value) {
 
 /// Keeps an op that no wider type can save from being made, so that its `tf` op stays for Flex.
 static std::optional<std::string> vetTypes(Operation *op) {
-  if (!tfl::Builtin::of(op))
+  // The quantizer settles the types of these pairs later.
+  if (!tfl::Builtin::of(op) || isa<tfl::QuantizeOp, tfl::DequantizeOp>(op))
     return std::nullopt;
   bool canRun = true;
   tfl::forEachValue(TableOp(op), [&](const ArgSpec &arg, Value value) {

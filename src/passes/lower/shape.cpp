@@ -35,9 +35,9 @@ static Outcome constant(ConstOp op, Emitter &e) {
   auto value = dyn_cast<ElementsAttr>(op.getValue());
   if (!value)
     return {};
-  return toTensor(value)
-             ? e.liteConstant(value, value.getType())
-             : e.make<tfl::PseudoConstOp>(value.getType(), {}, {{"value", Attribute(value)}});
+  if (isa<tf_type::TensorProtoAttr>(value)) // which `arith` cannot look into
+    return e.make<tfl::PseudoConstOp>(value.getType(), {}, {{"value", Attribute(value)}});
+  return e.liteConstant(value, value.getType());
 }
 
 /// Any op that keeps the order of the elements is a RESHAPE, which XNNPACK takes if its target is
