@@ -35,6 +35,7 @@ void addLayoutPasses(OpPassManager &passes, const LayoutFlags &flags) {
 void addStandardPasses(OpPassManager &passes, StandardOptions options) {
   passes.addNestedPass<FuncOp>(control::createPruneGraphs());
   passes.addNestedPass<FuncOp>(control::createCoarsenIslands());
+  passes.addNestedPass<FuncOp>(graph::createMaterializePassthrough());
   passes.addNestedPass<FuncOp>(createCanonicalizerPass());
   passes.addPass(graph::createShapeInference());
   if (options.inlinesCalls)

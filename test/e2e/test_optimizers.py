@@ -9,7 +9,7 @@ FEEDS = [{"x": weights(3, 2, seed=seed)} for seed in range(3)]
 
 
 def step(op, slots, **settings):
-    return lambda handles, x: op(**dict(zip(slots.split(), handles)), grad=x, **settings)
+    return lambda v, x: op(**dict(zip(slots.split(), v, strict=False)), grad=x, **settings)
 
 
 MOMENTUM = {"lr": 0.1, "momentum": 0.9}

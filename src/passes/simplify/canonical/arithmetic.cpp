@@ -1,14 +1,18 @@
 #include "kernels/cast.h"
+#include "kernels/spectral.h"
 #include "passes/simplify/canonical/forms.h"
 
 namespace skerry::simplify {
 
 using namespace tf;
 
+/// Reading a larger constant through would cost more than any rewrite gains.
+constexpr int64_t kMostElements = 1 << 16;
+
 /// The elements of a constant, with the two parts of a complex number side by side.
 static std::optional<Tensor> findRealParts(Value value) {
   std::optional<Tensor> constant = holdsNumbers(value) ? findConstant(value) : std::nullopt;
-  if (!constant || constant->count() > 1 << 16)
+  if (!constant || constant->count() > kMostElements)
     return std::nullopt;
   if (!holdsComplex(value))
     return kernels::cast(*constant, DType::F64);
@@ -94,6 +98,16 @@ static Outcome unguarded(TableOp op, Emitter &e) {
   return zeros * width == numbers.size() && hasStaticShape(guard) ? guard : Outcome();
 }
 
+/// The evaluator leaves this op, because the lowering to TFLite wants the two parts.
+static Outcome complexConstant(ComplexOp op, Emitter &e) {
+  std::optional<Tensor> real = findConstant(op.getReal()), imaginary = findConstant(op.getImag());
+  DType part = dtypeOf(op.getOut()) == DType::C64 ? DType::F32 : DType::F64;
+  if (!real || !imaginary || real->shape() != imaginary->shape() || real->dtype() != part ||
+      real->count() > kMostElements)
+    return {};
+  return e.constant(kernels::joinComplex(*real, *imaginary));
+}
+
 static Outcome maximumWithZero(MaximumOp op, Emitter &e) {
   Value x = findCombinedWith(op, 0);
   bool lacksKernel = dtypeOf(op.getZ()) == DType::I32 && deviceOf(op).contains("GPU");
@@ -130,6 +144,7 @@ void addArithmeticForms(RuleSet &rules) {
   rules.add(logarithm);
   rules.add<DivOp, RealDivOp, XdivyOp>(divideByRoot);
   rules.add(divideByPowerOfTwo);
+  rules.add(complexConstant);
   rules.add<DivNoNanOp>(unguarded<DivOp>);
   rules.add<MulNoNanOp>(unguarded<MulOp>);
   rules.add(maximumWithZero);

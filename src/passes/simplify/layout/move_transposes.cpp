@@ -41,9 +41,9 @@ void cancel(TransposeOp op) {
 bool moveUp(Operation *op) {
   std::optional<Permutation> shared;
   for (Operation *user : op->getUsers()) {
-    if (user->use_empty() && isa<TransposeOp>(user))
-      continue;
     std::optional<Permutation> each = Permutation::of(user, op->getBlock());
+    if (each && user->use_empty())
+      continue;
     if (!each || (shared && (each->order != shared->order ||
                              user->getResultTypes() != shared->op->getResultTypes())))
       return false;
