@@ -3,6 +3,7 @@
 #include "api/compile.h"
 #include "api/graph_output.h"
 #include "api/model_file.h"
+#include "api/quantize.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/types.h"
 #include "dialects/tfl/model_attributes.h"
@@ -39,12 +40,14 @@ static Expected<OutputFormat> chooseFormat(const ConvertOptions &options) {
       options.output);
 }
 
-static Error compile(const ImportedModel &model, const ConvertOptions &options,
-                     OutputFormat format) {
+static Expected<QuantizeReport> compile(const ImportedModel &model, const ConvertOptions &options,
+                                        OutputFormat format) {
   SKERRY_TRY(prepare(model, /*isForLite=*/format == OutputFormat::Tflite));
   if (format != OutputFormat::Tflite)
-    return Error::success();
-  return lowerToLite(*model.module, {options.allowFlex, options.allowCustom});
+    return QuantizeReport();
+  SKERRY_TRY(adoptTrainedRanges(*model.module, options.quantize));
+  SKERRY_TRY(lowerToLite(*model.module, {options.allowFlex, options.allowCustom}));
+  return quantizeModel(*model.module, options.quantize);
 }
 
 static ConvertSummary summarize(ModuleOp module) {
@@ -76,8 +79,9 @@ static ConvertSummary summarize(ModuleOp module) {
 static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
                                                 const ConvertOptions &options, OutputFormat format,
                                                 OutputFile *file, OutputFolder *folder) {
-  SKERRY_TRY(at(options.input, compile(model, options, format)));
+  QuantizeReport report = SKERRY_TRY(at(options.input, compile(model, options, format)));
   ConvertSummary summary = summarize(*model.module);
+  summary.quantization = std::move(report);
   summary.skippedSignatures = model.skippedSignatures;
   if (format == OutputFormat::Mlir)
     SKERRY_TRY(exportMlir(*model.module, *file));
@@ -106,6 +110,7 @@ static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
 Expected<ConvertSummary> convert(const ConvertOptions &options) {
   OutputFormat format = SKERRY_TRY(chooseFormat(options));
   SKERRY_TRY(checkIsNotInput(options.output, options.input));
+  SKERRY_TRY(checkOptions(options.quantize, format == OutputFormat::Tflite));
 
   std::unique_ptr<MLIRContext> context = createContext();
   ImportedModel model = SKERRY_TRY(importModel(*context, options.input, options.selection));

@@ -26,6 +26,14 @@ static Port describePort(Value value, StringRef key, ArrayRef<StringRef> names, 
           toDType(value.getType()) ? storedTypeOf(value) : DType::Variant, findShape(value)};
 }
 
+std::vector<FuncOp> findSignatures(ModuleOp module) {
+  std::vector<FuncOp> functions;
+  for (auto function : module.getOps<FuncOp>())
+    if (function.isPublic() && !function.isExternal() && !isInitializer(function))
+      functions.push_back(function);
+  return functions;
+}
+
 Signature describeSignature(FuncOp function) {
   Signature signature{
       (isExported(function) ? getExportedNames(function).front() : function.getName()).str()};
@@ -87,12 +95,8 @@ Expected<std::unique_ptr<LoadedModel>> LoadedModel::load(StringRef path,
   model->imported = SKERRY_TRY(importModel(model->context, path, selection));
   SKERRY_TRY(model->prepare());
 
-  for (auto function : model->getModule().getOps<FuncOp>()) {
-    if (!function.isPublic() || function.isExternal() || isInitializer(function))
-      continue;
-    model->functions.push_back(function);
-    model->signatures.push_back(describeSignature(function));
-  }
+  model->functions = findSignatures(model->getModule());
+  llvm::append_range(model->signatures, llvm::map_range(model->functions, describeSignature));
   if (model->functions.empty())
     return fail("{0}: it has no function to start from\nMake one public.", path);
 

@@ -6,6 +6,9 @@
 
 namespace skerry {
 
+/// The functions that a user can call.
+std::vector<FuncOp> findSignatures(ModuleOp module);
+
 /// The inputs and outputs of `function`.
 Signature describeSignature(FuncOp function);
 

@@ -77,8 +77,10 @@ private:
   void namePorts(ValueRange values, ArrayRef<StringRef> names) {
     for (auto [value, name] : llvm::zip(values, names))
       if (std::optional<StringRef> own = tfl::findTensorName(findOwner(value));
-          !own || (names.size() == values.size() && own->trim() != name))
+          !own || (names.size() == values.size() && own->trim() != name)) {
         portNames.try_emplace(findOwner(value), name);
+        ownNames.insert(name);
+      }
   }
 
   std::string nameFor(Value value, StringRef stem) {

@@ -1,5 +1,6 @@
 #include "api/compile.h"
 #include "compat/graph_flags.h"
+#include "compat/quantization_flags.h"
 #include "compat/tools.h"
 #include "compat/translation.h"
 #include "dialects/node_names.h"
@@ -22,6 +23,7 @@ static Error checkHasNoLegacyControlFlow(ModuleOp module) {
 Error runTfliteTranslate(int argc, char **argv) {
   Translation translation;
   GraphFlags flags;
+  QuantizationFlags quantization;
   cl::opt<bool> readsIr("input-mlir", cl::desc("Read IR instead of a text GraphDef"));
   cl::opt<bool> writesIr("output-mlir", cl::desc("Write IR instead of a .tflite"));
   cl::opt<bool> flex("emit-select-tf-ops", cl::desc("Write TensorFlow's ops as Flex ops"));
@@ -35,8 +37,10 @@ Error runTfliteTranslate(int argc, char **argv) {
                                            : flags.import(translation.context, input))};
     if (!flags.upgradesLegacy)
       SKERRY_TRY(checkHasNoLegacyControlFlow(*model.module));
+    SKERRY_TRY(quantization.takeRanges(*model.module));
     SKERRY_TRY(prepare(model, /*isForLite=*/true));
     SKERRY_TRY(lowerToLite(*model.module, {flex, custom || !flags.customOps.empty()}));
+    SKERRY_TRY(quantization.quantize(*model.module));
     if (writesIr)
       return Translation::printIr(*model.module, output);
     return formats::lite::writeModel(SKERRY_TRY(exportTflite(*model.module)), output);

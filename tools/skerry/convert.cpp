@@ -2,6 +2,7 @@
 
 #include "skerry/commands.h"
 #include "skerry/flags.h"
+#include "skerry/quantize.h"
 #include "skerry/verify.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -16,6 +17,7 @@ MODEL is a SavedModel folder, a GraphDef (.pb or .pbtxt), a .tflite or a .mlir f
 
 examples:
   skerry convert resnet50/ -o resnet50.tflite
+  skerry convert resnet50/ --quantize int8 --calibration images.npz -o resnet50.tflite
   skerry convert frozen.pb --input image=1,224,224,3 --output logits -o model.tflite
 
 options:
@@ -39,6 +41,7 @@ static std::vector<Flag> makeFlags(ConvertOptions &options) {
        }},
   };
   llvm::append_range(flags, makeSelectionFlags(options.selection));
+  llvm::append_range(flags, makeQuantizeFlags(options.quantize));
   flags.push_back(makeSwitch("--allow-flex",
                              "keep TensorFlow ops that have no builtin form, as Flex ops",
                              options.allowFlex));
@@ -61,6 +64,7 @@ static void printSummary(const ConvertSummary &summary, StringRef output, double
         << " (add with --signature or --all-signatures)\n";
   if (!summary.foreignOps.empty())
     out << "needs kernels that are not builtin: " << quoteAll(summary.foreignOps) << '\n';
+  printReport(summary.quantization);
   out << formatted("wrote {0}: {1}, {2}, in {3:F3} s\n", output, countOf(summary.opCount, "op"),
                    formatBytes(summary.outputBytes), seconds);
 }

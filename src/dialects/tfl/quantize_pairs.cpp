@@ -123,8 +123,10 @@ static Type withElements(Value value, Type element) {
 
 Value createQuantize(OpBuilder &builder, Value input, QuantizedType type, StringRef mark) {
   Type result = withElements(input, type);
+  // A location names a tensor in the file, and only a constant hands its name on.
+  Location location = isConstant(input) ? input.getLoc() : builder.getUnknownLoc();
   Operation *op = builder.insert(
-      TableOp::create(QuantizeOp::spec(), input.getLoc(), result, input, {TypeAttr::get(result)}));
+      TableOp::create(QuantizeOp::spec(), location, result, input, {TypeAttr::get(result)}));
   if (!mark.empty())
     op->setAttr(mark, builder.getUnitAttr());
   return op->getResult(0);
@@ -132,7 +134,8 @@ Value createQuantize(OpBuilder &builder, Value input, QuantizedType type, String
 
 Value createDequantize(OpBuilder &builder, Value input) {
   Type result = withElements(input, builder.getF32Type());
-  return builder.insert(TableOp::create(DequantizeOp::spec(), input.getLoc(), result, input, {}))
+  return builder
+      .insert(TableOp::create(DequantizeOp::spec(), builder.getUnknownLoc(), result, input, {}))
       ->getResult(0);
 }
 

@@ -10,6 +10,8 @@
 
 #include "llvm/ADT/MapVector.h"
 
+#include <map>
+
 namespace skerry::formats::lite {
 namespace {
 
@@ -110,8 +112,12 @@ private:
   Offset<tflite::QuantizationParameters> buildQuantization(const Quantization &parameters) {
     auto min = buildUnlessEmpty(parameters.min), max = buildUnlessEmpty(parameters.max),
          scales = buildUnlessEmpty(parameters.scales);
-    return tflite::CreateQuantizationParameters(
-        builder, min, max, scales, buildUnlessEmpty(parameters.zeroPoints), 0, parameters.axis);
+    // Zero points take twice the room of scales, and most lists of them are alike.
+    auto [zeroPoints, isNew] = zeroPointLists.try_emplace(parameters.zeroPoints);
+    if (isNew)
+      zeroPoints->second = buildUnlessEmpty(parameters.zeroPoints);
+    return tflite::CreateQuantizationParameters(builder, min, max, scales, zeroPoints->second, 0,
+                                                parameters.axis);
   }
 
   /// In the narrowest type that holds them.
@@ -253,6 +259,7 @@ private:
   std::vector<StorageRef> buffers;    // null where empty
   std::vector<size_t> bufferOfTensor; // tensors count from 1, through all subgraphs
   uint32_t tensorCount = 0;
+  std::map<std::vector<int64_t>, Offset<flatbuffers::Vector<int64_t>>> zeroPointLists;
   llvm::MapVector<std::pair<tflite::BuiltinOperator, StringRef>, int> versionOfCode;
 };
 

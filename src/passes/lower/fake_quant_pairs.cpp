@@ -12,7 +12,7 @@ static bool isFakeQuant(Operation *op) {
              FakeQuantWithMinMaxVarsPerChannelOp>(op);
 }
 
-static std::optional<Tensor> findBound(Value value) {
+static std::optional<Tensor> findCopiedConstant(Value value) {
   while (isa_and_present<IdentityOp, CastOp>(value.getDefiningOp()) && isFloat32(value))
     value = value.getDefiningOp()->getOperand(0);
   return isFloat32(value) ? findConstant(value) : std::nullopt;
@@ -21,7 +21,8 @@ static std::optional<Tensor> findBound(Value value) {
 static SmallVector<Range> findRanges(Operation *op) {
   if (auto fixed = dyn_cast<FakeQuantWithMinMaxArgsOp>(op))
     return {{fixed.getMin(), fixed.getMax()}};
-  std::optional<Tensor> lows = findBound(op->getOperand(1)), highs = findBound(op->getOperand(2));
+  std::optional<Tensor> lows = findCopiedConstant(op->getOperand(1)),
+                        highs = findCopiedConstant(op->getOperand(2));
   SmallVector<Range> ranges;
   if (lows && highs && lows->count() == highs->count())
     for (auto [low, high] : llvm::zip(lows->values<float>(), highs->values<float>()))
@@ -86,6 +87,18 @@ static Value emitPair(Value input, QuantizedType type, Emitter &e) {
   return tfl::createDequantize(builder, tfl::createQuantize(builder, input, type));
 }
 
+static Outcome foldOnConstant(TableOp op, Emitter &e) {
+  SmallVector<Value> operands;
+  for (Value operand : op->getOperands()) {
+    std::optional<Tensor> constant = findCopiedConstant(operand);
+    if (!constant)
+      return {};
+    operands.push_back(e.constant(*constant));
+  }
+  Value folded = e.remake(op, operands);
+  return isConstant(folded) ? folded : Outcome();
+}
+
 static Outcome moveBeforePair(TableOp op, Emitter &e) {
   Value input = tfl::findBeforePair(op.getOperand(0));
   std::optional<Ints> target = findInts(op.getOperand(1));
@@ -115,6 +128,8 @@ static Outcome moveBeforeFakeQuant(TableOp op, Emitter &e) {
 }
 
 void addFakeQuantLayoutRules(Rules &rules) {
+  rules.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
+            FakeQuantWithMinMaxVarsPerChannelOp>(foldOnConstant);
   rules.add<ReshapeOp, TransposeOp>(moveBeforePair);
   rules.add<ReshapeOp, TransposeOp>(moveBeforeFakeQuant);
 }

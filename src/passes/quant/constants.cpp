@@ -88,6 +88,7 @@ static DType storedAs(QuantizedType type) {
 }
 
 void foldQuantizedConstants(FuncOp function, bool withFloatScales) {
+  DenseMap<std::tuple<Block *, Attribute, Type>, Value> folded;
   function.walk([&](QuantizeOp op) {
     std::optional<Tensor> floats = findFloats(op.getOperand(0));
     QuantizedType type = quantizedTypeOf(op.getResult());
@@ -101,9 +102,12 @@ void foldQuantizedConstants(FuncOp function, bool withFloatScales) {
       for (double &scale : grid.scales)
         scale = static_cast<float>(scale);
     OpBuilder builder(op);
-    op.getResult().replaceAllUsesWith(
-        createQuantizedConstant(builder, op.getLoc(), op.getResult().getType(),
-                                kernels::quantize(*floats, grid, storedAs(type))));
+    Value &integers = folded[{op->getBlock(), op.getInput().getDefiningOp()->getAttr("value"),
+                              op.getResult().getType()}];
+    if (!integers)
+      integers = createQuantizedConstant(builder, op.getLoc(), op.getResult().getType(),
+                                         kernels::quantize(*floats, grid, storedAs(type)));
+    op.getResult().replaceAllUsesWith(integers);
   });
 }
 

@@ -32,8 +32,12 @@ static StatsOp findStatistics(Value result) {
   return result.hasOneUse() ? dyn_cast<StatsOp>(*result.user_begin()) : StatsOp();
 }
 
-void overwriteRange(Value result, Range range) {
-  if (StatsOp op = findStatistics(result))
+static StatsOp findStatisticsAround(Value value) {
+  return findStatistics(value) ? findStatistics(value) : value.getDefiningOp<StatsOp>();
+}
+
+void overwriteRange(Value value, Range range) {
+  if (StatsOp op = findStatisticsAround(value))
     op.setLayerStatsAttr(toEnds(op.getContext(), range));
 }
 
@@ -75,7 +79,7 @@ static SmallVector<Range> readRanges(Attribute attr) {
 }
 
 std::optional<Range> findRange(Value value) {
-  StatsOp op = findStatistics(value) ? findStatistics(value) : value.getDefiningOp<StatsOp>();
+  StatsOp op = findStatisticsAround(value);
   SmallVector<Range> ranges = op ? readRanges(op.getLayerStats()) : SmallVector<Range>();
   return ranges.empty() || !ranges[0].isFinite() ? std::nullopt : std::optional(ranges[0]);
 }

@@ -11,8 +11,8 @@ void insertStatistics(Value value, Range range);
 /// The range that is recorded for `value`, before it or after it.
 std::optional<Range> findRange(Value value);
 
-/// Changes the range that is recorded after `result`, if one is.
-void overwriteRange(Value result, Range range);
+/// Changes that range, if there is one.
+void overwriteRange(Value value, Range range);
 
 /// Drops or overwrites the ranges of values that will have a neighbour's type, which saves
 /// requantizing them.

@@ -1,0 +1,145 @@
+#include "api/quantize_report.h"
+
+#include "api/difference.h"
+#include "dialects/node_names.h"
+#include "dialects/tfl/builtin.h"
+#include "dialects/tfl/model_attributes.h"
+#include "eval/builtins.h"
+#include "kernels/cast.h"
+#include "passes/quant/statistics.h"
+
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include <map>
+
+namespace skerry {
+
+constexpr StringRef kNumber = "skerry.number";
+
+StringRef findOperatorName(Operation *op) {
+  const tfl::Builtin *builtin = tfl::Builtin::of(op);
+  return builtin ? tflite::EnumNameBuiltinOperator(builtin->code) : "";
+}
+
+std::string findLayerName(Operation *op) {
+  std::optional<StringRef> name =
+      op->getNumResults() ? tfl::findTensorName(op->getResult(0)) : std::nullopt;
+  return name.value_or(getNodeName(op->getLoc())).str();
+}
+
+static bool isConversion(Operation *op) { return isa<tfl::QuantizeOp, tfl::DequantizeOp>(op); }
+
+FloatReference::FloatReference(ModuleOp module) : module(module), copy(module.clone()) {
+  copy->walk([&](Operation *op) { originals.push_back(op); });
+  int64_t next = 0;
+  module.walk([&](Operation *op) {
+    if (tfl::Builtin::of(op) && !isConversion(op) && isMemoryEffectFree(op))
+      op->setAttr(kNumber, Builder(op).getI64IntegerAttr(next));
+    ++next;
+  });
+  copy->walk(quantize::eraseStatistics);
+}
+
+void FloatReference::judgeLayer(OpResult result, const Tensor &stored) {
+  Operation *op = result.getOwner();
+  auto number = op->getAttrOfType<IntegerAttr>(kNumber);
+  // An op that only moves integers adds no error.
+  if (!number || errors.contains(op) || quantize::Scheme::of(op).sharesScale)
+    return;
+  Operation *original = originals[number.getInt()];
+  Value exact = original->getResult(result.getResultNumber());
+  if (!isFloat32(exact) || exact.use_empty())
+    return;
+  Tensors operands;
+  for (auto [operand, source] : llvm::zip(op->getOperands(), original->getOperands())) {
+    std::optional<Tensor> tensor = findConstant(source);
+    if (auto seen = latest.find(operand); !tensor && seen != latest.end())
+      tensor = llvm::expectedToOptional(decode(operand, seen->second));
+    if (!tensor && !tfl::isOmitted(operand))
+      return;
+    operands.push_back(tensor.value_or(eval::makeOmitted()));
+  }
+  std::optional<Tensors> expected =
+      llvm::expectedToOptional(evaluate(original, operands)).value_or(std::nullopt);
+  std::optional<Tensor> actual = llvm::expectedToOptional(decode(result, stored));
+  if (!expected || !actual)
+    return;
+  auto essence = [&](const Tensor &tensor) { return quantize::keepWhatMatters(exact, tensor, 8); };
+  errors[op] = Difference::between(essence((*expected)[result.getResultNumber()]), essence(*actual))
+                   .ofEnergy;
+}
+
+/// The numbers of `tensors` in one row.
+static Tensor join(ArrayRef<Tensor> tensors) {
+  std::vector<float> all;
+  for (const Tensor &tensor : tensors)
+    llvm::append_range(all, kernels::cast(tensor, DType::F32).values<float>());
+  return Tensor::vector<float>(all);
+}
+
+static Expected<std::vector<Tensors>> runQuantized(Interpreter &interpreter,
+                                                   const Calibration &calibration,
+                                                   const Calibration::Entry &entry,
+                                                   function_ref<void()> afterSample) {
+  FuncOp function = entry.function;
+  std::vector<Tensors> outputs(function.getNumResults());
+  for (auto [index, sample] : llvm::enumerate(entry.first)) {
+    Sample inputs;
+    for (auto [argument, tensor] : llvm::zip(getFedArguments(function), sample))
+      inputs.push_back(SKERRY_TRY(encode(argument, tensor)));
+    Tensors results = SKERRY_TRY(Calibration::run(interpreter, entry, inputs, index));
+    for (auto [all, value, tensor] :
+         llvm::zip(outputs, function.front().getTerminator()->getOperands(), results))
+      all.push_back(SKERRY_TRY(decode(value, tensor)));
+    afterSample();
+    SKERRY_TRY(calibration.showProgress("comparing", index + 1, entry.first.size()));
+  }
+  return outputs;
+}
+
+Error FloatReference::compare(const Calibration &calibration, QuantizeReport &report) {
+  constexpr size_t kMostLayers = 5;
+  bool judgesLayers = true; // on the first sample of each signature
+  Interpreter interpreter(module, {.observe = [&](Value value, const Tensor &tensor) {
+                            if (!judgesLayers)
+                              return;
+                            latest.insert_or_assign(value, tensor);
+                            if (auto result = dyn_cast<OpResult>(value))
+                              judgeLayer(result, tensor);
+                          }});
+  for (const Calibration::Entry &entry : calibration.entries) {
+    judgesLayers = true;
+    std::vector<Tensors> outputs =
+        SKERRY_TRY(runQuantized(interpreter, calibration, entry, [&] { judgesLayers = false; }));
+    for (auto [index, port] : llvm::enumerate(entry.signature.outputs)) {
+      Tensors answers(
+          llvm::map_range(entry.answers, [&](const Tensors &all) { return all[index]; }));
+      if (kernels::isCastable(port.dtype))
+        report.outputs.push_back(
+            {entry.signature.key, port.key,
+             Difference::between(join(answers), join(outputs[index])).ofEnergy});
+    }
+    report.sampleCount += entry.count;
+    report.comparedCount += entry.first.size();
+  }
+
+  auto layers = errors.takeVector();
+  llvm::sort(layers, [](auto left, auto right) { return left.second > right.second; });
+  for (auto [op, error] : ArrayRef(layers).take_front(kMostLayers))
+    if (error > 0)
+      report.costliestLayers.push_back({findLayerName(op), findOperatorName(op).str(), error});
+  module.walk([](Operation *op) { op->removeAttr(kNumber); });
+  return Error::success();
+}
+
+std::vector<std::pair<std::string, size_t>> countFloatOps(ModuleOp module) {
+  std::map<std::string, size_t> counts;
+  module.walk([&](Operation *op) {
+    if (tfl::Builtin::of(op) && !isConversion(op) && !isa<tfl::WhileOp>(op) &&
+        (llvm::any_of(op->getOperands(), isFloat32) || llvm::any_of(op->getResults(), isFloat32)))
+      ++counts[findOperatorName(op).str()];
+  });
+  return {counts.begin(), counts.end()};
+}
+
+} // namespace skerry

@@ -1,0 +1,135 @@
+#include "kernels/quantize_statistics.h"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace skerry::kernels {
+
+void ChannelProfile::add(const Tensor &tensor) {
+  ArrayRef<float> values = tensor.values<float>();
+  size_t count = channels();
+  float *__restrict low = lows.data(), *__restrict high = highs.data();
+  double *__restrict sum = sums.data();
+  for (; values.size() >= count; values = values.drop_front(count), ++rowCount)
+    for (size_t i = 0; i < count; ++i) {
+      low[i] = values[i] < low[i] ? values[i] : low[i];
+      high[i] = values[i] > high[i] ? values[i] : high[i];
+      sum[i] += values[i];
+    }
+}
+
+void ChannelProfile::scale(ArrayRef<float> factors) {
+  for (auto [low, high, sum, factor] : llvm::zip(lows, highs, sums, factors)) {
+    low *= factor;
+    high *= factor;
+    sum *= factor;
+  }
+}
+
+Range ChannelProfile::range() const {
+  bool isFinite = std::isfinite(std::reduce(sums.begin(), sums.end()));
+  return {*llvm::min_element(lows), isFinite ? *llvm::max_element(highs) : HUGE_VAL};
+}
+
+std::vector<double> ChannelProfile::means() const {
+  std::vector<double> means = sums;
+  for (double &mean : means)
+    mean /= static_cast<double>(std::max<int64_t>(rowCount, 1));
+  return means;
+}
+
+void Histogram::add(const Tensor &tensor) {
+  auto low = static_cast<float>(range.low);
+  auto perBin = static_cast<float>(kBins / (range.high - range.low));
+  for (float value : tensor.values<float>())
+    counts[static_cast<int>(std::min(kBins - 1.0F, std::max(0.0F, (value - low) * perBin)))] +=
+        value != 0;
+  added += tensor.count();
+  extremes.push_back(findRanges(tensor).front());
+}
+
+double Histogram::clippingError(double sign, double bound) const {
+  // Large values carry more of a layer's meaning than their share of its squared error.
+  constexpr double kClippingWeight = 2;
+  double error = 0, width = (range.high - range.low) / kBins;
+  for (int bin = 0; bin < kBins; ++bin) {
+    double excess = std::max(0.0, sign * (range.low + (bin + 0.5) * width) - bound);
+    error += static_cast<double>(counts[bin]) * excess * excess;
+  }
+
+  // Of as many new values, one is likely to exceed the largest so far. The tensors' extremes follow
+  // Gumbel's law, whose scale is by how much on average.
+  double sum = 0, squares = 0, count = static_cast<double>(extremes.size());
+  for (Range extreme : extremes) {
+    double end = sign > 0 ? extreme.high : extreme.low;
+    sum += end;
+    squares += end * end;
+  }
+  double variance = std::max(0.0, squares - sum * sum / count) / std::max(count - 1, 1.0);
+  double tail = std::sqrt(6 * variance) / std::numbers::pi;
+  double room = bound - (sign > 0 ? range.high : -range.low);
+  double unseen = room < 0   ? (tail - room) * (tail - room) + tail * tail
+                  : tail > 0 ? 2 * tail * tail * std::exp(-room / tail)
+                             : 0;
+  return kClippingWeight * error / static_cast<double>(added) + unseen / static_cast<double>(total);
+}
+
+Range Histogram::findBestRange(int64_t steps, bool isSymmetric) const {
+  if (added == 0)
+    return range;
+  // Bounds go by sixteenths of an octave. The tail is a rough guess, so 8 bits spend at most a
+  // fifth
+  // of their range on it; 16 bits can afford four times the range.
+  int mostPower = steps > 255 ? 32 : 4;
+  struct End {
+    double bound, error;
+  };
+  auto tryEnds = [&](double sign, double seen) {
+    std::vector<End> ends;
+    for (int power = -48; power <= mostPower; ++power) {
+      double bound = (isSymmetric ? range.reach() : seen) * std::exp2(power / 16.0);
+      ends.push_back({bound, clippingError(sign, bound)});
+    }
+    return ends;
+  };
+  double rounded =
+      static_cast<double>(std::reduce(counts.begin(), counts.end())) / static_cast<double>(added);
+  Range best = range;
+  double least = HUGE_VAL;
+  std::vector<End> highs = tryEnds(1, range.high);
+  for (End low : tryEnds(-1, -range.low))
+    for (End high : highs) {
+      double step = (low.bound + high.bound) / static_cast<double>(steps);
+      double error = rounded * step * step / 12 + low.error + high.error;
+      if (error < least && (!isSymmetric || low.bound == high.bound)) {
+        least = error;
+        best = {-low.bound, high.bound};
+      }
+    }
+  return best;
+}
+
+Tensor clampTo(const Tensor &input, Range range) {
+  const float *values = input.values<float>().begin();
+  auto low = static_cast<float>(range.low), high = static_cast<float>(range.high);
+  return Tensor::generate<float>(
+      input.shape(), [=](int64_t i) { return std::min(std::max(values[i], low), high); });
+}
+
+Tensor raiseLogits(const Tensor &logits, float depth) {
+  constexpr float kMasked = -9000; // frameworks add -10,000 or less
+  size_t width = logits.rank() ? logits.shape().back() : 1;
+  return Tensor::create(DType::F32, logits.shape(), [&](char *bytes) {
+    auto *output = reinterpret_cast<float *>(bytes);
+    for (ArrayRef<float> rest = logits.values<float>(); !rest.empty();
+         rest = rest.drop_front(width)) {
+      float largest = *llvm::max_element(rest.take_front(width));
+      float floor = (largest < kMasked ? 0 : largest) - depth;
+      output = llvm::transform(rest.take_front(width), output,
+                               [=](float value) { return std::max(value, floor); });
+    }
+  });
+}
+
+} // namespace skerry::kernels

@@ -1,0 +1,66 @@
+// What calibration learns about a tensor.
+#pragma once
+
+#include "kernels/quantize.h"
+
+#include <vector>
+
+namespace skerry::kernels {
+
+/// The range and the mean of each channel, over many float32 tensors.
+class ChannelProfile {
+public:
+  /// The elements of each tensor cycle through `channels`.
+  explicit ChannelProfile(size_t channels = 1) : lows(channels), highs(channels), sums(channels) {}
+
+  void add(const Tensor &tensor);
+  /// As if each channel had been multiplied by its factor, which is positive.
+  void scale(ArrayRef<float> factors);
+
+  size_t channels() const { return sums.size(); }
+  /// How many values of each channel were seen.
+  int64_t rows() const { return rowCount; }
+  Range rangeOf(size_t channel) const { return {lows[channel], highs[channel]}; }
+  /// It contains zero, and is not finite if a value was not.
+  Range range() const;
+  std::vector<double> means() const;
+
+private:
+  std::vector<float> lows, highs;
+  std::vector<double> sums;
+  int64_t rowCount = 0;
+};
+
+/// How the values of many float32 tensors spread over a range that is known beforehand.
+class Histogram {
+public:
+  /// `total` values lie in `range`. Only a fair share of them need be added.
+  Histogram(Range range, int64_t total) : range(range), total(total), counts(kBins) {}
+
+  void add(const Tensor &tensor);
+
+  /// The range whose `steps` equal steps give the least squared error on tensors like those seen.
+  /// It clips rare values where there are many, and leaves room for larger ones where there are
+  /// few.
+  Range findBestRange(int64_t steps, bool isSymmetric) const;
+
+private:
+  static constexpr int kBins = 1024;
+
+  /// The mean squared error from clipping at `sign * bound`.
+  double clippingError(double sign, double bound) const;
+
+  Range range;
+  int64_t total, added = 0;
+  std::vector<int64_t> counts; // without zeros, which every grid holds exactly
+  std::vector<Range> extremes; // of each tensor
+};
+
+/// `input` with its elements clamped to `range`.
+Tensor clampTo(const Tensor &input, Range range);
+
+/// `logits` with each element raised to at most `depth` below the largest of its row, where softmax
+/// gives it next to nothing anyway. A row that is masked as a whole counts as if that were zero.
+Tensor raiseLogits(const Tensor &logits, float depth);
+
+} // namespace skerry::kernels

@@ -1,0 +1,147 @@
+#include "passes/quant/calibration.h"
+
+#include "passes/quant/constants.h"
+#include "passes/quant/statistics.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/IR/Iterators.h"
+
+#include <numbers>
+
+namespace skerry::quantize {
+
+using namespace tfl;
+
+/// The floats that only end up as integers, without a layer on the way. They are sizes and indices,
+/// which rounding would put off by one.
+static DenseSet<Value> findIndexArithmetic(ModuleOp module) {
+  DenseSet<Value> found;
+  auto onlyCounts = [&](Operation *user) {
+    if (isa<CastOp, RangeOp>(user) && !isFloat32(user->getResult(0)))
+      return true;
+    return user->getNumResults() > 0 && !Scheme::of(user).weights &&
+           llvm::all_of(user->getResults(), [&](Value result) { return found.contains(result); });
+  };
+  auto visit = [&](ValueRange values) {
+    for (Value value : values)
+      if (isFloat32(value) && !value.use_empty() && llvm::all_of(value.getUsers(), onlyCounts))
+        found.insert(value);
+  };
+  module.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (!Scheme::of(op).weights)
+      visit(op->getResults());
+    for (Region &region : op->getRegions())
+      visit(region.getArguments());
+  });
+  return found;
+}
+
+Profiles startProfiles(ModuleOp module) {
+  Profiles profiles;
+  DenseSet<Value> indices = findIndexArithmetic(module);
+  auto start = [&](ValueRange values) {
+    for (Value value : values) {
+      if (!isFloat32(value) || value.use_empty() || isConstant(value) || indices.contains(value) ||
+          findQuantizedSource(value) || findSoleQuantize(value))
+        continue;
+      bool hasChannels = isRanked(value) && rankOf(value) > 0 && shapeOf(value).back() > 0;
+      profiles.try_emplace(value, hasChannels ? shapeOf(value).back() : 1);
+    }
+  };
+  module.walk([&](Operation *op) {
+    start(op->getResults());
+    for (Region &region : op->getRegions())
+      start(region.getArguments());
+  });
+  return profiles;
+}
+
+/// The inputs outside which the result of `user` no longer changes in `bits` bits.
+static Range findResponsiveRange(Operation *user, unsigned bits) {
+  double depth = (bits + 1) * std::numbers::ln2; // e to the minus this is half a step
+  return llvm::TypeSwitch<Operation *, Range>(user)
+      .Case([&](LogisticOp) { return Range{-depth, depth}; })
+      .Case([&](TanhOp) { return Range{-depth / 2, depth / 2}; })
+      .Case([&](GeluOp) { return Range{-std::sqrt(2 * depth), HUGE_VAL}; })
+      .Case([](HardSwishOp) { return Range{-3, HUGE_VAL}; })
+      .Case([](ReluOp) { return Range{0, HUGE_VAL}; })
+      .Case([](Relu6Op) { return Range{0, 6}; })
+      .Case([](Relu0To1Op) { return Range{0, 1}; })
+      .Case([](ReluN1To1Op) { return Range{-1, 1}; })
+      .Default(Range{-HUGE_VAL, HUGE_VAL});
+}
+
+Tensor keepWhatMatters(Value value, const Tensor &tensor, unsigned bits) {
+  if (auto softmax = dyn_cast<SoftmaxOp>(*value.user_begin());
+      softmax && value.hasOneUse() && softmax.getBeta() > 0)
+    return kernels::raiseLogits(tensor, static_cast<float>(bits + 4) * std::numbers::ln2_v<float> /
+                                            softmax.getBeta());
+  Range range;
+  for (Operation *user : value.getUsers())
+    range = range.joined(findResponsiveRange(user, bits));
+  return std::isinf(range.low) ? tensor : kernels::clampTo(tensor, range);
+}
+
+std::vector<LayerGroup> findLayerGroups(const Profiles &profiles) {
+  llvm::MapVector<std::tuple<Value, OperationName, size_t>, LayerGroup> groups;
+  for (const auto &[value, profile] : profiles)
+    for (OpOperand &use : value.getUses()) {
+      Operation *op = use.getOwner();
+      if (!isa<Conv2DOp, DepthwiseConv2DOp, FullyConnectedOp>(op) || use.getOperandNumber() != 0 ||
+          profile.rows() == 0 || !profile.range().isFinite())
+        continue;
+      LayerGroup &group = groups[{op->getOperand(1), op->getName(), profile.channels()}];
+      group.layers.push_back(op);
+      group.inputMeans.resize(profile.channels());
+      for (auto [mean, own] : llvm::zip(group.inputMeans, profile.means()))
+        mean += (own - mean) / static_cast<double>(group.layers.size());
+    }
+  auto all = llvm::make_second_range(groups);
+  return {all.begin(), all.end()};
+}
+
+void joinInputRanges(const LayerGroup &group) {
+  Range all;
+  for (Operation *layer : group.layers)
+    all = all.joined(findRange(layer->getOperand(0)).value_or(Range()));
+  for (Operation *layer : group.layers)
+    overwriteRange(layer->getOperand(0), all);
+}
+
+/// The float `bias` of `layer` less the mean error of its weights, if both are as expected.
+static std::optional<Tensor> findCorrectedBias(Operation *layer, Value bias,
+                                               ArrayRef<double> inputs) {
+  Value weights = findBeforePair(layer->getOperand(1));
+  std::optional<Tensor> exact = weights ? findFloats(weights) : std::nullopt,
+                        shifts = findFloats(bias);
+  if (!exact || !shifts || exact->rank() < 2)
+    return std::nullopt;
+  int64_t axis = isa<DepthwiseConv2DOp>(layer) ? exact->rank() - 1 : 0;
+  int64_t perGroup = axis == 0 ? exact->shape().back() : 1;
+  if (shifts->count() != exact->shape()[axis] || std::ssize(inputs) % perGroup != 0 ||
+      shifts->count() % (std::ssize(inputs) / perGroup) != 0)
+    return std::nullopt;
+  Grid grid = gridOf(quantizedTypeOf(findQuantizedSource(layer->getOperand(1))));
+  std::vector<double> errors = kernels::sumRoundingErrors(*exact, grid, axis, inputs);
+  ArrayRef<float> values = shifts->values<float>();
+  return Tensor::generate<float>(
+      shifts->shape(), [&](int64_t i) { return static_cast<float>(values[i] - errors[i]); });
+}
+
+void correctBiases(const LayerGroup &group) {
+  DenseMap<std::pair<Value, Attribute>, Attribute> corrected;
+  for (Operation *layer : group.layers) {
+    Value bias = findBeforePair(layer->getOperand(2));
+    if (!bias || !isConstant(bias) || !bias.hasOneUse())
+      continue;
+    Operation *constant = bias.getDefiningOp();
+    Attribute &value = corrected[{layer->getOperand(1), constant->getAttr("value")}];
+    if (std::optional<Tensor> shifts =
+            value ? std::nullopt : findCorrectedBias(layer, bias, group.inputMeans))
+      value = toAttribute(layer->getContext(), *shifts);
+    if (value)
+      constant->setAttr("value", value);
+  }
+}
+
+} // namespace skerry::quantize

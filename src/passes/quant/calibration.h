@@ -1,0 +1,38 @@
+// What `convert` makes of the values that it sees while it runs a model on samples.
+#pragma once
+
+#include "kernels/quantize_statistics.h"
+#include "passes/quant/scheme.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace skerry::quantize {
+
+using Profiles = llvm::MapVector<Value, kernels::ChannelProfile>;
+
+/// An empty profile for each float value of `module` that is worth quantizing.
+Profiles startProfiles(ModuleOp module);
+
+/// `tensor`, which is a value of `value`, without the extremes that make no difference to its
+/// users.
+Tensor keepWhatMatters(Value value, const Tensor &tensor, unsigned bits);
+
+/// Scales up the narrow channels between two layers, and scales down the second's weights for them,
+/// so that all channels make good use of the one range that they share.
+void equalize(ModuleOp module, Profiles &profiles);
+
+/// Layers that have one set of weights, like the steps of an unrolled loop.
+struct LayerGroup {
+  SmallVector<Operation *, 1> layers;
+  std::vector<double> inputMeans; // of each channel
+};
+
+std::vector<LayerGroup> findLayerGroups(const Profiles &profiles);
+
+/// Gives the inputs of a group one range, so that its layers can also share a quantized bias.
+void joinInputRanges(const LayerGroup &group);
+
+/// Takes the mean error from rounding a layer's weights off its bias. Both must have their pairs.
+void correctBiases(const LayerGroup &group);
+
+} // namespace skerry::quantize

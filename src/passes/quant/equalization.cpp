@@ -1,0 +1,129 @@
+#include "kernels/weights.h"
+#include "passes/quant/calibration.h"
+#include "passes/quant/constants.h"
+
+namespace skerry::quantize {
+
+namespace {
+
+using namespace tfl;
+
+/// Whether `op` is a convolution or a dense layer with constant weights of its own.
+bool isLayer(Operation *op) {
+  Scheme scheme = Scheme::of(op);
+  if (!scheme.weights || !scheme.bias)
+    return false;
+  Value weights = op->getOperand(*scheme.weights);
+  return weights.hasOneUse() && findFloats(weights) && isRanked(weights) && rankOf(weights) >= 2;
+}
+
+StringRef activationOf(Operation *op) {
+  return TableOp(op).get<StringRef>("fused_activation_function", "NONE");
+}
+
+/// Whether scaling a channel of the first operand of `op` up scales just that channel of its
+/// result.
+bool passesScales(Operation *op) {
+  if (!isa<AveragePool2DOp, MaxPool2DOp, MeanOp, PadOp, ReshapeOp, ReluOp, LeakyReluOp,
+           ResizeBilinearOp, ResizeNearestNeighborOp>(op) ||
+      !llvm::is_contained({"NONE", "RELU"}, activationOf(op)))
+    return false;
+  Value input = op->getOperand(0), result = op->getResult(0);
+  if (!isRanked(result) || rankOf(result) == 0 || shapeOf(result).back() != shapeOf(input).back())
+    return false;
+  if (!isa<MeanOp>(op))
+    return true;
+  std::optional<Ints> axes = findInts(op->getOperand(1));
+  return axes && !llvm::is_contained(fromFront(*axes, rankOf(input)), rankOf(input) - 1);
+}
+
+/// The values that carry the channels of one layer's result, and the layers that take them in.
+struct Passage {
+  SmallVector<Value> values;
+  SmallVector<Operation *> ends;
+
+  /// Nothing if another kind of op sees the channels.
+  static std::optional<Passage> from(Value start) {
+    Passage passage{{start}, {}};
+    for (size_t next = 0; next < passage.values.size(); ++next)
+      for (OpOperand &use : passage.values[next].getUses()) {
+        Operation *user = use.getOwner();
+        if (use.getOperandNumber() == 0 && passesScales(user))
+          passage.values.push_back(user->getResult(0));
+        else if (isLayer(user) && use.getOperandNumber() == Scheme::of(user).input &&
+                 shapeOf(user->getOperand(1)).back() == shapeOf(start).back())
+          passage.ends.push_back(user);
+        else
+          return std::nullopt;
+      }
+    return passage;
+  }
+};
+
+void scaleOperand(OpOperand &operand, int64_t axis, ArrayRef<float> factors) {
+  if (std::optional<Tensor> values = findFloats(operand.get())) {
+    OpBuilder builder(operand.getOwner());
+    operand.set(createConstant(
+        builder, operand.get().getLoc(),
+        kernels::scaleAlong(*values, fromFront(axis, values->rank()), Tensor::vector(factors))));
+  }
+}
+
+/// Each channel goes halfway to the full range, on a logarithmic scale. The rest of the way would
+/// cost the next layer's weights more than it gains, and leave no room for unseen values.
+SmallVector<float> chooseFactors(const kernels::ChannelProfile &profile) {
+  constexpr double kLeastShare = 1.0 / 64;
+  Range whole = profile.range();
+  SmallVector<float> factors;
+  for (size_t channel = 0; channel < profile.channels(); ++channel) {
+    Range range = profile.rangeOf(channel);
+    double share = std::max(whole.high > 0 ? range.high / whole.high : 0,
+                            whole.low < 0 ? range.low / whole.low : 0);
+    factors.push_back(share == 0 ? 1
+                                 : static_cast<float>(1 / std::sqrt(std::max(share, kLeastShare))));
+  }
+  return factors;
+}
+
+void equalizeAfter(Operation *layer, Profiles &profiles) {
+  constexpr int64_t kLeastRows = 256; // fewer say too little about the range of a channel
+  Value result = layer->getResult(0);
+  OpOperand &weights = layer->getOpOperand(1), &bias = layer->getOpOperands().back();
+  auto *profile = profiles.find(result);
+  if (profile == profiles.end() || profile->second.rows() < kLeastRows ||
+      profile->second.channels() < 2 || !profile->second.range().isFinite())
+    return;
+  // RELU6 then clamps a channel earlier, but only beyond the range that it will be quantized to.
+  if (!llvm::is_contained({"NONE", "RELU", "RELU6"}, activationOf(layer)))
+    return;
+  int64_t channels = shapeOf(result).back(),
+          axis = isa<DepthwiseConv2DOp>(layer) ? rankOf(weights.get()) - 1 : 0;
+  bool hasPlainBias = isOmitted(bias.get()) ||
+                      (findFloats(bias.get()) && shapeOf(bias.get()) == ArrayRef(channels));
+  std::optional<Passage> passage = Passage::from(result);
+  if (!passage || !hasPlainBias || shapeOf(weights.get())[axis] != channels)
+    return;
+
+  SmallVector<float> factors = chooseFactors(profile->second);
+  scaleOperand(weights, axis, factors);
+  scaleOperand(bias, 0, factors);
+  for (Value value : passage->values)
+    if (auto *entry = profiles.find(value); entry != profiles.end())
+      entry->second.scale(factors);
+  for (float &factor : factors)
+    factor = 1 / factor;
+  for (Operation *end : passage->ends)
+    scaleOperand(end->getOpOperand(1), -1, factors);
+}
+
+} // namespace
+
+void equalize(ModuleOp module, Profiles &profiles) {
+  module.walk([&](Operation *op) {
+    if (isLayer(op))
+      equalizeAfter(op, profiles);
+  });
+  module.walk(eraseUnusedConversions);
+}
+
+} // namespace skerry::quantize

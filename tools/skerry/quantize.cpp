@@ -1,0 +1,76 @@
+#include "skerry/quantize.h"
+
+#include "support/text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Process.h"
+
+namespace skerry::tools {
+
+static Error drawProgress(StringRef step, size_t done, size_t total) {
+  constexpr size_t kWidth = 30;
+  // The cursor returns to the start, so that whatever is printed next takes the bar's place.
+  llvm::errs() << "\033[K";
+  if (total == 0) {
+    llvm::errs() << formatted("{0} {1}\r", step, done);
+  } else if (done < total) {
+    size_t filled = kWidth * done / total;
+    llvm::errs() << formatted("{0,-16}[{1}{2}] {3}/{4}\r", step, std::string(filled, '#'),
+                              std::string(kWidth - filled, ' '), done, total);
+  }
+  return Error::success();
+}
+
+std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options) {
+  if (llvm::sys::Process::StandardErrIsDisplayed())
+    options.onProgress = drawProgress;
+  return {
+      {"--quantize", "MODE", "fp16, dynamic, int8 or int16x8",
+       [&](StringRef name) -> Error {
+         options.mode = SKERRY_TRY(parseQuantization(name));
+         return Error::success();
+       }},
+      {"--calibration", "PATH", "samples of the inputs: a .npz, a .npy, or a folder of them",
+       [&](StringRef path) -> Error {
+         options.samples = samplesAt(path.str());
+         return Error::success();
+       }},
+      {"--io-type", "TYPE[,TYPE]", "int8, uint8, int16 or float32 for the inputs and the outputs",
+       [&](StringRef names) -> Error {
+         auto [input, output] = names.split(',');
+         options.inputType = SKERRY_TRY(parsePortType(input));
+         options.outputType = SKERRY_TRY(parsePortType(output.empty() ? input : output));
+         return Error::success();
+       }},
+      {"--keep-float", "NAME", "leave a layer or a kind of op unquantized; may be repeated",
+       [&](StringRef name) -> Error {
+         options.keptInFloat.push_back(name.str());
+         return Error::success();
+       }},
+  };
+}
+
+void printReport(const QuantizeReport &report) {
+  llvm::raw_ostream &out = llvm::outs();
+  if (!report.outputs.empty())
+    out << formatted("error against the float model, on {0} of {1}\n", report.comparedCount,
+                     countOf(report.sampleCount, "sample"));
+  bool hasSeveral = !llvm::all_equal(
+      llvm::map_range(report.outputs, [](auto &output) { return StringRef(output.signature); }));
+  for (const auto &[signature, key, error] : report.outputs)
+    out << formatted("  {0}  {1:P2}\n",
+                     printable(hasSeveral ? formatted("{0}: {1}", signature, key) : key), error);
+  if (!report.costliestLayers.empty())
+    out << "layers with the most error of their own (see --keep-float)\n";
+  for (const auto &[name, op, error] : report.costliestLayers)
+    out << formatted("  {0,6:P2}  {1}  {2}\n", error, op, printable(name));
+  if (!report.floatOps.empty()) {
+    auto describe = [](const auto &entry) {
+      return formatted("{0} {1}", entry.second, entry.first);
+    };
+    out << "left in float: " << llvm::join(llvm::map_to_vector(report.floatOps, describe), ", ")
+        << '\n';
+  }
+}
+
+} // namespace skerry::tools
