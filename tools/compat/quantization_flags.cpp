@@ -29,6 +29,7 @@ Error QuantizationFlags::takeRanges(ModuleOp module) const {
   SKERRY_TRY(runStage(module, [](OpPassManager &passes) {
     passes.addNestedPass<FuncOp>(control::createFunctionalizeControlFlow());
     passes.addNestedPass<FuncOp>(control::createExecutorToFunctional());
+    passes.addPass(graph::createShapeInference());
     passes.addNestedPass<FuncOp>(lower::createPrepareTf());
   }));
   module.walk([](Operation *op) {
@@ -49,7 +50,7 @@ static Expected<llvm::StringMap<Range>> parseStatistics(StringRef text) {
   for (StringRef entry : llvm::drop_begin(llvm::split(text, "entries"))) {
     auto find = [&](StringRef field) {
       SmallVector<StringRef> groups;
-      return llvm::Regex(formatted("{0}: *\"?([^\" }\n]+)", field)).match(entry, &groups)
+      return llvm::Regex(formatted("{0}: *\"?([^\" }\r\n]+)", field)).match(entry, &groups)
                  ? groups[1]
                  : "";
     };

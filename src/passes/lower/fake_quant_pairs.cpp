@@ -1,5 +1,6 @@
 #include "passes/lower/fake_quant_pairs.h"
 
+#include "eval/evaluate.h"
 #include "passes/lower/lowering.h"
 #include "passes/rewrite/match.h"
 
@@ -87,16 +88,17 @@ static Value emitPair(Value input, QuantizedType type, Emitter &e) {
   return tfl::createDequantize(builder, tfl::createQuantize(builder, input, type));
 }
 
+/// The folder leaves fake quantization alone, as its range would be lost. Here a pair holds that.
 static Outcome foldOnConstant(TableOp op, Emitter &e) {
-  SmallVector<Value> operands;
+  Tensors operands;
   for (Value operand : op->getOperands()) {
     std::optional<Tensor> constant = findCopiedConstant(operand);
     if (!constant)
       return {};
-    operands.push_back(e.constant(*constant));
+    operands.push_back(*constant);
   }
-  Value folded = e.remake(op, operands);
-  return isConstant(folded) ? folded : Outcome();
+  std::optional<Tensors> rounded = SKERRY_TRY(evaluate(op, operands));
+  return rounded ? e.constant(rounded->front()) : Outcome();
 }
 
 static Outcome moveBeforePair(TableOp op, Emitter &e) {
