@@ -105,6 +105,16 @@ static Inferred reduceWindow(XlaReduceWindowOp op, Operands &in) {
       op.getWindowStrides(), op.getPadding(), op.getBaseDilations(), op.getWindowDilations(), in));
 }
 
+static Inferred reduce(TableOp op, Operands &in) {
+  if (op->getNumOperands() == 0)
+    return {};
+  Dims shape = in.shape(op.getOperand(0));
+  for (Ints axes = SKERRY_TRY(checkAxes(op.get<Ints>("dimensions_to_reduce"), std::ssize(shape)));
+       int64_t axis : llvm::reverse(axes))
+    shape.erase(shape.begin() + axis);
+  return shape;
+}
+
 static Inferred gather(XlaGatherOp op, Operands &in) {
   constexpr int kOffsetAxes = 1, kCollapsedAxes = 2, kIndexVectorAxis = 4, kBatchingAxes = 5;
   Numbers numbers = SKERRY_TRY(Numbers::parse(op.getDimensionNumbers()));
@@ -138,9 +148,10 @@ static Inferred setDynamicSize(XlaSetDynamicDimensionSizeOp op, Operands &in) {
 void addXlaRules(Rules &rules) {
   rules.add(convolution);
   rules.add(reduceWindow);
+  rules.add<XlaReduceOp, XlaVariadicReduceV2Op>(reduce);
   rules.add(gather);
   rules.add(setDynamicSize);
-  rules.anyRank.add<XlaSelectAndScatterOp, XlaShardingOp, XlaDynamicUpdateSliceOp>(
+  rules.anyRank.add<XlaSelectAndScatterOp, XlaShardingOp, XlaVariadicSortOp>(
       [](TableOp, Operands &in) { return in.all().front()->shape; });
 }
 

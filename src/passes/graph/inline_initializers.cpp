@@ -37,8 +37,14 @@ struct InlineInitializers : impl::InlineInitializersBase<InlineInitializers> {
     SmallVector<FuncOp> initializers(
         llvm::make_filter_range(getOperation().getOps<FuncOp>(), isInitializer));
     llvm::StringSet<> initialized;
-    for (FuncOp initializer : initializers)
+    for (FuncOp initializer : initializers) {
+      if (initializer.getNumArguments() != 0 || !initializer.getBody().hasOneBlock()) {
+        initializer.emitError("an initializer must have one block and no bound inputs\nRun "
+                              "-tf-saved-model-asset-sinking first.");
+        return signalPassFailure();
+      }
       forEachWrite(initializer, [&](Operation *, StringRef name) { initialized.insert(name); });
+    }
 
     for (auto function : getOperation().getOps<FuncOp>()) {
       if (!function.isPublic() || function.isExternal() || isInitializer(function))

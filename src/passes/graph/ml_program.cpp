@@ -44,7 +44,8 @@ public:
     ml_program::GlobalOp &global = globals[name];
     if (!global)
       global = ml_program::GlobalOp::create(declarations, location, (prefix + name).str(), type,
-                                            false, value, declarations.getStringAttr("private"));
+                                            /*is_mutable=*/!value, value,
+                                            declarations.getStringAttr("private"));
     return global;
   }
 

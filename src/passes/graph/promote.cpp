@@ -72,7 +72,8 @@ LogicalResult promoteResources(FuncOp function) {
 
   Builder builder(function);
   Operation *exit = function.front().getTerminator();
-  SmallVector<DictionaryAttr> resultAttrs;
+  SmallVector<DictionaryAttr> argumentAttrs, resultAttrs;
+  function.getAllArgAttrs(argumentAttrs);
   function.getAllResultAttrs(resultAttrs);
   llvm::BitVector unread(function.getNumArguments());
   for (BlockArgument argument : function.getArguments()) {
@@ -81,14 +82,15 @@ LogicalResult promoteResources(FuncOp function) {
     unread[position] = position >= firstHandle && !access.isRead;
     if (!access.isWritten)
       continue;
-    if (!unread[position])
-      function.setArgAttr(position, "tf.aliasing_output",
-                          builder.getI64IntegerAttr(exit->getNumOperands()));
-    resultAttrs.push_back(unread[position] ? function.getArgAttrDict(position)
+    resultAttrs.push_back(unread[position] ? argumentAttrs[position]
                                            : builder.getDictionaryAttr({}));
+    NamedAttrList attrs(argumentAttrs[position]);
+    attrs.set("tf.aliasing_output", builder.getI64IntegerAttr(exit->getNumOperands()));
+    argumentAttrs[position] = attrs.getDictionary(function.getContext());
     exit->insertOperands(exit->getNumOperands(), values[argument]);
   }
   updateSignature(function);
+  function.setAllArgAttrs(argumentAttrs);
   function.setAllResultAttrs(resultAttrs);
   return eraseArguments(function, unread);
 }

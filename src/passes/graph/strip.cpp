@@ -1,5 +1,5 @@
 // Passes that remove attributes.
-#include "dialects/ir.h"
+#include "dialects/tf_saved_model/ops.h"
 #include "passes/graph/passes.h"
 
 namespace skerry::graph {
@@ -42,6 +42,13 @@ struct StripSavedModelMetadata : impl::StripSavedModelMetadataBase<StripSavedMod
   using Base::Base;
 
   void runOnOperation() override {
+    for (auto list : getOperation().getOps<tf_saved_model::SessionInitializerOp>()) {
+      if (!list.getInitializers().empty()) {
+        list.emitError("initializers need their exported names\nRun "
+                       "-tf-saved-model-convert-session-initializer-to-function first.");
+        return signalPassFailure();
+      }
+    }
     strip(getOperation(), [](NamedAttribute attr) {
       return attr.getName().strref().starts_with("tf_saved_model.");
     });

@@ -75,9 +75,10 @@ LogicalResult foldFunction(FuncOp function) {
     if (std::optional<unsigned> taken = isBranching(op) ? shapes.findTakenBranch(op) : std::nullopt)
       inlineBranch(op, op->getRegion(*taken));
   });
-  // Backwards, so that only the last value of a constant computation becomes an attribute.
+  // Backwards, so that only the last value of a constant computation becomes an attribute. An op
+  // with regions comes after those in them, since it may be erased.
   SmallVector<Operation *> ops;
-  function.walk([&](Operation *op) {
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isTfOp(op))
       ops.push_back(op);
   });

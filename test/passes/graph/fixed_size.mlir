@@ -77,3 +77,14 @@ func.func @unbounded(%limit: tensor<i32>) {
   %0 = "tf.StackV2"(%limit) {elem_type = f32} : (tensor<i32>) -> tensor<!tf_type.resource>
   return
 }
+
+// -----
+
+func.func @ragged(%wide: tensor<2x3xf32>, %tall: tensor<3x2xf32>) {
+  %limit = "tf.Const"() {value = dense<2> : tensor<i32>} : () -> tensor<i32>
+  // expected-error @+1 {{differ in their shapes}}
+  %0 = "tf.StackV2"(%limit) {elem_type = f32} : (tensor<i32>) -> tensor<!tf_type.resource>
+  %1 = "tf.StackPushV2"(%0, %wide) : (tensor<!tf_type.resource>, tensor<2x3xf32>) -> tensor<2x3xf32>
+  %2 = "tf.StackPushV2"(%0, %tall) : (tensor<!tf_type.resource>, tensor<3x2xf32>) -> tensor<3x2xf32>
+  return
+}

@@ -30,3 +30,15 @@ func.func @division_by_zero_stays() -> tensor<i32> {
   %0 = "tf.FloorDiv"(%zero, %zero) : (tensor<i32>, tensor<i32>) -> tensor<i32>
   return %0 : tensor<i32>
 }
+
+// CHECK-LABEL: @unused_branches
+// CHECK-NEXT: return
+func.func @unused_branches(%condition: tensor<i1>, %x: tensor<f32>) {
+  %0 = "tf.IfRegion"(%condition) ({
+    %1 = "tf.Neg"(%x) : (tensor<f32>) -> tensor<f32>
+    "tf.Yield"(%1) : (tensor<f32>) -> ()
+  }, {
+    "tf.Yield"(%x) : (tensor<f32>) -> ()
+  }) {is_stateless = true} : (tensor<i1>) -> tensor<f32>
+  return
+}

@@ -35,13 +35,14 @@ class Arrays final : public Decomposer {
 
   LogicalResult plan(Operation *source, ArrayRef<Value> family, const HandleFlow &flow) override {
     auto array = cast<TensorArrayV3Op>(source);
-    Type element = makeTensorType(array.getElementShape().getShape(), array.getDtype());
+    SmallVector<Type> elements = {
+        makeTensorType(array.getElementShape().getShape(), array.getDtype())};
     SmallVector<Value> gradientHandles;
     SmallVector<StringRef> gradients;
     for (Value handle : family) {
       for (Operation *user : handle.getUsers()) {
         if (Type used = findElementType(user))
-          element = refineType(element, used);
+          elements.push_back(used);
         if (auto gradient = dyn_cast<TensorArrayGradV3Op>(user)) {
           gradientHandles.push_back(gradient.getGradHandle());
           gradients.push_back(gradient.getSource());
@@ -51,9 +52,8 @@ class Arrays final : public Decomposer {
     llvm::sort(gradients);
     gradients.erase(llvm::unique(gradients), gradients.end());
 
-    FailureOr<RankedTensorType> buffer =
-        findBufferType(source, array.getDynamicSize() ? std::nullopt : findInt(array.getSize()),
-                       cast<TensorType>(element));
+    FailureOr<RankedTensorType> buffer = findBufferType(
+        source, array.getDynamicSize() ? std::nullopt : findInt(array.getSize()), elements);
     if (failed(buffer))
       return failure();
     Type type = makeResourceType(*buffer);

@@ -22,8 +22,15 @@ static bool isCarrier(Operation *op) {
          isa<IfOp, CaseOp, WhileOp, tf_device::LaunchOp, tf_device::ClusterOp>(op);
 }
 
-FailureOr<RankedTensorType>
-Decomposer::findBufferType(Operation *source, std::optional<int64_t> length, TensorType element) {
+FailureOr<RankedTensorType> Decomposer::findBufferType(Operation *source,
+                                                       std::optional<int64_t> length,
+                                                       ArrayRef<Type> elements) {
+  if (failed(verifyCompatibleShapes(
+          llvm::filter_to_vector(elements, llvm::IsaPred<RankedTensorType>))))
+    return source->emitError("the elements differ in their shapes\nPad them to one shape.");
+  TensorType element;
+  for (Type type : elements)
+    element = cast<TensorType>(element ? refineType(element, type) : type);
   if (!length || *length < 0)
     return source->emitError("the number of elements has no constant limit\n"
                              "Give the collection, or the loop that fills it, a maximum size.");

@@ -48,9 +48,9 @@ protected:
   /// `value`, as the result of a function that promises `type`.
   virtual Value returnAs(Type type, Value value, OpBuilder &builder) { return value; }
 
-  /// A buffer for `length` elements of `element`, or an error at `source` if either is not static.
+  /// A buffer for `length` elements that have all the types `elements`, or an error at `source`.
   static FailureOr<RankedTensorType>
-  findBufferType(Operation *source, std::optional<int64_t> length, TensorType element);
+  findBufferType(Operation *source, std::optional<int64_t> length, ArrayRef<Type> elements);
 
   LogicalResult assign(ArrayRef<Value> family, const Layout &layout);
   const Layout &layoutOf(Value collection) const { return *layouts.at(collection); }

@@ -21,21 +21,18 @@ class Lists final : public Decomposer {
   bool isSource(Operation *op) const override { return isListSource(op); }
 
   LogicalResult plan(Operation *source, ArrayRef<Value> family, const HandleFlow &) override {
-    TensorType element = findDeclaredType(source);
-    auto learn = [&](Operation *op) {
-      if (TensorType stored = findStoredType(op))
-        element = element ? cast<TensorType>(refineType(element, stored)) : stored;
-    };
-    learn(source);
+    SmallVector<Type> elements = {findDeclaredType(source), findStoredType(source)};
     for (Value list : family)
-      llvm::for_each(list.getUsers(), learn);
+      for (Operation *user : list.getUsers())
+        elements.push_back(findStoredType(user));
+    llvm::erase(elements, Type());
 
     std::optional<int64_t> length;
     if (!isa<TensorListFromTensorOp>(source))
       length = findInt(source->getOperand(1));
     else if (Value tensor = source->getOperand(0); isRanked(tensor) && rankOf(tensor) > 0)
       length = shapeOf(tensor).front();
-    FailureOr<RankedTensorType> buffer = findBufferType(source, length, element);
+    FailureOr<RankedTensorType> buffer = findBufferType(source, length, elements);
     if (failed(buffer))
       return failure();
     return assign(family, {*buffer, *buffer, {indexType(source)}, !isa<EmptyTensorListOp>(source)});

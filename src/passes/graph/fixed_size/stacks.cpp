@@ -16,13 +16,13 @@ class Stacks final : public Decomposer {
   bool isSource(Operation *op) const override { return isa<StackV2Op>(op); }
 
   LogicalResult plan(Operation *source, ArrayRef<Value> family, const HandleFlow &) override {
-    Type element = UnrankedTensorType::get(cast<StackV2Op>(source).getElemType());
+    SmallVector<Type> elements = {UnrankedTensorType::get(cast<StackV2Op>(source).getElemType())};
     for (Value stack : family)
       for (Operation *user : stack.getUsers())
         if (auto push = dyn_cast<StackPushV2Op>(user))
-          element = refineType(element, push.getElem().getType());
+          elements.push_back(push.getElem().getType());
     FailureOr<RankedTensorType> buffer =
-        findBufferType(source, findInt(source->getOperand(0)), cast<TensorType>(element));
+        findBufferType(source, findInt(source->getOperand(0)), elements);
     if (failed(buffer))
       return failure();
     return assign(family,

@@ -108,9 +108,11 @@ static SmallVector<Type> findComponents(Value dataset) {
   return types;
 }
 
-SmallVector<Type> findImpliedArguments(Operation *op) {
-  if (isa<XlaReduceWindowOp, XlaSelectAndScatterOp>(op))
-    return SmallVector<Type>(2, RankedTensorType::get({}, getElementTypeOrSelf(op->getOperand(0))));
+SmallVector<Type> findImpliedArguments(Operation *op, FuncOp function) {
+  if (isa<XlaReduceOp, XlaVariadicReduceV2Op, XlaReduceWindowOp, XlaSelectAndScatterOp,
+          XlaVariadicSortOp>(op))
+    return SmallVector<Type>(function.getNumArguments(),
+                             RankedTensorType::get({}, getElementTypeOrSelf(op->getOperand(0))));
   if (!isa<MapDatasetOp, ParallelMapDatasetOp, ParallelMapDatasetV2Op, TakeWhileDatasetOp,
            FilterDatasetOp, ReduceDatasetOp>(op))
     return {};

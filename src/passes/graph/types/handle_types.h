@@ -8,8 +8,8 @@ namespace skerry::graph {
 /// shape rules cannot give, since they see only shapes and only operands.
 Type inferFromHandles(OpResult result, const HandleFlow &flow);
 
-/// The types of the arguments with which `op` runs the functions that it names, for ops that are no
+/// The types of the arguments with which `op` runs a `function` that it names, for ops that are no
 /// calls. The list ends with the last argument, and may lack the first ones.
-SmallVector<Type> findImpliedArguments(Operation *op);
+SmallVector<Type> findImpliedArguments(Operation *op, FuncOp function);
 
 } // namespace skerry::graph

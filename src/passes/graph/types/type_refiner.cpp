@@ -10,8 +10,6 @@
 #include "passes/graph/signatures.h"
 #include "passes/graph/types/handle_types.h"
 
-#include <mlir/Parser/Parser.h>
-
 namespace skerry::graph {
 
 using namespace tf;
@@ -35,7 +33,7 @@ bool TypeRefiner::refine(Value value, Type type) {
     return false;
   bool needsCast = !llvm::all_of(value.getUses(), acceptsRefinement);
   if (needsCast &&
-      (value.getDefiningOp<CastOp>() ||
+      ((value.getDefiningOp<CastOp>() && llvm::none_of(value.getUses(), acceptsRefinement)) ||
        !isa<IntegerType, FloatType, ComplexType, tf_type::NamedType>(getElementTypeOrSelf(old))))
     return false; // a cast would be pointless or impossible
 
@@ -99,6 +97,20 @@ void TypeRefiner::refineResults(Operation *op, ArrayRef<TypeRange> alternatives)
   }
 }
 
+/// The type that `argument` has at all `sites`; null if that says no more than its own. The search
+/// starts at the site that ended the last one, which keeps a function with many calls linear.
+Type TypeRefiner::joinCalls(BlockArgument argument, ArrayRef<CallSite> sites) {
+  size_t &next = vaguestSites[argument];
+  Type common;
+  for (size_t seen = 0; seen < sites.size(); ++seen, next = (next + 1) % sites.size()) {
+    Type type = findArgumentType(sites[next], argument.getArgNumber());
+    common = common && type ? findCommonType({common, type}) : type;
+    if (!common || mergeTypes(argument.getType(), common) == argument.getType())
+      return nullptr;
+  }
+  return common;
+}
+
 /// Gives the function's arguments what holds at all its calls. Returns whether that is news.
 bool TypeRefiner::refineArguments(const CallSite &site, ShapeAnalysis &shapes) {
   FuncOp function = site.function;
@@ -107,11 +119,7 @@ bool TypeRefiner::refineArguments(const CallSite &site, ShapeAnalysis &shapes) {
   ArrayRef<CallSite> all = flow.getCallers().of(function);
   bool isNews = false;
   for (BlockArgument argument : function.getArguments()) {
-    auto types = llvm::map_to_vector(all, [&](const CallSite &other) {
-      return findArgumentType(other, argument.getArgNumber());
-    });
-    if (!llvm::is_contained(types, nullptr))
-      isNews |= refine(argument, findCommonType(types));
+    isNews |= refine(argument, joinCalls(argument, all));
     const std::optional<Tensor> &constant =
         shapes[site.arguments()[argument.getArgNumber()]].constant;
     if (constant && all.size() == 1 && !isa<WhileOp, BatchFunctionOp>(site.op))
@@ -123,7 +131,7 @@ bool TypeRefiner::refineArguments(const CallSite &site, ShapeAnalysis &shapes) {
 void TypeRefiner::visitCall(ArrayRef<CallSite> sites, ShapeAnalysis &shapes) {
   SmallVector<TypeRange, 2> alternatives;
   for (CallSite site : sites) {
-    if (refineArguments(site, shapes) || pending.contains(site.function))
+    if (refineArguments(site, shapes) || pending.count(site.function))
       visit(site.function);
     if (site.givesResults)
       alternatives.push_back(site.function.getResultTypes());
@@ -154,34 +162,21 @@ void TypeRefiner::visitRegions(Operation *op, ShapeAnalysis &shapes) {
                   }));
 }
 
-/// The op holds the text of a module, whose function computes its results on the host.
-void TypeRefiner::visitHostComputation(Operation *op) {
-  std::string text = TableOp(op).get<StringRef>("host_mlir_module").str(); // with a final zero
-  OwningOpRef<ModuleOp> host = parseSourceString<ModuleOp>(text, op->getContext());
-  auto function = host ? host->lookupSymbol<FuncOp>("host_func") : nullptr;
-  if (!function || function.isExternal())
-    return;
-  TypeRefiner inner(*host);
-  for (auto [argument, type] : llvm::zip(function.getArguments(), op->getOperandTypes()))
-    inner.refine(argument, type);
-  inner.run();
-  refineResults(op, TypeRange(function.getResultTypes()));
-}
-
 void TypeRefiner::visitTableOp(Operation *op, ShapeAnalysis &shapes) {
   for (OpResult result : op->getResults())
     refine(result, inferFromHandles(result, flow));
   if (isa<_XlaHostComputeMlirOp>(op))
     visitHostComputation(op);
-  if (SmallVector<Type> types = findImpliedArguments(op); !types.empty()) {
-    forEachNamedFunction(op, symbols, [&](FuncOp function) {
-      if (references[function] == 1 && !function.isExternal() &&
-          types.size() <= function.getNumArguments())
-        for (auto [argument, type] :
-             llvm::zip(function.getArguments().take_back(types.size()), types))
-          refine(argument, type);
-    });
-  }
+  forEachNamedFunction(op, symbols, [&](FuncOp function) {
+    if (references[function] != 1 || function.isExternal())
+      return;
+    if (isa<XlaHostComputeOp>(op))
+      return visitHostGraph(op, function);
+    SmallVector<Type> types = findImpliedArguments(op, function);
+    for (auto [argument, type] :
+         llvm::zip(llvm::reverse(function.getArguments()), llvm::reverse(types)))
+      refine(argument, type);
+  });
 
   if (Error error = shapes.visit(op)) {
     std::string problem = toString(std::move(error));
@@ -232,7 +227,7 @@ static void dropReturnedCasts(FuncOp function) {
 void TypeRefiner::visit(FuncOp function) {
   if (!active.insert(function).second)
     return;
-  pending.remove(function);
+  pending.erase(function);
   ShapeAnalysis shapes;
   for (Value argument : function.getArguments())
     if (auto constant = constants.find(argument); constant != constants.end())

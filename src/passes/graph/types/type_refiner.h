@@ -3,6 +3,8 @@
 #include "analysis/handle_flow.h"
 #include "analysis/shape_analysis.h"
 
+#include <llvm/ADT/PriorityWorklist.h>
+
 namespace skerry::graph {
 
 /// Makes the types of a module say all that follows from its ops, across calls. Types only ever
@@ -25,8 +27,10 @@ private:
   void visitRegions(Operation *op, ShapeAnalysis &shapes);
   void visitCall(ArrayRef<CallSite> sites, ShapeAnalysis &shapes);
   bool refineArguments(const CallSite &site, ShapeAnalysis &shapes);
+  Type joinCalls(BlockArgument argument, ArrayRef<CallSite> sites);
   void refineResults(Operation *op, ArrayRef<TypeRange> alternatives);
   void visitHostComputation(Operation *op);
+  void visitHostGraph(Operation *op, FuncOp graph);
   void warnOfSharedFunctions();
 
   ModuleOp module;
@@ -34,7 +38,9 @@ private:
   SymbolTableCollection symbols;
   DenseMap<Operation *, int> references; // how often each function is named
   DenseMap<Value, Tensor> constants;     // of arguments, and of what functions return
-  llvm::SetVector<FuncOp> pending;
+  DenseMap<Value, size_t> vaguestSites;
+  llvm::PriorityWorklist<FuncOp> pending;
+
   DenseSet<Operation *> active, reported;
 };
 
