@@ -20,11 +20,13 @@ BUILTIN_OF_CLASS = {op.name.replace("_", "") + "op": op.fact("builtin")[0] for o
 TF_NAMES = {op.name for op in read_tables([SOURCE / "dialects/tf/registry.ops"])}
 
 WORKAROUNDS = {"high_ranks", "runtime_limits"}  # the page describes these in words
+ADOPTED_WHOLE = {"optimizers", "special_functions", "variable"}  # of passes/simplify/decompose
 
+REGISTRAR = re.compile(r"void add\w+\((Lowerings|RuleSet) &|(\w+ )?RuleSet ")
 REGISTRATION = re.compile(r"\.add(?:<([\w:,\s]+)>)?\((.*?)\);(?: \})?$", re.DOTALL | re.MULTILINE)
 # A function or class at the left margin, up to where its statement or its braces end.
 DEFINITION = re.compile(
-    r"^(?:(?:struct|class) (\w+)|\w[^(\n=]*? (\w+)\()(?:.*\}$|(?s:.*?)^\})", re.MULTILINE
+    r"^(?:(?:struct|class) (\w+)|\w[^(\n=]*? &?(\w+)\()(?:.*\}$|(?s:.*?)^\})", re.MULTILINE
 )
 
 PAGE = """# Ops
@@ -45,6 +47,7 @@ evaluate it, and any op that is neither folded nor listed here is refused.
 | Variables that nothing writes | Constants | |
 | Other variables | VAR_HANDLE, initialized under CALL_ONCE | |
 | HashTableV2 with its initializers, LookupTableFindV2, LookupTableSizeV2 | HASHTABLE, or a search and GATHER | Constant contents or a vocabulary asset; string or integer keys; a scalar default |
+| A function that implements TFLite_Detection_PostProcess | That custom op, which the stock runtime has | |
 | Assert, CheckNumerics, Print | Removed | A .tflite cannot raise their errors |
 
 ## Ops that rules lower
@@ -71,7 +74,7 @@ first TFLite release with the op.
 
 @dataclass
 class Lowering:
-    files: set[str] = field(default_factory=set)
+    files: set[Path] = field(default_factory=set)
     targets: set[str] = field(default_factory=set)
     refusals: set[str] = field(default_factory=set)
 
@@ -85,32 +88,44 @@ def with_callees(code: str, definitions: dict[str, str]) -> str:
 
 
 def rules_in(path: Path) -> Iterator[tuple[str, str]]:
-    """The name of each op that the file has a rule for, with the rule's code."""
+    """The name of each op that the file gives `convert` a rule for, with the rule's code."""
     text = re.sub(r"//.*", "", path.read_text())
     definitions = {found[1] or found[2]: found[0] for found in DEFINITION.finditer(text)}
-    for name in [name for name in definitions if re.fullmatch(r"add\w+Rules", name)]:
+    for name in [name for name, code in definitions.items() if REGISTRAR.match(code)]:
         for ops, rule in REGISTRATION.findall(definitions.pop(name)):
-            ops = ops or definitions[rule].partition("(")[2].split()[0]
+            ops = ops or definitions.get(rule, "").partition("(")[2].partition(" ")[0]
             for op in re.findall(r"(\w+)Op", ops):
                 yield op, with_callees(rule, definitions)
 
 
+def all_rules() -> Iterator[tuple[Path, str, str]]:
+    """The lowering's own rules, those that it adopts, and last those for complex numbers."""
+    own = [p for p in sorted(SOURCE.glob("passes/lower/*.cpp")) if p.stem not in WORKAROUNDS]
+    lists = re.findall(r"adopt<([^>]*)>", "".join(path.read_text() for path in own))
+    adopted = set(re.findall(r"(\w+)Op", " ".join(lists)))
+    for path in sorted(SOURCE.glob("passes/simplify/decompose/*.cpp")):
+        for op, code in rules_in(path):
+            if op in adopted or path.stem in ADOPTED_WHOLE:
+                yield path, op, code
+    for path in sorted(own, key=lambda path: path.stem == "complex"):
+        for op, code in rules_in(path):
+            yield path, op, code
+
+
 def find_lowerings() -> dict[str, Lowering]:
     lowerings: dict[str, Lowering] = defaultdict(Lowering)
-    paths = [p for p in sorted(SOURCE.glob("passes/lower/*.cpp")) if p.stem not in WORKAROUNDS]
-    for path in sorted(paths, key=lambda path: path.stem == "complex"):
-        for op, code in rules_in(path):
-            lowering = lowerings[op]
-            if path.stem == "complex" and lowering.files - {path.stem}:
-                continue
-            lowering.files.add(path.stem)
-            classes = (name.lower() for name in re.findall(r"tfl::(\w+Op)\b", code))
-            lowering.targets |= {BUILTIN_OF_CLASS[c] for c in classes if c in BUILTIN_OF_CLASS}
-            lowering.targets |= set(re.findall(r"(?:make|become|apply)<(\w+)Op>", code))
-            for literals in re.findall(r'fail\(((?:\s*"[^"]*")+)', code):
-                message = re.sub(r"\{\d\}", "…", "".join(re.findall('"([^"]*)"', literals)))
-                lowering.refusals |= {message} - {"…"}
-    plain = {op for op, lowering in lowerings.items() if "elementwise" in lowering.files}
+    for path, op, code in all_rules():
+        lowering = lowerings[op]
+        if path.stem == "complex" and lowering.files - {path}:
+            continue
+        lowering.files.add(path)
+        classes = (name.lower() for name in re.findall(r"tfl::(\w+Op)\b", code))
+        lowering.targets |= {BUILTIN_OF_CLASS[c] for c in classes if c in BUILTIN_OF_CLASS}
+        lowering.targets |= set(re.findall(r"(?:make|become|apply)<(\w+)Op>", code))
+        for literals in re.findall(r'fail\(((?:\s*"[^"]*")+)', code):
+            message = re.sub(r"\{\d\}", "…", "".join(re.findall('"([^"]*)"', literals)))
+            lowering.refusals |= {message} - {"…"}
+    plain = {op for op, its in lowerings.items() if any(p.stem == "elementwise" for p in its.files)}
     for op, lowering in lowerings.items():
         lowering.targets = {full_name(name) for name in lowering.targets - plain - {op}}
     return {full_name(op): lowering for op, lowering in lowerings.items()}
@@ -126,7 +141,7 @@ def row(*cells: str) -> str:
 
 
 def lowering_row(op: str, lowering: Lowering) -> str:
-    links = (f"[{name}](../src/passes/lower/{name}.cpp)" for name in sorted(lowering.files))
+    links = (f"[{path.stem}](../src/{path.relative_to(SOURCE)})" for path in lowering.files)
     return row(op, listed(links), listed(lowering.targets), "; ".join(sorted(lowering.refusals)))
 
 

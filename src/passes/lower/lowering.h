@@ -4,6 +4,7 @@
 #include "dialects/tfl/ops.h"
 #include "passes/rewrite/match.h"
 #include "passes/rewrite/rules.h"
+#include "passes/simplify/rule_set.h"
 
 namespace skerry::lower {
 
@@ -70,12 +71,8 @@ const Rules &getLowerings();
 /// Adds to `rules` those that `source` has for `Ops`.
 template <typename... Ops>
 void borrow(Rules &rules, const Rules &source) {
-  for (const OpSpec *spec : {&Ops::spec()...}) {
-    for (const Rules::Function &rule : source.find(spec))
-      rules.add(*spec, rule);
-    for (const Rules::Function &rule : source.anyRank.find(spec))
-      rules.anyRank.add(*spec, rule);
-  }
+  simplify::adopt<Ops...>(rules, source);
+  simplify::adopt<Ops...>(rules.anyRank, source.anyRank);
 }
 
 /// A copy of `op` on other operands, with the same attributes and types, which nothing checks.
