@@ -39,7 +39,7 @@ Error prepare(const ImportedModel &model, bool isForLite) {
   });
 }
 
-Error lowerToLite(ModuleOp module, lower::Allowances allowed) {
+Error lowerToLite(ModuleOp module, lower::Allowances allowed, bool staysFloat) {
   if (tfl::isFromTflite(module)) {
     auto stopAtTfOp = [](Operation *op) {
       return WalkResult(failure(tf::isTfOp(op) && !isa<tf::IfOp>(op)));
@@ -50,7 +50,7 @@ Error lowerToLite(ModuleOp module, lower::Allowances allowed) {
   SKERRY_TRY(runStage(module, addLowerPasses));
   if (auto obstacles = lower::findObstacles(module, allowed); !obstacles.empty())
     return lower::refuse(obstacles);
-  return runStage(module, addOptimizePasses);
+  return runStage(module, [&](OpPassManager &passes) { addOptimizePasses(passes, staysFloat); });
 }
 
 } // namespace skerry

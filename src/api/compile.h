@@ -19,7 +19,7 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses);
 Error prepare(const ImportedModel &model, bool isForLite = false);
 
 /// Turns prepared IR into `tfl` IR that can be written. That of a .tflite stays as it is, but for
-/// `tf` ops that an edit added.
-Error lowerToLite(ModuleOp module, lower::Allowances allowed);
+/// `tf` ops that an edit added. `staysFloat` says that the model will not be quantized.
+Error lowerToLite(ModuleOp module, lower::Allowances allowed, bool staysFloat = false);
 
 } // namespace skerry

@@ -46,7 +46,8 @@ static Expected<QuantizeReport> compile(const ImportedModel &model, const Conver
   if (format != OutputFormat::Tflite)
     return QuantizeReport();
   SKERRY_TRY(adoptTrainedRanges(*model.module, options.quantize));
-  SKERRY_TRY(lowerToLite(*model.module, {options.allowFlex, options.allowCustom}));
+  SKERRY_TRY(lowerToLite(*model.module, {options.allowFlex, options.allowCustom},
+                         /*staysFloat=*/!options.quantize.mode));
   return quantizeModel(*model.module, options.quantize);
 }
 

@@ -59,8 +59,10 @@ void addLowerPasses(OpPassManager &passes) {
   functions.addPass(lower::createLowerTf());
 }
 
-void addOptimizePasses(OpPassManager &passes) {
+void addOptimizePasses(OpPassManager &passes, bool staysFloat) {
   passes.addNestedPass<FuncOp>(lite::createOptimize({.mergesConstants = false}));
+  if (staysFloat)
+    passes.addNestedPass<FuncOp>(lite::createTuneFloatKernels());
   passes.addNestedPass<FuncOp>(createCSEPass());
   passes.addPass(lower::createOutlineControlFlow());
   passes.addPass(lower::createInsertCallOnce());
@@ -111,7 +113,9 @@ void registerPasses() {
   PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`",
                              [](OpPassManager &passes) { addPreparePasses(passes, ""); });
   PassPipelineRegistration<>("skerry-lower", "The second stage of `convert`", addLowerPasses);
-  PassPipelineRegistration<>("skerry-optimize", "The third stage of `convert`", addOptimizePasses);
+  PassPipelineRegistration<>(
+      "skerry-optimize", "The third stage of `convert`",
+      [](OpPassManager &passes) { addOptimizePasses(passes, /*staysFloat=*/true); });
 }
 
 } // namespace skerry

@@ -15,8 +15,8 @@ void addPreparePasses(OpPassManager &passes, StringRef folder);
 /// Turns prepared `tf` IR into `tfl` IR. Ops that have no lowering stay.
 void addLowerPasses(OpPassManager &passes);
 
-/// Makes `tfl` IR faster to run.
-void addOptimizePasses(OpPassManager &passes);
+/// Makes `tfl` IR faster to run. With `staysFloat`, also in ways that would harm its quantization.
+void addOptimizePasses(OpPassManager &passes, bool staysFloat);
 
 /// All dialects that a model's IR may use.
 void registerDialects(DialectRegistry &registry);

@@ -112,6 +112,12 @@ def test_gated_activation(case):
         floats(1, LENGTH, 8, 4),
         "PAD CONV_2D",
     ),
+    twice=(lambda x: pad(pad(x, 1, 0), 2, 1), IMAGE, "PAD"),
+    other_filler=(
+        lambda x: pad(tf.pad(x, [[0, 1]] * 4, constant_values=1), 2, 1),
+        IMAGE,
+        "PADV2 PAD",
+    ),
     pool=(lambda x: nn.max_pool2d(pad(x, 1, 1), 3, 1, "VALID"), IMAGE, "PAD MAX_POOL_2D"),
     dilated=(lambda x: nn.atrous_conv2d(x, weights(3, 3, 4, 2), 3, "SAME") + 1, IMAGE, "CONV_2D"),
     dilated_1d=(
@@ -206,6 +212,11 @@ def doubled(x, order):
         floats(BATCH, 9, 4),
         "RESHAPE CONV_2D TANH PAD CONV_2D RESHAPE",
     ),
+    padded_twice=(
+        lambda x: tf.pad(tf.pad(x, [[0, 0], [1, 0]])[:, None], [[0, 0], [0, 0], [0, 2]]),
+        ROWS,
+        "PAD RESHAPE",
+    ),
     pads_a_unit_axis=(
         lambda x: tf.reshape(tf.pad(tf.expand_dims(x, 1), [[0, 0], [1, 0], [0, 0]]), [-1]),
         ROWS,
@@ -242,6 +253,16 @@ def residual_block(x):
         floats(BATCH, 4, 5, 6),
         """TRANSPOSE CONV_2D CONV_2D LOGISTIC MUL MEAN LOGISTIC MUL ADD CONCATENATION PAD
         REDUCE_MAX""",
+    ),
+    stacked=(
+        lambda x: tf.stack([tf.transpose(x), tf.transpose(tf.sin(x))], 1),
+        floats(BATCH, 4),
+        "SIN PACK TRANSPOSE",
+    ),
+    stacked_with_other_layout=(
+        lambda x: tf.stack([tf.transpose(x), x]),
+        floats(4, 4),
+        "TRANSPOSE PACK",
     ),
     partner_in_other_layout=(lambda x: tf.transpose(x) - x, floats(4, 4), "TRANSPOSE SUB"),
     constant_widens=(lambda x: tf.transpose(x) * weights(2, 4, 4), floats(4, 4), "TRANSPOSE MUL"),
@@ -494,4 +515,35 @@ CUBE = floats(4, 2, 2)
     ),
 )
 def test_products_and_layouts(case):
+    check_ops(case)
+
+
+def narrow(x, *filter_shape, stride=1, padding="SAME", dilations=1):
+    y = nn.conv2d(x, weights(*filter_shape), [1, stride], padding, dilations=dilations)
+    return nn.relu(y + weights(filter_shape[-1]))
+
+
+WIDE = floats(BATCH, 5, 6, 16)
+
+
+@cases(
+    mask=(lambda x: narrow(x, 5, 5, 8, 1), floats(BATCH, 160, 140, 8), "CONV_2D RESHAPE"),
+    strided=(lambda x: narrow(x, 4, 10, 3, 2, stride=3), floats(1, 99, 430, 3), "CONV_2D RESHAPE"),
+    decimation=(
+        lambda x: narrow(x, 1, 256, 1, 1, stride=2, padding="VALID"),
+        floats(BATCH, 1, 4501, 1),
+        "PAD CONV_2D RESHAPE STRIDED_SLICE",
+    ),
+    prime_width=(
+        lambda x: narrow(x, 4, 8, 8, 1, dilations=[2, 1]),
+        floats(1, 160, 139, 8),
+        "PAD CONV_2D RESHAPE STRIDED_SLICE",
+    ),
+    dilated=(lambda x: narrow(x, 5, 5, 8, 1, dilations=2), floats(1, 160, 140, 8), "CONV_2D"),
+    grouped=(lambda x: narrow(x, 5, 5, 4, 2), floats(1, 160, 140, 8), "CONV_2D"),
+    small=(lambda x: narrow(x, 5, 5, 4, 1), IMAGE, "CONV_2D"),
+    batch_norm=(lambda x: nn.relu(x * weights(16) + weights(1, 16)), WIDE, "DEPTHWISE_CONV_2D"),
+    scale_per_column=(lambda x: x * weights(6, 1) + weights(16), WIDE, "MUL ADD"),
+)
+def test_tuning_for_float_kernels(case):
     check_ops(case)

@@ -19,10 +19,11 @@ static Outcome standardConstant(PseudoConstOp op, Emitter &e) {
 /// The constant `numbers` in the element type of `op`'s result.
 static Outcome constantFor(TableOp op, ArrayRef<int64_t> numbers, Emitter &e) {
   Value result = op.getResult();
-  if (!hasStaticShape(result) || elementCount(shapeOf(result)) != std::ssize(numbers) ||
-      !getElementTypeOrSelf(result).isInteger())
+  std::optional<DType> dtype = toDType(result.getType());
+  if (!dtype || !kIndexTypes.contains(*dtype) ||
+      checkedElementCount(shapeOf(result)) != std::ssize(numbers))
     return {};
-  return e.constant(kernels::cast(Tensor::of(shapeOf(result), numbers), dtypeOf(result)));
+  return e.constant(kernels::cast(Tensor::of(shapeOf(result), numbers), *dtype));
 }
 
 static Outcome knownShape(ShapeOp op, Emitter &e) {

@@ -35,8 +35,23 @@ static Outcome fuseSamePadding(TableOp op, Emitter &e) {
                   {{"padding", StringRef("SAME")}});
 }
 
+static Outcome mergePaddings(PadOp op, Emitter &e) {
+  auto previous = findSoleProducer<PadOp>(op.getInput());
+  std::optional<Ints> first = previous ? findInts(previous.getPadding()) : std::nullopt;
+  std::optional<Ints> second = first ? findInts(op.getPadding()) : std::nullopt;
+  if (!first || !second || first->size() != second->size() || first->size() % 2 != 0)
+    return {};
+  for (auto [sum, amount] : llvm::zip(*first, *second)) {
+    if (!llvm::isUInt<31>(sum) || !llvm::isUInt<31>(amount))
+      return {};
+    sum += amount;
+  }
+  return e.become<PadOp>({previous.getInput(), e.paddings(*first)});
+}
+
 void addPaddingRules(Rules &rules) {
   rules.add<Conv2DOp, Conv3DOp, DepthwiseConv2DOp>(fuseSamePadding);
+  rules.add(mergePaddings);
 }
 
 } // namespace skerry::lite

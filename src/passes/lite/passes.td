@@ -54,3 +54,7 @@ def UnfoldLargeSplats : Pass<"unfold-large-splat-constant", "FuncOp"> {
   let summary = "Replace large constants whose elements are all equal by FILL";
   let dependentDialects = ["tfl::TflDialect"];
 }
+
+def TuneFloatKernels : Pass<"tfl-tune-float-kernels", "FuncOp"> {
+  let summary = "Recast float ops in the forms that the CPU kernels run fastest";
+}

@@ -1,5 +1,6 @@
 // Moves transposes toward the outputs, where they meet their inverses. A channels-first network has
 // a pair around each convolution, and ends up with one at each end.
+#include "dialects/tfl/builtin.h"
 #include "kernels/weights.h"
 #include "passes/lite/optimizations.h"
 
@@ -20,7 +21,7 @@ bool canVanish(TransposeOp transpose) {
          llvm::all_of(transpose->getUsers(), [&](Operation *user) {
            return user->getBlock() == transpose->getBlock() &&
                   (Elementwise::contains(user) || Reductions::contains(user) ||
-                   isa<TransposeOp, PadOp, ConcatenationOp>(user));
+                   isa<TransposeOp, PadOp, ConcatenationOp, PackOp>(user));
          });
 }
 
@@ -90,6 +91,19 @@ Outcome belowConcatenation(ConcatenationOp op, Emitter &e) {
   return layout->run(op, layout->convertAll(op->getOperands(), e), {{"axis", axis}}, e);
 }
 
+Outcome belowPack(PackOp op, Emitter &e) {
+  std::optional<Layout> layout = Layout::before(op->getOperands());
+  std::optional<int64_t> axis = normalizeAxis(op.getAxis(), rankOf(op.getResult()));
+  if (!layout || !axis || *axis > std::ssize(layout->order) ||
+      rankOf(op.getResult()) > kHighestRankInXnnpack)
+    return {};
+  // The new axis has the same place in both layouts.
+  Ints order(llvm::map_range(layout->order, [&](int64_t old) { return old + (old >= *axis); }));
+  order.insert(order.begin() + *axis, *axis);
+  return Layout{order, inverseOf(order), e.integers(order)}.run(
+      op, layout->convertAll(op->getOperands(), e), {}, e);
+}
+
 Outcome belowPadding(PadOp op, Emitter &e) {
   std::optional<Layout> layout = Layout::before(op.getInput());
   std::optional<Ints> pads = findInts(op.getPadding());
@@ -123,6 +137,7 @@ void addTransposeSinkingRules(Rules &rules) {
   Elementwise::add(rules, belowElementwise);
   Reductions::add(rules, belowReduction);
   rules.add(belowConcatenation);
+  rules.add(belowPack);
   rules.add(belowPadding);
 }
 

@@ -50,8 +50,11 @@ static Outcome sinkBelowPadding(PadOp op, Emitter &e) {
   ReshapeOp reshape = findUnitReshape(op.getInput());
   std::optional<Ints> pads = findInts(op.getPadding());
   if (!reshape || !pads || std::ssize(*pads) != 2 * rankOf(op.getInput()) ||
-      rankOf(op.getResult()) != rankOf(op.getInput()) || !feedsOnlyReshape(op.getResult()) ||
+      rankOf(op.getResult()) != rankOf(op.getInput()) ||
       !findConstantTarget(shapeOf(op.getResult())))
+    return {};
+  bool meetsPadding = op.getInput().hasOneUse() && findSoleProducer<PadOp>(reshape.getInput());
+  if (!meetsPadding && !feedsOnlyReshape(op.getResult()))
     return {};
   Shape shape(shapeOf(reshape.getInput()));
   Ints moved(2 * shape.size(), 0);
