@@ -2,8 +2,8 @@
 
 #include "dialects/ir.h"
 
-#include <llvm/ADT/SetVector.h>
-#include <mlir/IR/SymbolTable.h>
+#include "llvm/ADT/SetVector.h"
+#include "mlir/IR/SymbolTable.h"
 
 namespace skerry {
 

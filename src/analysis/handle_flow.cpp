@@ -4,7 +4,7 @@
 #include "dialects/tf_device/ops.h"
 #include "dialects/tf_executor/ops.h"
 
-#include <mlir/Interfaces/ControlFlowInterfaces.h>
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 namespace skerry {
 

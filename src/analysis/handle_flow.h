@@ -3,7 +3,7 @@
 #include "analysis/call_sites.h"
 #include "analysis/resource_aliases.h"
 
-#include <llvm/ADT/SetVector.h>
+#include "llvm/ADT/SetVector.h"
 
 namespace skerry {
 

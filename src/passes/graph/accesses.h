@@ -3,7 +3,7 @@
 
 #include "dialects/ir.h"
 
-#include <llvm/ADT/MapVector.h>
+#include "llvm/ADT/MapVector.h"
 
 namespace skerry::graph {
 

@@ -6,7 +6,7 @@
 #include "passes/graph/passes.h"
 #include "passes/graph/signatures.h"
 
-#include <llvm/Support/Path.h>
+#include "llvm/Support/Path.h"
 
 namespace skerry::graph {
 

@@ -4,7 +4,7 @@
 #include "passes/graph/passes.h"
 #include "passes/graph/signatures.h"
 
-#include <mlir/IR/SymbolTable.h>
+#include "mlir/IR/SymbolTable.h"
 
 namespace skerry::graph {
 

@@ -3,8 +3,8 @@
 #include "dialects/tf/ops.h"
 #include "passes/graph/passes.h"
 
-#include <llvm/ADT/MapVector.h>
-#include <mlir/Dialect/Arith/IR/Arith.h>
+#include "llvm/ADT/MapVector.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace skerry::graph {
 

@@ -3,8 +3,8 @@
 #include "passes/graph/bound_inputs.h"
 #include "passes/graph/passes.h"
 
-#include <llvm/ADT/SetVector.h>
-#include <mlir/Dialect/Arith/IR/Arith.h>
+#include "llvm/ADT/SetVector.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace skerry::graph {
 

@@ -5,7 +5,7 @@
 #include "passes/graph/passes.h"
 #include "passes/graph/signatures.h"
 
-#include <mlir/Dialect/MLProgram/IR/MLProgram.h>
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 
 namespace skerry::graph {
 

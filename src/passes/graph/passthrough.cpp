@@ -3,8 +3,8 @@
 #include "passes/graph/passes.h"
 #include "passes/graph/signatures.h"
 
-#include <mlir/IR/IRMapping.h>
-#include <mlir/Parser/Parser.h>
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Parser/Parser.h"
 
 namespace skerry::graph {
 

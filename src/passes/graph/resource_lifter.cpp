@@ -9,7 +9,7 @@
 #include "passes/graph/forwarding.h"
 #include "passes/graph/refinement.h"
 
-#include <llvm/Support/SaveAndRestore.h>
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace skerry::graph {
 

@@ -3,7 +3,7 @@
 #include "analysis/handle_flow.h"
 #include "dialects/tf/ops.h"
 
-#include <llvm/ADT/MapVector.h>
+#include "llvm/ADT/MapVector.h"
 
 namespace skerry::graph {
 

@@ -3,7 +3,7 @@
 
 #include "dialects/ir.h"
 
-#include <llvm/ADT/BitVector.h>
+#include "llvm/ADT/BitVector.h"
 
 namespace skerry::graph {
 

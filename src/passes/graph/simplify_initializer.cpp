@@ -9,8 +9,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-
-#include <llvm/Support/Path.h>
+#include "llvm/Support/Path.h"
 
 namespace skerry::graph {
 

@@ -5,8 +5,8 @@
 #include "dialects/tf_type/constants.h"
 #include "passes/tpu/passes.h"
 
-#include <llvm/ADT/StringSet.h>
-#include <mlir/IR/Dominance.h>
+#include "llvm/ADT/StringSet.h"
+#include "mlir/IR/Dominance.h"
 
 namespace skerry::tpu {
 

@@ -3,7 +3,7 @@
 #include "dialects/tf_device/attributes.h"
 #include "passes/graph/signatures.h"
 
-#include <mlir/IR/IRMapping.h>
+#include "mlir/IR/IRMapping.h"
 
 namespace skerry::tpu {
 

@@ -2,7 +2,7 @@
 
 #include "passes/tpu/embedding_loop.h"
 
-#include <mlir/IR/SymbolTable.h>
+#include "mlir/IR/SymbolTable.h"
 
 namespace skerry::tpu {
 

@@ -3,7 +3,7 @@
 #include "passes/graph/list_families.h"
 #include "passes/graph/passes.h"
 
-#include <mlir/Dialect/Tensor/IR/Tensor.h>
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace skerry::graph {
 

@@ -4,7 +4,7 @@
 #include "analysis/handle_flow.h"
 #include "passes/graph/fixed_size/buffer_builder.h"
 
-#include <llvm/ADT/MapVector.h>
+#include "llvm/ADT/MapVector.h"
 
 #include <deque>
 

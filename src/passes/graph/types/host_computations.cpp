@@ -2,7 +2,7 @@
 #include "dialects/tf/ops.h"
 #include "passes/graph/types/type_refiner.h"
 
-#include <mlir/Parser/Parser.h>
+#include "mlir/Parser/Parser.h"
 
 namespace skerry::graph {
 

@@ -3,7 +3,7 @@
 #include "analysis/handle_flow.h"
 #include "analysis/shape_analysis.h"
 
-#include <llvm/ADT/PriorityWorklist.h>
+#include "llvm/ADT/PriorityWorklist.h"
 
 namespace skerry::graph {
 
