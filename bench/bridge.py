@@ -12,7 +12,7 @@ T, HANDLE = "tensor<8xf32>", "tensor<!tf_type.resource<tensor<8xf32>>>"
 
 
 def make_module(layers: int) -> str:
-    """Two replicas of a chain whose layers have ten ops each, and update a variable of their own."""
+    """Two replicas of a chain of layers, each with ten ops and a variable that it updates."""
     mark = '{_tpu_replicate = "c"}'
     lines = [
         '"tf.TPUReplicateMetadata"() {_tpu_replicate = "c", num_replicas = 2} : () -> ()',

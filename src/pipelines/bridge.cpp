@@ -17,6 +17,8 @@ using namespace bridge;
 static void addImportPasses(OpPassManager &passes) {
   OpPassManager &functions = passes.nest<FuncOp>();
   functions.addPass(createCanonicalizeCompileAttributes());
+  // Once the nodes are in a row, those that no output needs would run too: the initializers, say.
+  functions.addPass(control::createPruneGraphs({.preserved = {"tf.TPUReplicateMetadata"}}));
   functions.addPass(control::createFunctionalizeControlFlow());
   functions.addPass(control::createExecutorToFunctional());
 }
@@ -29,6 +31,7 @@ static void addSimplifyingPasses(OpPassManager &passes) {
 /// Nothing may remove dead ops before this: the metadata of a cluster has no results.
 static void addClusterFormingPasses(OpPassManager &passes) {
   passes.addPass(control::createGuaranteeOneUse());
+  passes.addPass(graph::createShapeInference());
   passes.addNestedPass<FuncOp>(tpu::createPartitionedOpConversion());
   passes.addNestedPass<FuncOp>(tpu::createReorderReplicatedInputs());
   passes.addNestedPass<FuncOp>(graph::createDecomposeReduceDataset());

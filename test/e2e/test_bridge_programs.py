@@ -18,6 +18,7 @@ PASSES = """
 """.split()
 T, FLAG, HANDLE = "tensor<i32>", "tensor<i1>", "tensor<!tf_type.resource<tensor<i32>>>"
 ARITHMETIC = {"AddV2": np.add, "Sub": np.subtract, "Mul": np.multiply, "Maximum": np.maximum}
+MEMBER = '_tpu_replicate = "c"'
 CPU = "/job:w/replica:0/task:0/device:CPU:0"
 
 
@@ -160,7 +161,7 @@ def make_program(seed):
     run_all(steps, state)
 
     def marks():
-        return '_tpu_replicate = "c"' + rng.choice(["", "", ', _xla_outside_compilation = "0"'])
+        return MEMBER + rng.choice(["", "", ', _xla_outside_compilation = "0"'])
 
     device = Writer(rng, [*host.values, "%x"], ["%shared", "%v"], ["%v"], marks)
     compiled = [*device.steps(7), device.arithmetic(0)]
@@ -188,11 +189,11 @@ def make_program(seed):
     ]
     for v in variables:
         lines += [
-            f'{v} = "tf.VarHandleOp"() {{shared_name = "{v[1:]}", device = "{CPU}"}} : () -> {HANDLE}',
+            f'{v} = "tf.VarHandleOp"() {{shared_name = "{v}", device = "{CPU}"}} : () -> {HANDLE}',
             f'"tf.AssignVariableOp"({v}, %a) : ({HANDLE}, {T}) -> ()',
         ]
     lines += [
-        f'"tf.TPUReplicateMetadata"() {{_tpu_replicate = "c", num_replicas = {replicas}}} : () -> ()',
+        f'"tf.TPUReplicateMetadata"() {{{MEMBER}, num_replicas = {replicas}}} : () -> ()',
         *(step.text for step in interleave(rng, steps + after)),
         f"return {', '.join(host.values)} : {', '.join([T] * len(host.values))}",
     ]

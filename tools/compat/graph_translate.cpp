@@ -3,6 +3,7 @@
 #include "compat/tools.h"
 #include "compat/translation.h"
 #include "export/graph_def.h"
+#include "export/serving_graph.h"
 
 #include <google/protobuf/text_format.h>
 
@@ -21,6 +22,9 @@ Error runGraphTranslate(int argc, char **argv) {
                           cl::desc("Write @main as a function too"));
   cl::opt<bool> originalNames("tf-export-original-func-name",
                               cl::desc("Give functions the names that they were imported with"));
+  cl::opt<bool> forSession(
+      "tf-export-for-session",
+      cl::desc("Write placeholders and outputs that a session can feed and fetch"));
   translation.parseFlags(argc, argv, "Translates between GraphDef text and IR\n");
   if (reads == writes)
     return fail("the direction is not clear\nGive --graphdef-to-mlir or --mlir-to-graphdef.");
@@ -31,7 +35,9 @@ Error runGraphTranslate(int argc, char **argv) {
     OwningOpRef<ModuleOp> module = SKERRY_TRY(translation.parseIr(input));
     std::string text;
     google::protobuf::TextFormat::PrintToString(
-        SKERRY_TRY(exportFunctionGraph(*module, {inLibrary, originalNames})), &text);
+        SKERRY_TRY(forSession ? exportFrozenGraph(*module)
+                              : exportFunctionGraph(*module, {inLibrary, originalNames})),
+        &text);
     return output.writeText([&](raw_ostream &stream) { stream << text; });
   });
 }

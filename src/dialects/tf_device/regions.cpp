@@ -176,6 +176,14 @@ BlockArgument appendReplicatedInput(ReplicateOp replicate, const ReplicatedInput
   return blockOf(replicate).insertArgument(position, input.type, replicate.getLoc());
 }
 
+DenseSet<Value> findMirroredVariables(ReplicateOp replicate) {
+  DenseSet<Value> mirrored;
+  for (uint64_t index : findIntList(replicate, kMirroredVariables).value_or(Ints()))
+    if (index < blockOf(replicate).getNumArguments())
+      mirrored.insert(blockOf(replicate).getArgument(index));
+  return mirrored;
+}
+
 ReplicateOp findReplicateOf(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   return argument ? dyn_cast<ReplicateOp>(argument.getOwner()->getParentOp()) : nullptr;

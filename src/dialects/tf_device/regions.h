@@ -65,6 +65,9 @@ ReplicateOp createReplicate(OpBuilder &builder, Location location, int64_t repli
 /// Gives `replicate` one more argument, after its other replicated ones.
 BlockArgument appendReplicatedInput(ReplicateOp replicate, const ReplicatedInput &input);
 
+/// The arguments of `replicate` that are variables with equal contents in all replicas.
+DenseSet<Value> findMirroredVariables(ReplicateOp replicate);
+
 /// The replicate that `value` is an argument of, or null.
 ReplicateOp findReplicateOf(Value value);
 

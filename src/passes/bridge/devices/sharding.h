@@ -22,11 +22,6 @@ struct Sharding {
   /// Reads a serialized `OpSharding`, or XLA's text for one: "{devices=[2,1]0,1}".
   static Expected<Sharding> parse(StringRef text);
 
-  /// The same for callers that pass on what they cannot read.
-  static std::optional<Sharding> tryParse(StringRef text) {
-    return llvm::expectedToOptional(parse(text));
-  }
-
   /// The serialized sharding of a tensor that is whole, on `core` alone.
   static std::string onCore(int64_t core);
 

@@ -4,6 +4,7 @@
 #include "passes/bridge/devices/sharding.h"
 #include "passes/bridge/host/channels.h"
 #include "passes/bridge/passes.h"
+#include "passes/bridge/sharding/annotations.h"
 
 #include <mlir/Parser/Parser.h>
 
@@ -22,13 +23,14 @@ void shardArguments(FuncOp function) {
   auto builder = OpBuilder::atBlockBegin(&function.front());
   for (BlockArgument argument : function.getArguments()) {
     auto sharding = function.getArgAttrOfType<StringAttr>(argument.getArgNumber(), kShardingAttr);
-    function.removeArgAttr(argument.getArgNumber(), kShardingAttr);
+
     if (!sharding || sharding.empty())
       continue;
     auto op = create<XlaShardingOp>(builder, function.getLoc(), argument.getType(), argument,
                                     {{"sharding", sharding}, {kXlaSharding, sharding}});
     argument.replaceAllUsesExcept(op.getResult(), op);
   }
+  annotateArguments(function, kShardingAttr, SmallVector<Attribute>(function.getNumArguments()));
 }
 
 /// The shape function of `call`, with transfers in the place of its arguments and results.

@@ -1,5 +1,5 @@
 #include "dialects/tf_device/device_name.h"
-#include "dialects/tf_executor/ops.h"
+#include "dialects/tf_executor/islands.h"
 #include "passes/bridge/passes.h"
 
 namespace skerry::bridge {
@@ -14,17 +14,6 @@ using tf_device::deviceOf;
 using tf_device::setDevice;
 
 bool isTpu(StringRef device) { return tf_device::deviceTypeOf(device) == "TPU"; }
-
-/// The op that `node` stands for: itself, or the only op of an island. Null for other islands.
-Operation *unwrap(Operation &node) {
-  auto island = dyn_cast<IslandOp>(node);
-  if (!island)
-    return &node;
-  Block &body = *island.getBody();
-  bool wraps =
-      llvm::hasNItems(body, 2) && llvm::equal(body.front().getResults(), body.back().getOperands());
-  return wraps ? &body.front() : nullptr;
-}
 
 /// Keeps ops that only pass a value on, or read its shape, on the TPU that has the value.
 class Propagation {
@@ -43,7 +32,7 @@ public:
 private:
   /// Returns whether a back edge has been placed.
   bool visit(Operation &node) {
-    Operation *op = unwrap(node);
+    Operation *op = isa<IslandOp>(node) ? getWrappedOp(cast<IslandOp>(node)) : &node;
     if (!op)
       return false;
     bool closesLoop = false;
@@ -84,9 +73,7 @@ struct TpuDevicePropagation : impl::TpuDevicePropagationBase<TpuDevicePropagatio
 
   void runOnOperation() override {
     FuncOp function = getOperation();
-    if (!function.getBody().hasOneBlock() || !llvm::hasNItems(function.front(), 2))
-      return;
-    auto graph = dyn_cast<GraphOp>(function.front().front());
+    GraphOp graph = getSoleGraph(function);
     if (!graph || !llvm::equal(graph->getResults(), function.front().back().getOperands()))
       return;
     Propagation propagation(function, graph);

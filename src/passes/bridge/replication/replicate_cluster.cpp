@@ -34,6 +34,18 @@ void eraseWithCopies(Operation *op) {
   }
 }
 
+/// A marker's result may say less about its shape, and the return of a function insists on its
+/// type.
+void replaceMarked(Value marked, Value value) {
+  for (OpOperand &use : llvm::make_early_inc_range(marked.getUses())) {
+    OpBuilder builder(use.getOwner());
+    use.set(
+        value.getType() == marked.getType() || isTfOp(use.getOwner())
+            ? value
+            : create<IdentityOp>(builder, marked.getLoc(), marked.getType(), value).getResult());
+  }
+}
+
 class Replicator {
 public:
   Replicator(ClusterOp cluster, int64_t replicas, int64_t cores)
@@ -73,6 +85,9 @@ public:
           if (Operation *partitioner = findPartitioner(output))
             found.push_back(partitioner);
       }
+      if (!found.empty() &&
+          failed(checkCount(found.front(), found.front()->getNumResults(), cores, "result")))
+        return failure();
       auto isLikeFirst = [&](Operation *op) {
         return op->getResultTypes() == found.front()->getResultTypes();
       };
@@ -89,7 +104,9 @@ public:
     OpBuilder builder(cluster);
     SmallVector<ReplicatedInput> inputs;
     for (Operation *marker : replicated)
-      inputs.push_back({marker->getOperands(), marker->getResult(0).getType()});
+      inputs.push_back({marker->getOperands(), llvm::all_equal(marker->getOperandTypes())
+                                                   ? marker->getOperand(0).getType()
+                                                   : marker->getResult(0).getType()});
     SmallVector<Type> types;
     for (auto [result, found] : llvm::zip(cluster->getResults(), partitioners))
       llvm::append_range(types, found.empty() ? TypeRange(ValueRange(result))
@@ -173,7 +190,8 @@ private:
       if (found.empty())
         for (OpOperand &use : llvm::make_early_inc_range(result.getUses())) {
           if (isa<TPUReplicatedOutputOp>(use.getOwner()))
-            use.getOwner()->replaceAllUsesWith(outputs.take_front(replicas));
+            for (auto [marked, output] : llvm::zip(use.getOwner()->getResults(), outputs))
+              replaceMarked(marked, output);
           else
             use.set(outputs.front());
         }
@@ -207,7 +225,7 @@ void removeReplicationMarkers(FuncOp function) {
     if (!isa<TPUReplicatedInputOp, TPUReplicatedOutputOp>(op))
       return;
     if (op->getNumOperands() == 1 && op->getNumResults() == 1)
-      op->replaceAllUsesWith(op->getOperands());
+      replaceMarked(op->getResult(0), op->getOperand(0));
     if (op->use_empty())
       op->erase();
   });

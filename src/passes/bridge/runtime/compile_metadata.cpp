@@ -74,6 +74,7 @@ Expected<CompileMetadata> describeCluster(ClusterFuncOp cluster, FuncOp function
   metadata.set_num_replicas(static_cast<int32_t>(placement.replicas.size()));
   metadata.set_num_cores_per_replica(static_cast<int32_t>(placement.coresPerReplica()));
   metadata.set_use_spmd_for_xla_partitioning(isSet(cluster, kUseSpmd));
+  metadata.set_use_shardy_partitioner(isSet(cluster, "use_shardy_partitioner"));
   if (placement.isExplicit)
     describeAssignment(placement, *metadata.mutable_device_assignment());
 

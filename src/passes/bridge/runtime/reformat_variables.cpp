@@ -58,7 +58,7 @@ bool isPrivate(OpOperand &use, const Loop &loop) {
 }
 
 SmallVector<Variable> findVariables(Loop loop) {
-  Ints mirrored = findIntList(loop.replicate, kMirroredVariables).value_or(Ints());
+  DenseSet<Value> mirrored = findMirroredVariables(loop.replicate);
   SmallVector<Variable> variables;
   for (auto [operand, result] : llvm::zip(loop.execute.getDeviceVarReadsIndices(),
                                           loop.execute.getDeviceVarUpdatesIndices())) {
@@ -70,7 +70,7 @@ SmallVector<Variable> findVariables(Loop loop) {
     if (!handle.hasOneUse() || findReplicateOf(handle) != loop.replicate)
       continue;
     auto argument = cast<BlockArgument>(handle);
-    if (llvm::is_contained(mirrored, argument.getArgNumber()) &&
+    if (mirrored.contains(argument) &&
         llvm::all_of(loop.replicate.getOperandsFor(argument),
                      [&](OpOperand &use) { return isPrivate(use, loop); }))
       variables.push_back({static_cast<unsigned>(operand), result, argument});

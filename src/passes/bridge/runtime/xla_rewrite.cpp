@@ -1,3 +1,4 @@
+#include "analysis/resource_aliases.h"
 #include "dialects/tf_device/device_name.h"
 #include "dialects/tf_device/ops.h"
 #include "passes/bridge/passes.h"
@@ -11,22 +12,21 @@ namespace {
 
 using namespace tf_device;
 
-bool isHandle(Value value) { return toDType(value.getType()) == DType::Resource; }
-
 void moveHandlesLast(FuncOp function) {
-  SmallVector<unsigned> handles;
-  for (BlockArgument argument : function.getArguments())
-    if (isHandle(argument))
-      handles.push_back(argument.getArgNumber());
-  llvm::BitVector moved(function.getNumArguments() + handles.size());
-  for (unsigned index : handles) {
-    BlockArgument old = function.getArgument(index);
-    (void)function.insertArgument(function.getNumArguments(), old.getType(),
-                                  function.getArgAttrDict(index), old.getLoc());
-    old.replaceAllUsesWith(function.getArguments().back());
-    moved.set(index);
-  }
-  (void)function.eraseArguments(moved);
+  SmallVector<DictionaryAttr> before, after;
+  function.getAllArgAttrs(before);
+  Block &body = function.front();
+  SmallVector<BlockArgument> old(body.getArguments());
+  for (bool handles : {false, true})
+    for (auto [argument, attrs] : llvm::zip(old, before))
+      if (isResource(argument) == handles) {
+        argument.replaceAllUsesWith(body.addArgument(argument.getType(), argument.getLoc()));
+        after.push_back(attrs);
+      }
+  body.eraseArguments(0, old.size());
+  function.setType(
+      FunctionType::get(function.getContext(), body.getArgumentTypes(), function.getResultTypes()));
+  function.setAllArgAttrs(after);
 }
 
 struct XlaRewrite : impl::XlaRewriteBase<XlaRewrite> {
@@ -42,9 +42,9 @@ struct XlaRewrite : impl::XlaRewriteBase<XlaRewrite> {
       }
       // `XlaLaunch` takes its variables after the other operands.
       moveHandlesLast(function);
-      auto operands = llvm::filter_to_vector(cluster->getOperands(), std::not_fn(isHandle));
+      auto operands = llvm::filter_to_vector(cluster->getOperands(), std::not_fn(isResource));
       auto values = static_cast<int32_t>(operands.size());
-      llvm::append_range(operands, llvm::make_filter_range(cluster->getOperands(), isHandle));
+      llvm::append_range(operands, llvm::make_filter_range(cluster->getOperands(), isResource));
       OpBuilder builder(cluster);
       auto segments =
           builder.getDenseI32ArrayAttr({0, values, static_cast<int32_t>(operands.size()) - values});

@@ -25,13 +25,10 @@ void forEachCluster(ModuleOp module, function_ref<void(ClusterFuncOp, FuncOp)> v
       [&](ClusterFuncOp cluster) { visit(cluster, symbols.lookup<FuncOp>(cluster.getFunc())); });
 }
 
-bool isSameInAllReplicas(Value value, ReplicateOp replicate) {
+bool isSameInAllReplicas(Value value, ReplicateOp replicate, const DenseSet<Value> &mirrored) {
   while (isa_and_present<IdentityOp, ReadVariableOp>(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
-  if (findReplicateOf(value) == replicate)
-    return llvm::is_contained(findIntList(replicate, kMirroredVariables).value_or(Ints()),
-                              cast<BlockArgument>(value).getArgNumber());
-  return !replicate.getBodyRegion().isAncestor(value.getParentRegion());
+  return mirrored.contains(value) || !replicate.getBodyRegion().isAncestor(value.getParentRegion());
 }
 
 struct AnnotateParameterReplication
@@ -41,9 +38,15 @@ struct AnnotateParameterReplication
   void runOnOperation() override {
     forEachCluster(getOperation(), [&](ClusterFuncOp cluster, FuncOp function) {
       auto replicate = cluster->getParentOfType<ReplicateOp>();
-      for (auto [index, operand] : llvm::enumerate(cluster->getOperands()))
-        if (replicate && isSameInAllReplicas(operand, replicate))
-          function.setArgAttr(index, kSameAcrossReplicas, BoolAttr::get(&getContext(), true));
+      if (!replicate)
+        return;
+      DenseSet<Value> mirrored = findMirroredVariables(replicate);
+      auto flags = llvm::map_to_vector(cluster->getOperands(), [&](Value operand) -> Attribute {
+        return isSameInAllReplicas(operand, replicate, mirrored)
+                   ? BoolAttr::get(&getContext(), true)
+                   : nullptr;
+      });
+      annotateArguments(function, kSameAcrossReplicas, flags);
     });
   }
 };
@@ -61,10 +64,11 @@ struct MarkInputOutputAliases : impl::MarkInputOutputAliasesBase<MarkInputOutput
       for (OpResult result : cluster->getResults())
         if (auto assign = dyn_cast_if_present<AssignVariableOp>(findOnlyUser(result)))
           writes[assign.getResource()].push_back(result.getResultNumber());
+      SmallVector<Attribute> aliases(cluster->getNumOperands());
       for (auto &[variable, operands] : reads)
         if (auto results = writes.lookup(variable); operands.size() == 1 && results.size() == 1)
-          function.setArgAttr(operands.front(), kAliasingOutput,
-                              Builder(cluster).getI64IntegerAttr(results.front()));
+          aliases[operands.front()] = Builder(cluster).getI64IntegerAttr(results.front());
+      annotateArguments(function, kAliasingOutput, aliases);
     });
   }
 };

@@ -3,6 +3,7 @@
 #include "dialects/tf/control_flow.h"
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_device/device_name.h"
+#include "passes/bridge/devices/program.h"
 #include "passes/bridge/devices/sharding.h"
 #include "support/text.h"
 
@@ -49,53 +50,105 @@ static FuncOp findCallee(Operation *op, const SymbolTable &symbols) {
   auto call = dyn_cast<CallOpInterface>(op);
   auto name = call ? dyn_cast<SymbolRefAttr>(call.getCallableForCallee()) : nullptr;
   auto callee = name ? symbols.lookup<FuncOp>(name.getRootReference()) : nullptr;
-  bool fits = callee && !callee.isExternal() && callee.getNumArguments() == op->getNumOperands() &&
-              callee.getNumResults() == op->getNumResults();
-  return fits ? callee : nullptr;
+  return callee && !callee.isExternal() ? callee : nullptr;
 }
 
-Expected<StringAttr> findShardingOfUses(Value value, const SymbolTable &symbols) {
-  llvm::SetVector<Value> reached;
-  reached.insert(value);
-  for (size_t next = 0; next < reached.size(); ++next)
-    for (OpOperand &use : reached[next].getUses()) {
-      Operation *op = use.getOwner();
-      unsigned index = use.getOperandNumber();
+namespace {
+
+/// Spreads shardings along edges, so that each value gets the nearest one.
+class Flow {
+public:
+  void connect(Value from, Value to) { edges[from].push_back(to); }
+  void seed(Value value, Attribute sharding) { found.insert({value, sharding}); }
+
+  SmallVector<Attribute> shardingsOf(ValueRange values) {
+    for (size_t next = 0; next < found.size(); ++next) {
+      auto [value, sharding] = *(found.begin() + static_cast<ptrdiff_t>(next));
+      for (Value neighbour : edges.lookup(value))
+        seed(neighbour, sharding);
+    }
+    return llvm::map_to_vector(values, [&](Value value) { return found.lookup(value); });
+  }
+
+private:
+  DenseMap<Value, SmallVector<Value, 2>> edges;
+  llvm::MapVector<Value, Attribute> found;
+};
+
+/// One flow runs against the data, towards the arguments, and one with it.
+struct Flows {
+  Flow up, down;
+
+  void connectAll(ValueRange operands, ValueRange arguments, ValueRange yielded,
+                  ValueRange results) {
+    for (auto [operand, argument] : llvm::zip(operands, arguments))
+      up.connect(argument, operand);
+    for (auto [value, result] : llvm::zip(yielded, results))
+      down.connect(value, result);
+  }
+
+  Error add(Operation *op, const SymbolTable &symbols) {
+    if (StringAttr sharding = SKERRY_TRY(readSharding(op))) {
+      for (Value result : op->getResults())
+        down.seed(result, sharding);
       // Another op's annotation describes its result, which may be laid out differently.
       if (isa<XlaShardingOp>(op) || findLogicalCore(deviceOf(op)))
-        if (StringAttr sharding = SKERRY_TRY(readSharding(op)))
-          return sharding;
-      if (isLoop(op)) {
-        for (Region &region : op->getRegions())
-          reached.insert(region.getArgument(index));
-      } else if (FuncOp callee = findCallee(op, symbols)) {
-        reached.insert(callee.getArgument(index));
-      } else if (keepsLayout(use)) {
-        reached.insert(op->getResult(0));
-      }
+        for (Value operand : op->getOperands())
+          up.seed(operand, sharding);
     }
-  return StringAttr();
+    if (isLoop(op)) {
+      connectAll(op->getOperands(), conditionOf(op).getArguments(), {}, {});
+      connectAll(op->getOperands(), bodyOf(op).getArguments(), yieldOf(bodyOf(op))->getOperands(),
+                 op->getResults());
+    } else if (FuncOp callee = findCallee(op, symbols)) {
+      connectAll(op->getOperands(), callee.getArguments(), callee.front().back().getOperands(),
+                 op->getResults());
+    }
+    for (OpOperand &operand : op->getOpOperands())
+      if (keepsLayout(operand)) {
+        up.connect(op->getResult(0), operand.get());
+        down.connect(operand.get(), op->getResult(0));
+      }
+    return Error::success();
+  }
+};
+
+} // namespace
+
+Expected<Signature> findAnnotations(FuncOp function, const SymbolTable &symbols) {
+  SmallVector<Operation *> ops;
+  auto collect = [&](Operation *op) { ops.push_back(op); };
+  function.walk(collect);
+  for (FuncOp callee : findReachableFunctions(function, symbols))
+    callee.walk(collect);
+  Flows flows;
+  for (Operation *op : ops)
+    SKERRY_TRY(flows.add(op, symbols));
+  return Signature{flows.up.shardingsOf(function.getArguments()),
+                   flows.down.shardingsOf(function.front().back().getOperands())};
 }
 
-Expected<StringAttr> findShardingOfSource(Value value, const SymbolTable &symbols) {
-  llvm::SetVector<Value> reached;
-  reached.insert(value);
-  for (size_t next = 0; next < reached.size(); ++next) {
-    auto result = dyn_cast<OpResult>(reached[next]);
-    if (!result)
-      continue;
-    Operation *op = result.getOwner();
-    if (StringAttr sharding = SKERRY_TRY(readSharding(op)))
-      return sharding;
-    if (isLoop(op))
-      reached.insert(yieldOf(bodyOf(op))->getOperand(result.getResultNumber()));
-    else if (FuncOp callee = findCallee(op, symbols))
-      reached.insert(callee.front().back().getOperand(result.getResultNumber()));
-    for (OpOperand &operand : op->getOpOperands())
-      if (keepsLayout(operand))
-        reached.insert(operand.get());
+static void annotate(MutableArrayRef<DictionaryAttr> dictionaries, StringAttr name,
+                     ArrayRef<Attribute> values) {
+  for (auto [dictionary, value] : llvm::zip(dictionaries, values)) {
+    NamedAttrList attrs(dictionary);
+    value ? attrs.set(name, value) : attrs.erase(name);
+    dictionary = attrs.getDictionary(name.getContext());
   }
-  return StringAttr();
+}
+
+void annotateArguments(FuncOp function, StringRef name, ArrayRef<Attribute> values) {
+  SmallVector<DictionaryAttr> dictionaries;
+  function.getAllArgAttrs(dictionaries);
+  annotate(dictionaries, StringAttr::get(function.getContext(), name), values);
+  function.setAllArgAttrs(dictionaries);
+}
+
+void annotateResults(FuncOp function, StringRef name, ArrayRef<Attribute> values) {
+  SmallVector<DictionaryAttr> dictionaries;
+  function.getAllResultAttrs(dictionaries);
+  annotate(dictionaries, StringAttr::get(function.getContext(), name), values);
+  function.setAllResultAttrs(dictionaries);
 }
 
 } // namespace skerry::bridge

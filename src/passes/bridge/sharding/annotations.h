@@ -11,10 +11,18 @@ constexpr llvm::StringLiteral kAliasingOutput = "tf.aliasing_output";
 /// The sharding that `op` is annotated with, or null.
 StringAttr annotationOf(Operation *op);
 
-/// The nearest annotation on what is computed from `value` element by element, or null.
-Expected<StringAttr> findShardingOfUses(Value value, const SymbolTable &symbols);
+/// For the arguments and results of a function, or null where there is none.
+struct Signature {
+  SmallVector<Attribute> inputs, outputs;
+};
 
-/// The nearest annotation on what `value` is computed from element by element, or null.
-Expected<StringAttr> findShardingOfSource(Value value, const SymbolTable &symbols);
+/// The nearest annotation on what is computed from each argument, and on what each result is
+/// computed from, element by element.
+Expected<Signature> findAnnotations(FuncOp function, const SymbolTable &symbols);
+
+/// Gives each argument its one of `values` as the attribute `name`, or none for null. Setting them
+/// one by one takes quadratic time.
+void annotateArguments(FuncOp function, StringRef name, ArrayRef<Attribute> values);
+void annotateResults(FuncOp function, StringRef name, ArrayRef<Attribute> values);
 
 } // namespace skerry::bridge

@@ -16,11 +16,6 @@ namespace {
 using namespace tf;
 using namespace tf_device;
 
-/// Null where none is known.
-struct Signature {
-  SmallVector<StringAttr> inputs, outputs;
-};
-
 /// The op that puts `value`, or the variable that it is read from, together from each core's part.
 Operation *findPartitionedInput(Value value) {
   if (auto read = value.getDefiningOp<ReadVariableOp>())
@@ -38,43 +33,44 @@ Operation *findPartitionedOutput(Value value) {
   return isa_and_present<TPUPartitionedOutputV2Op>(user) ? user : nullptr;
 }
 
+std::optional<Sharding> tryRead(Attribute text) {
+  return text ? llvm::expectedToOptional(Sharding::parse(cast<StringAttr>(text))) : std::nullopt;
+}
+
 /// Whether a tensor of `type` has all the axes that `text` gives tiles for.
-bool fitsRank(StringAttr text, Type type) {
-  std::optional<Sharding> sharding = text ? Sharding::tryParse(text) : std::nullopt;
+bool fitsRank(Attribute text, Type type) {
+  std::optional<Sharding> sharding = tryRead(text);
   auto ranked = dyn_cast<RankedTensorType>(type);
   return !sharding || !ranked || std::ssize(sharding->tiles) <= ranked.getRank();
 }
 
-bool isMaximal(StringAttr text) {
-  std::optional<Sharding> sharding = text ? Sharding::tryParse(text) : std::nullopt;
+bool isMaximal(Attribute text) {
+  std::optional<Sharding> sharding = tryRead(text);
   return sharding && sharding->isMaximal();
+}
+
+auto allOf(Signature &signature) {
+  return llvm::concat<Attribute>(signature.inputs, signature.outputs);
 }
 
 /// The shardings that the host's layout of the operands and results dictates.
 FailureOr<Signature> readPartitioners(ClusterFuncOp cluster) {
   Signature signature;
-  for (Value operand : cluster->getOperands()) {
-    Operation *partitioner = findPartitionedInput(operand);
-    signature.inputs.push_back(partitioner ? annotationOf(partitioner) : nullptr);
-    if (!fitsRank(signature.inputs.back(), operand.getType()))
-      return partitioner->emitOpError("has a sharding of a higher rank than its tensor\n"
-                                      "Give one number of tiles for each axis.");
-  }
-  for (Value result : cluster->getResults()) {
-    Operation *partitioner = findPartitionedOutput(result);
-    signature.outputs.push_back(partitioner ? annotationOf(partitioner) : nullptr);
-  }
+  auto read = [](Value value, Operation *partitioner, SmallVector<Attribute> &shardings) {
+    shardings.push_back(partitioner ? annotationOf(partitioner) : nullptr);
+    if (!partitioner || fitsRank(shardings.back(), value.getType()))
+      return success();
+    return LogicalResult(
+        partitioner->emitOpError("has a sharding of a higher rank than its tensor\n"
+                                 "Give one number of tiles for each axis."));
+  };
+  for (Value operand : cluster->getOperands())
+    if (failed(read(operand, findPartitionedInput(operand), signature.inputs)))
+      return failure();
+  for (Value result : cluster->getResults())
+    if (failed(read(result, findPartitionedOutput(result), signature.outputs)))
+      return failure();
   return signature;
-}
-
-Error inferFromBody(Signature &signature, FuncOp function, const SymbolTable &symbols) {
-  for (auto [sharding, argument] : llvm::zip(signature.inputs, function.getArguments()))
-    if (!sharding)
-      sharding = SKERRY_TRY(findShardingOfUses(argument, symbols));
-  for (auto [sharding, value] : llvm::zip(signature.outputs, function.front().back().getOperands()))
-    if (!sharding)
-      sharding = SKERRY_TRY(findShardingOfSource(value, symbols));
-  return Error::success();
 }
 
 /// An argument and the result that reuses its buffer have one layout.
@@ -83,26 +79,26 @@ void shareAmongAliases(Signature &signature, FuncOp function) {
     auto alias = function.getArgAttrOfType<IntegerAttr>(index, kAliasingOutput);
     if (!alias || alias.getValue().uge(signature.outputs.size()))
       continue;
-    StringAttr &output = signature.outputs[alias.getValue().getZExtValue()];
+    Attribute &output = signature.outputs[alias.getValue().getZExtValue()];
     input = input ? input : output;
     output = output ? output : input;
   }
 }
 
-Error identify(ClusterFuncOp cluster, const Signature &partitioned, const SymbolTable &symbols) {
+Error identify(ClusterFuncOp cluster, Signature partitioned, const SymbolTable &symbols) {
   SKERRY_TRY(countCores(cluster));
   auto function = symbols.lookup<FuncOp>(cluster.getFunc());
   if (function.isExternal())
     return fail("the cluster's function has no body\nDefine it.");
-  Signature signature = partitioned;
-  SKERRY_TRY(inferFromBody(signature, function, symbols));
+  Signature signature = SKERRY_TRY(findAnnotations(function, symbols));
+  for (auto [sharding, dictated] : llvm::zip(allOf(signature), allOf(partitioned)))
+    sharding = dictated ? dictated : sharding;
   shareAmongAliases(signature, function);
 
   // One program for all cores cannot have a value on one core only. Without SPMD each core gets a
   // program of its own, and XLA moves the values to where the annotations inside want them.
   bool usesSpmd = isSet(cluster, kUseSpmd);
-  if ((usesSpmd &&
-       llvm::any_of(llvm::concat<StringAttr>(signature.inputs, signature.outputs), isMaximal)) ||
+  if ((usesSpmd && llvm::any_of(allOf(signature), isMaximal)) ||
       !llvm::all_of_zip(signature.inputs, function.getArgumentTypes(), fitsRank) ||
       !llvm::all_of_zip(signature.outputs, function.getResultTypes(), fitsRank)) {
     usesSpmd = false;
@@ -112,14 +108,12 @@ Error identify(ClusterFuncOp cluster, const Signature &partitioned, const Symbol
 
   Builder builder(cluster);
   StringAttr otherwise = builder.getStringAttr(usesSpmd ? "" : Sharding::onCore(0));
-  SmallVector<Attribute> inputs, outputs;
-  for (auto [index, sharding] : llvm::enumerate(signature.inputs))
-    function.setArgAttr(index, kShardingAttr, inputs.emplace_back(sharding ? sharding : otherwise));
-  for (auto [index, sharding] : llvm::enumerate(signature.outputs))
-    function.setResultAttr(index, kShardingAttr,
-                           outputs.emplace_back(sharding ? sharding : otherwise));
-  cluster->setAttr(kInputShardings, builder.getArrayAttr(inputs));
-  cluster->setAttr(kOutputShardings, builder.getArrayAttr(outputs));
+  for (Attribute &sharding : allOf(signature))
+    sharding = sharding ? sharding : otherwise;
+  annotateArguments(function, kShardingAttr, signature.inputs);
+  annotateResults(function, kShardingAttr, signature.outputs);
+  cluster->setAttr(kInputShardings, builder.getArrayAttr(signature.inputs));
+  cluster->setAttr(kOutputShardings, builder.getArrayAttr(signature.outputs));
   cluster->setAttr(kUseSpmd, builder.getBoolAttr(usesSpmd));
   return Error::success();
 }
@@ -133,7 +127,7 @@ struct TpuShardingIdentification : impl::TpuShardingIdentificationBase<TpuShardi
       FailureOr<Signature> partitioned = readPartitioners(cluster);
       if (failed(partitioned))
         return signalPassFailure();
-      if (Error error = identify(cluster, *partitioned, symbols)) {
+      if (Error error = identify(cluster, std::move(*partitioned), symbols)) {
         (void)report(cluster, std::move(error));
         signalPassFailure();
       }
