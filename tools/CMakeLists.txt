@@ -1,3 +1,5 @@
+add_subdirectory(page)
+
 file(GLOB sources CONFIGURE_DEPENDS skerry/*.cpp compat/*.cpp)
 add_executable(skerry ${sources})
 target_include_directories(skerry PRIVATE .)
@@ -11,8 +13,7 @@ if(SKERRY_STATIC)
 endif()
 
 # The drop-in tools are the same program under other names.
-foreach(name tf-opt litert-opt tf-tfrt-opt tf-mlir-translate flatbuffer_translate flatbuffer_to_string
-    tf_tfl_translate)
+foreach(name ${SKERRY_TOOLS})
   add_custom_command(TARGET skerry POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink skerry $<TARGET_FILE_DIR:skerry>/${name})
 endforeach()

@@ -22,41 +22,41 @@ Count plus(Count left, Count right) {
 }
 
 /// The number of elements of `value`, leaving out `front` axes at the start and `back` at the end.
-Count elementsOf(Value value, int64_t front = 0, int64_t back = 0) {
+Count countElements(Value value, int64_t front, int64_t back, int64_t openSize) {
   if (!isRanked(value) || rankOf(value) < front + back)
     return std::nullopt;
-  return checkedElementCount(shapeOf(value).drop_front(front).drop_back(back));
-}
-
-/// For a layer that sums `terms` products for each of the `positions`, and then adds its bias.
-Count countLayer(Operation *op, Count positions, Count terms) {
-  bool hasBias = !isOmitted(op->getOperands().back());
-  return plus(times(positions, times(2, terms)), hasBias ? elementsOf(op->getResult(0)) : 0);
-}
-
-Count countProduct(BatchMatmulOp op) {
-  Value left = op.getX();
-  if (!isRanked(left) || rankOf(left) < 2)
-    return std::nullopt;
-  int64_t back = op.getAdjX() ? 1 : 0;
-  return times(elementsOf(op.getResult()),
-               times(2, elementsOf(left, rankOf(left) - 1 - back, back)));
+  Shape shape(shapeOf(value).drop_front(front).drop_back(back));
+  llvm::replace(shape, kOpenDim, openSize);
+  return checkedElementCount(shape);
 }
 
 } // namespace
 
-std::optional<int64_t> countArithmetic(Operation *op) {
+std::optional<int64_t> countArithmetic(Operation *op, int64_t openSize) {
   if (!isTflOp(op) || op->getNumResults() == 0)
     return 0;
+  auto elementsOf = [&](Value value, int64_t front = 0, int64_t back = 0) {
+    return countElements(value, front, back, openSize);
+  };
   Count results = elementsOf(op->getResult(0));
+  // A layer sums `terms` products for each of the `positions`, and then adds its bias.
+  auto countLayer = [&](Count positions, Count terms) {
+    return plus(times(positions, times(2, terms)),
+                isOmitted(op->getOperands().back()) ? 0 : results);
+  };
   if (isa<Conv2DOp, FullyConnectedOp>(op))
-    return countLayer(op, results, elementsOf(op->getOperand(1), 1));
+    return countLayer(results, elementsOf(op->getOperand(1), 1));
   if (isa<DepthwiseConv2DOp, Conv3DOp>(op))
-    return countLayer(op, results, elementsOf(op->getOperand(1), 0, 1));
+    return countLayer(results, elementsOf(op->getOperand(1), 0, 1));
   if (isa<TransposeConvOp, Conv3DTransposeOp>(op))
-    return countLayer(op, elementsOf(op->getOperand(2)), elementsOf(op->getOperand(1), 0, 1));
-  if (auto product = dyn_cast<BatchMatmulOp>(op))
-    return countProduct(product);
+    return countLayer(elementsOf(op->getOperand(2)), elementsOf(op->getOperand(1), 0, 1));
+  if (auto product = dyn_cast<BatchMatmulOp>(op)) {
+    Value left = product.getX();
+    if (!isRanked(left) || rankOf(left) < 2)
+      return std::nullopt;
+    int64_t back = product.getAdjX() ? 1 : 0;
+    return times(results, times(2, elementsOf(left, rankOf(left) - 1 - back, back)));
+  }
   if (TableOp pool(op); isa<AveragePool2DOp, MaxPool2DOp>(op))
     return times(results,
                  times(pool.get<int64_t>("filter_height"), pool.get<int64_t>("filter_width")));

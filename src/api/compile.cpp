@@ -1,8 +1,10 @@
 #include "api/compile.h"
 
+#include "api/unsupported_ops.h"
 #include "dialects/diagnostics.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/model_attributes.h"
+#include "formats/python_lines.h"
 #include "passes/lower/passes.h"
 #include "pipelines/pipelines.h"
 
@@ -39,7 +41,23 @@ Error prepare(const ImportedModel &model, bool isForLite) {
   });
 }
 
-Error lowerToLite(ModuleOp module, lower::Allowances allowed, bool staysFloat) {
+static Error refuse(std::vector<lower::Obstacle> obstacles, StringRef folder) {
+  std::vector<std::string> lines(obstacles.size());
+  if (!folder.empty())
+    lines = formats::findPythonLines(
+        folder, llvm::map_to_vector(obstacles, std::mem_fn(&lower::Obstacle::node)));
+  std::vector<UnsupportedOp> ops;
+  for (auto [obstacle, line] : llvm::zip(obstacles, lines)) {
+    if (!line.empty())
+      obstacle.place += ", " + line;
+    ops.push_back(
+        {obstacle.opType, obstacle.reason, obstacle.place, obstacle.count, obstacle.isCustom});
+  }
+  return llvm::make_error<UnsupportedOpsError>(toString(lower::refuse(obstacles)), std::move(ops));
+}
+
+Error lowerToLite(const ImportedModel &model, lower::Allowances allowed, bool staysFloat) {
+  ModuleOp module = *model.module;
   if (tfl::isFromTflite(module)) {
     auto stopAtTfOp = [](Operation *op) {
       return WalkResult(failure(tf::isTfOp(op) && !isa<tf::IfOp>(op)));
@@ -49,7 +67,7 @@ Error lowerToLite(ModuleOp module, lower::Allowances allowed, bool staysFloat) {
   }
   SKERRY_TRY(runStage(module, addLowerPasses));
   if (auto obstacles = lower::findObstacles(module, allowed); !obstacles.empty())
-    return lower::refuse(obstacles);
+    return refuse(std::move(obstacles), model.folder);
   return runStage(module, [&](OpPassManager &passes) { addOptimizePasses(passes, staysFloat); });
 }
 

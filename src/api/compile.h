@@ -20,6 +20,6 @@ Error prepare(const ImportedModel &model, bool isForLite = false);
 
 /// Turns prepared IR into `tfl` IR that can be written. That of a .tflite stays as it is, but for
 /// `tf` ops that an edit added. `staysFloat` says that the model will not be quantized.
-Error lowerToLite(ModuleOp module, lower::Allowances allowed, bool staysFloat = false);
+Error lowerToLite(const ImportedModel &model, lower::Allowances allowed, bool staysFloat = false);
 
 } // namespace skerry

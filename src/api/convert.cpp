@@ -2,11 +2,10 @@
 
 #include "api/compile.h"
 #include "api/graph_output.h"
+#include "api/loaded_model.h"
 #include "api/model_file.h"
 #include "api/quantize.h"
-#include "dialects/tf_saved_model/ops.h"
-#include "dialects/tf_type/types.h"
-#include "dialects/tfl/model_attributes.h"
+#include "api/unsupported_ops.h"
 #include "export/export.h"
 #include "formats/tflite/writer.h"
 
@@ -46,43 +45,29 @@ static Expected<QuantizeReport> compile(const ImportedModel &model, const Conver
   if (format != OutputFormat::Tflite)
     return QuantizeReport();
   SKERRY_TRY(adoptTrainedRanges(*model.module, options.quantize));
-  SKERRY_TRY(lowerToLite(*model.module, {options.allowFlex, options.allowCustom},
+  SKERRY_TRY(lowerToLite(model, {options.allowFlex, options.allowCustom},
                          /*staysFloat=*/!options.quantize.mode));
   return quantizeModel(*model.module, options.quantize);
 }
 
 static ConvertSummary summarize(ModuleOp module) {
-  using namespace tf_saved_model;
-  ConvertSummary summary;
-  for (auto function : module.getOps<FuncOp>()) {
+  ConvertSummary summary{describeSignatures(module)};
+  for (auto function : module.getOps<FuncOp>())
     function.getBody().walk([&](Operation *op) {
       summary.opCount +=
           !op->hasTrait<OpTrait::ConstantLike>() && !op->hasTrait<OpTrait::IsTerminator>();
     });
-    if (!function.isPublic() || function.isExternal() || isInitializer(function))
-      continue;
-    SignatureSummary &signature = summary.signatures.emplace_back();
-    signature.key = isExported(function) ? getExportedNames(function).front() : function.getName();
-    auto portOf = [](StringRef key, Value value) {
-      return SignatureSummary::Port{
-          (key.empty() ? tfl::findTensorName(value).value_or("") : key).str(),
-          describeType(value.getType())};
-    };
-    for (auto [index, argument] : llvm::enumerate(function.getArguments()))
-      if (!function.getArgAttr(index, kBoundInput))
-        signature.inputs.push_back(portOf(getInputKey(function, index), argument));
-    for (auto [index, value] : llvm::enumerate(function.back().getTerminator()->getOperands()))
-      signature.outputs.push_back(portOf(getOutputKey(function, index), value));
-  }
   return summary;
 }
 
 static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
                                                 const ConvertOptions &options, OutputFormat format,
                                                 OutputFile *file, OutputFolder *folder) {
-  QuantizeReport report = SKERRY_TRY(at(options.input, compile(model, options, format)));
+  Expected<QuantizeReport> report = compile(model, options, format);
+  if (!report)
+    return atModel(options.input, report.takeError());
   ConvertSummary summary = summarize(*model.module);
-  summary.quantization = std::move(report);
+  summary.quantization = std::move(*report);
   summary.skippedSignatures = model.skippedSignatures;
   if (format == OutputFormat::Mlir)
     SKERRY_TRY(exportMlir(*model.module, *file));

@@ -22,17 +22,8 @@ struct ConvertOptions {
   bool allowCustom = false; // any others
 };
 
-struct SignatureSummary {
-  struct Port {
-    std::string key, type;
-  };
-
-  std::string key;
-  std::vector<Port> inputs, outputs;
-};
-
 struct ConvertSummary {
-  std::vector<SignatureSummary> signatures;
+  std::vector<Signature> signatures;
   std::vector<std::string> skippedSignatures;
   size_t opCount = 0;                  // without constants
   std::vector<std::string> foreignOps; // the Flex and custom ops that the runtime must bring

@@ -1,6 +1,7 @@
 #include "api/graph_output.h"
 
 #include "api/compile.h"
+#include "dialects/tf/ops.h"
 #include "dialects/tfl/model_attributes.h"
 #include "export/serving_graph.h"
 #include "pipelines/pipelines.h"
@@ -16,6 +17,8 @@ static Error lowerToGraphs(ModuleOp module, bool isFrozen) {
   if (tfl::isFromTflite(module))
     return fail(
         "a .tflite cannot become a TensorFlow graph again\nWrite a .tflite or a .mlir file.");
+  // Colocation goes by the names of nodes, which optimizing has merged or removed.
+  module.walk([](Operation *op) { op->removeDiscardableAttr("_class"); });
   return runStage(module, [&](OpPassManager &passes) { addGraphPasses(passes, isFrozen); });
 }
 
@@ -39,6 +42,12 @@ Error writeGraphDef(const ImportedModel &model, bool isText, Output &output) {
 
 Error writeSavedModel(const ImportedModel &model, OutputFolder &output) {
   SKERRY_TRY(lowerToGraphs(*model.module, /*isFrozen=*/false));
+  // Otherwise tf.saved_model.load renames each node's table apart, and the initializer fills a
+  // table that no signature reads.
+  model.module.get().walk([](tf::HashTableV2Op table) {
+    if (!table.getSharedName().empty())
+      table->setAttr("use_node_name_sharing", BoolAttr::get(table->getContext(), true));
+  });
   proto::SavedModel saved = SKERRY_TRY(exportSavedModel(*model.module));
   for (const proto::AssetFileDef &asset : saved.meta_graphs(0).asset_file_def()) {
     std::string name = "assets/" + asset.filename();

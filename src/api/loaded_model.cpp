@@ -10,6 +10,7 @@
 #include "passes/lower/lowering.h"
 #include "passes/rewrite/fold.h"
 #include "pipelines/pipelines.h"
+#include "support/spelling.h"
 #include "support/text.h"
 
 namespace skerry {
@@ -49,6 +50,12 @@ Signature describeSignature(FuncOp function) {
         describePort(result.get(), getOutputKey(function, index), names.outputs, index, "output"));
   }
   return signature;
+}
+
+std::vector<Signature> describeSignatures(ModuleOp module) {
+  std::vector<Signature> signatures;
+  llvm::append_range(signatures, llvm::map_range(findSignatures(module), describeSignature));
+  return signatures;
 }
 
 /// Whether `module` has any of what the interpreter leaves to the first stage of `convert`.
@@ -96,7 +103,7 @@ Expected<std::unique_ptr<LoadedModel>> LoadedModel::load(StringRef path,
   SKERRY_TRY(model->prepare());
 
   model->functions = findSignatures(model->getModule());
-  llvm::append_range(model->signatures, llvm::map_range(model->functions, describeSignature));
+  model->signatures = describeSignatures(model->getModule());
   if (model->functions.empty())
     return fail("{0}: it has no function to start from\nMake one public.", path);
 
@@ -125,7 +132,8 @@ Expected<size_t> LoadedModel::findSignature(StringRef key) const {
                     : keys[index] == key || llvm::is_contained(getExportedNames(function), key))
       return index;
   return fail("{0}: {1}\nChoose one of {2} with --signature.", path,
-              key.empty() ? "it has several signatures" : "it has no signature " + quote(key),
+              key.empty() ? "it has several signatures"
+                          : "it has no signature " + quote(key) + suggest(key, keys),
               quoteAll(keys));
 }
 

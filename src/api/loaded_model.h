@@ -11,6 +11,7 @@ std::vector<FuncOp> findSignatures(ModuleOp module);
 
 /// The inputs and outputs of `function`.
 Signature describeSignature(FuncOp function);
+std::vector<Signature> describeSignatures(ModuleOp module);
 
 /// A model in the IR, with an interpreter for it.
 class LoadedModel {

@@ -1,6 +1,10 @@
 #include "api/model_file.h"
 
+#include "support/text.h"
+
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 
 namespace skerry {
@@ -8,31 +12,56 @@ namespace skerry {
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
-/// The SavedModel that `input` is, or is the graph file of.
-static std::optional<StringRef> findSavedModelFolder(StringRef input) {
-  if (fs::is_directory(input))
-    return input;
+/// The folders in `folder` that are named by a number, which is how servers keep a model's
+/// versions.
+static std::vector<std::string> findVersions(StringRef folder) {
+  std::vector<std::string> versions;
+  if (fs::exists(folder + "/saved_model.pb") || fs::exists(folder + "/saved_model.pbtxt"))
+    return versions;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error))
+    if (llvm::all_of(path::filename(entry->path()), llvm::isDigit) &&
+        fs::is_directory(entry->path()))
+      versions.push_back(entry->path());
+  llvm::sort(versions, naturalLess);
+  return versions;
+}
+
+/// The SavedModel that `input` is, is the graph file of, or holds as its only version.
+static std::optional<std::string> findSavedModelFolder(StringRef input) {
+  if (fs::is_directory(input)) {
+    std::vector<std::string> versions = findVersions(input);
+    return versions.size() == 1 ? versions.front() : input.str();
+  }
   if (path::filename(input) != "saved_model.pb" && path::filename(input) != "saved_model.pbtxt")
     return std::nullopt;
-  return path::has_parent_path(input) ? path::parent_path(input) : ".";
+  return path::has_parent_path(input) ? path::parent_path(input).str() : ".";
 }
 
 Expected<ImportedModel> importModel(MLIRContext &context, StringRef input,
                                     const Selection &selection) {
   if (!fs::exists(input))
     return fail("{0}: there is no such file or folder\nCheck the path.", input);
-  if (std::optional<StringRef> folder = findSavedModelFolder(input))
+  if (std::vector<std::string> versions = findVersions(input); versions.size() > 1)
+    return fail("{0}: it holds {1} versions of a model\nName one, such as {2}.", input,
+                versions.size(), versions.back());
+  if (std::optional<std::string> folder = findSavedModelFolder(input))
     return importSavedModel(context, *folder, selection);
   std::string extension = path::extension(input).lower();
   if (extension == ".mlir")
     return importMlir(context, input, selection);
   if (extension == ".tflite")
     return importTflite(context, input, selection);
-  if (llvm::is_contained({".keras", ".h5", ".onnx"}, extension))
-    return fail(
-        "{0}: skerry does not read {1} files\n"
-        "Give it a SavedModel folder, a GraphDef (.pb or .pbtxt), a .tflite or a .mlir file.",
-        input, extension);
+  if (llvm::is_contained({".keras", ".h5", ".hdf5"}, extension))
+    return fail("{0}: only Keras can read this file\nExport it in Python, and convert the folder "
+                "'exported':\nimport keras; keras.saving.load_model({1}, "
+                "compile=False).export(\"exported\")",
+                input, llvm::json::Value(llvm::json::fixUTF8(input)));
+  if (extension == ".onnx")
+    return fail("{0}: skerry does not read ONNX files\nGive it a SavedModel folder, a GraphDef "
+                "(.pb or .pbtxt), a .tflite or a .mlir file.",
+                input);
   return importGraphDef(context, input, selection);
 }
 
@@ -43,7 +72,8 @@ Error checkIsNotInput(StringRef output, StringRef input) {
   if (!fs::real_path(input, real))
     for (StringRef around = real; !around.empty(); around = path::parent_path(around))
       isInput |= fs::equivalent(output, around);
-  if (std::optional<StringRef> folder = findSavedModelFolder(input); folder && fs::exists(output)) {
+  if (std::optional<std::string> folder = findSavedModelFolder(input);
+      folder && fs::exists(output)) {
     isInput |= fs::equivalent(output, *folder) ||
                fs::equivalent(output, *folder + "/saved_model.pb") ||
                fs::equivalent(output, *folder + "/saved_model.pbtxt");

@@ -4,6 +4,8 @@
 #include "support/text.h"
 
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 namespace skerry {
 
@@ -30,7 +32,12 @@ Expected<DType> parsePortType(StringRef name) {
 
 SampleSource samplesAt(std::string path) {
   return [path = std::move(path)](const Signature &signature) -> Expected<SampleStream> {
-    auto samples = std::make_shared<Samples>(SKERRY_TRY(Samples::open(path, signature.inputs)));
+    std::string own = path + "/" + signature.key;
+    bool hasOwn = llvm::sys::path::filename(own) == signature.key &&
+                  !llvm::is_contained({".", ".."}, signature.key) &&
+                  llvm::sys::fs::is_directory(own);
+    auto samples =
+        std::make_shared<Samples>(SKERRY_TRY(Samples::open(hasOwn ? own : path, signature.inputs)));
     auto next = [samples, index = size_t{0}]() mutable -> Expected<std::optional<Sample>> {
       if (index == samples->size())
         return std::nullopt;

@@ -28,7 +28,8 @@ struct SampleStream {
 /// Is asked once for each signature.
 using SampleSource = std::function<Expected<SampleStream>(const Signature &)>;
 
-/// The samples in a .npz or .npy file, or in a folder of them.
+/// The samples in a .npz or .npy file, or in a folder of them. That may have a folder for each
+/// signature, named by its key.
 SampleSource samplesAt(std::string path);
 
 struct QuantizeOptions {

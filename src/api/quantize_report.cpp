@@ -98,7 +98,6 @@ static Expected<std::vector<Tensors>> runQuantized(Interpreter &interpreter,
 }
 
 Error FloatReference::compare(const Calibration &calibration, QuantizeReport &report) {
-  constexpr size_t kMostLayers = 5;
   bool judgesLayers = true; // on the first sample of each signature
   Interpreter interpreter(module, {.observe = [&](Value value, const Tensor &tensor) {
                             if (!judgesLayers)
@@ -125,7 +124,7 @@ Error FloatReference::compare(const Calibration &calibration, QuantizeReport &re
 
   auto layers = errors.takeVector();
   llvm::sort(layers, [](auto left, auto right) { return left.second > right.second; });
-  for (auto [op, error] : ArrayRef(layers).take_front(kMostLayers))
+  for (auto [op, error] : layers)
     if (error > 0)
       report.costliestLayers.push_back({findLayerName(op), findOperatorName(op).str(), error});
   module.walk([](Operation *op) { op->removeAttr(kNumber); });

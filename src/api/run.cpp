@@ -73,6 +73,7 @@ Expected<RunSummary> run(const RunOptions &options) {
   const Signature *signature = SKERRY_TRY(model.findSignature(keys.empty() ? "" : keys.front()));
 
   RunSummary summary{{}, INFINITY};
+  llvm::append_range(summary.keys, llvm::map_range(signature->outputs, std::mem_fn(&Port::key)));
   for (int turn : llvm::seq(options.repeats)) {
     auto start = std::chrono::steady_clock::now();
     NamedTensors outputs = SKERRY_TRY(model.run(inputs, signature->key));

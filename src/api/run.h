@@ -47,8 +47,9 @@ struct RunOptions {
 };
 
 struct RunSummary {
-  NamedTensors outputs; // of the first run, as the file names them
-  double seconds;       // that the quickest run took
+  NamedTensors outputs;          // of the first run, as the file names them
+  double seconds;                // that the quickest run took
+  std::vector<std::string> keys; // of the outputs, in the signature
 };
 
 /// Runs a model from file to file. On failure, the output's path is left as it was.

@@ -25,6 +25,8 @@ static StringRef findName(Location location, bool isOpType) {
   return "";
 }
 
+StringRef getQualifiedNodeName(Location location) { return findName(location, false); }
+
 StringRef getNodeName(Location location) { return findName(location, false).rsplit('@').first; }
 
 StringRef getNodeOpType(Location location) { return findName(location, true).rtrim(':'); }

@@ -12,6 +12,9 @@ Location makeNodeLocation(MLIRContext *context, StringRef opType, StringRef name
 /// The name of the node at `location`; empty if it records none.
 StringRef getNodeName(Location location);
 
+/// The same with its function, as in "name@function".
+StringRef getQualifiedNodeName(Location location);
+
 /// TensorFlow's name for the type of the node at `location`; empty if it records none.
 StringRef getNodeOpType(Location location);
 

@@ -47,7 +47,8 @@ public:
         llvm::map_to_vector(body.kept, [](StringRef name) { return ("^" + name).str(); });
     SmallVector<StringRef> wanted = roots;
     llvm::append_range(wanted, keptEdges);
-    order = SKERRY_TRY(orderNodes(body.nodes, wanted, [&](Edge edge) { return isCut(edge); }));
+    order = SKERRY_TRY(
+        orderNodes(body.nodes, wanted, [&](Edge edge) { return isCut(edge); }, body.firsts));
 
     builder.setInsertionPointToEnd(entry);
     auto draft = tf_executor::GraphOp::create(builder, function.getLoc(), TypeRange());
@@ -133,9 +134,11 @@ private:
 
   Operation *createTableOp(Location location, const Node &node, NodeParts &parts,
                            ValueRange operands) {
-    if (std::optional<unsigned> slot = formats::isVariable(node) || node.op == "HashTableV2"
-                                           ? parts.spec->findAttr("shared_name")
-                                           : std::nullopt)
+    if (std::optional<unsigned> slot =
+            formats::isVariable(node) || node.op == "HashTableV2" ||
+                    (node.op == "BatchFunction" && importer.options.keepsEverything)
+                ? parts.spec->findAttr("shared_name")
+                : std::nullopt)
       parts.attrs[*slot] = builder.getStringAttr(importer.sharedNameOf(node));
     return TableOp::create(*parts.spec, location, parts.resultTypes, operands, parts.attrs,
                            builder.getDictionaryAttr(parts.otherAttrs));

@@ -11,6 +11,7 @@ struct Body {
   ArrayRef<StringRef> arguments, results;
   ArrayRef<StringRef> targets; // nodes that run for their effects
   ArrayRef<StringRef> kept;    // nodes that are imported although nothing needs them
+  ArrayRef<StringRef> firsts;  // nodes that come as early as their inputs allow
 };
 
 /// Gives `function` a `tf_executor.graph` of the nodes that the results and targets need, and sets

@@ -31,6 +31,8 @@ Operation *createExecutorNode(OpBuilder &builder, Location location, const forma
   for (StringAttr attrName : state.name.getAttributeNames())
     if (Attribute value = parts.find(attrName))
       state.addAttribute(attrName, value);
+  if (Attribute type = parts.find("T"))
+    state.addAttribute("T", type);
   return builder.create(state);
 }
 

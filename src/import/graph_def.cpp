@@ -4,6 +4,7 @@
 #include "import/module_importer.h"
 #include "import/node_order.h"
 #include "import/ports.h"
+#include "support/spelling.h"
 #include "support/text.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -74,8 +75,9 @@ static Error checkTensorName(const formats::Graph &graph, StringRef name, String
   if (Edge edge = Edge::parse(name);
       graph.nodes().find(edge.node) && !edge.isControl && edge.output.empty())
     return Error::success();
-  return fail("the graph has no tensor {0}\nLikely names for {1}: {2}.", quote(name), flag,
-              quoteAll(likelyNames()));
+  auto names = llvm::map_to_vector(graph.nodes().all(), std::mem_fn(&formats::Node::name));
+  return fail("the graph has no tensor {0}{1}\nLikely names for {2}: {3}.", quote(name),
+              suggest(Edge::parse(name).node, names), flag, quoteAll(likelyNames()));
 }
 
 /// The inputs that the user named, and then the placeholders that the outputs still need.

@@ -1,4 +1,5 @@
 #include "dialects/diagnostics.h"
+#include "dialects/tf_saved_model/ops.h"
 #include "import/import.h"
 #include "support/text.h"
 
@@ -34,7 +35,14 @@ Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path,
     return fail("{0}: a .mlir file is converted whole\nChoose signatures, inputs and outputs when "
                 "you convert the original model, or edit the file.",
                 path);
-  return ImportedModel{SKERRY_TRY(importMlir(context, *SKERRY_TRY(openInput(path))))};
+  ImportedModel model{SKERRY_TRY(importMlir(context, *SKERRY_TRY(openInput(path))))};
+  // The passes know an initializer by its own mark, which IR written by hand may leave out.
+  using namespace tf_saved_model;
+  for (auto list : model.module->getOps<SessionInitializerOp>())
+    for (auto name : list.getInitializers().getAsRange<SymbolRefAttr>())
+      if (auto function = model.module->lookupSymbol<FuncOp>(name); !isInitializer(function))
+        function->setAttr(kInitializerType, StringAttr::get(&context, "init_op"));
+  return model;
 }
 
 } // namespace skerry

@@ -106,7 +106,7 @@ Expected<FuncOp> ModuleImporter::importCut(StringRef name, const GraphCut &cut) 
   names.attachTo(function);
   SKERRY_TRY(importBody(*this, function,
                         {graph.nodes(), "", names.inputs, names.outputs, names.controlOutputs,
-                         llvm::to_vector_of<StringRef>(cut.kept)}));
+                         llvm::to_vector_of<StringRef>(cut.kept), cut.firsts}));
   return function;
 }
 

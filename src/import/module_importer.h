@@ -20,6 +20,7 @@ struct GraphCut {
   std::vector<std::string> fetches;
   std::vector<std::string> targets; // nodes that run for their effects
   std::vector<std::string> kept;    // nodes that are imported although nothing needs them
+  std::vector<StringRef> firsts;    // nodes that come as early as their inputs allow
 };
 
 /// Builds a module from cuts of a graph and from the library functions that they reach.

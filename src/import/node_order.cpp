@@ -3,6 +3,8 @@
 #include "support/error.h"
 #include "support/text.h"
 
+#include "llvm/ADT/Sequence.h"
+
 namespace skerry {
 
 using formats::Edge;
@@ -19,7 +21,8 @@ struct Vertex {
 
 Expected<std::vector<const Node *>> orderNodes(const formats::NodeList &nodes,
                                                ArrayRef<StringRef> roots,
-                                               function_ref<bool(Edge)> isCut) {
+                                               function_ref<bool(Edge)> isCut,
+                                               ArrayRef<StringRef> firsts) {
   std::vector<Vertex> vertices(nodes.all().size());
   std::vector<uint32_t> pending;
   auto follow = [&](ArrayRef<StringRef> edges, const Node *user) -> Error {
@@ -48,7 +51,12 @@ Expected<std::vector<const Node *>> orderNodes(const formats::NodeList &nodes,
 
   // Depth first with a stack of our own, since a graph can be far deeper than the call stack.
   std::vector<const Node *> order;
-  for (uint32_t start = 0; start < vertices.size(); ++start) {
+  std::vector<uint32_t> starts;
+  for (StringRef name : firsts)
+    if (const Node *node = nodes.find(Edge::parse(name).node))
+      starts.push_back(nodes.positionOf(*node));
+  llvm::append_range(starts, llvm::seq<uint32_t>(vertices.size()));
+  for (uint32_t start : starts) {
     if (vertices[start].state == Vertex::Needed)
       pending.push_back(start);
     while (!pending.empty()) {

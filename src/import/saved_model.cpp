@@ -8,6 +8,7 @@
 #include "import/node_order.h"
 #include "import/ports.h"
 #include "import/variables.h"
+#include "support/spelling.h"
 #include "support/text.h"
 
 namespace skerry {
@@ -35,8 +36,8 @@ static Expected<std::vector<std::string>> chooseSignatures(ArrayRef<SignatureEnt
         "it has no signatures\nSave it with tf.saved_model.save(model, path, signatures=...).");
   for (StringRef key : selection.signatures)
     if (!findKey(all, key))
-      return fail("it has no signature {0}\nChoose from {1} with --signature.", quote(key),
-                  quoteAll(keysOf(all)));
+      return fail("it has no signature {0}{1}\nChoose from {2} with --signature.", quote(key),
+                  suggest(key, keysOf(all)), quoteAll(keysOf(all)));
   if (selection.allSignatures)
     return keysOf(all);
   if (!selection.signatures.empty())
@@ -54,12 +55,12 @@ static Error checkKeys(ArrayRef<const SignatureEntry *> signatures, const Select
   }
   for (const InputChoice &input : selection.inputs)
     if (!llvm::is_contained(inputs, input.name))
-      return fail("it has no input {0}\nChoose from {1} with --input.", quote(input.name),
-                  quoteAll(inputs));
+      return fail("it has no input {0}{1}\nChoose from {2} with --input.", quote(input.name),
+                  suggest(input.name, inputs), quoteAll(inputs));
   for (const std::string &output : selection.outputs)
     if (!llvm::is_contained(outputs, output))
-      return fail("it has no output {0}\nChoose from {1} with --output.", quote(output),
-                  quoteAll(outputs));
+      return fail("it has no output {0}{1}\nChoose from {2} with --output.", quote(output),
+                  suggest(output, outputs), quoteAll(outputs));
   return Error::success();
 }
 

@@ -10,6 +10,7 @@
 #include "import/tflite_cut.h"
 #include "import/tflite_operator.h"
 #include "import/tflite_tensor.h"
+#include "support/spelling.h"
 #include "support/text.h"
 
 #include "mlir/IR/Verifier.h"
@@ -278,8 +279,8 @@ Expected<ImportedModel> importTflite(MLIRContext &context, StringRef path,
       keys.push_back(key.str());
   for (const std::string &key : selection.signatures)
     if (!llvm::is_contained(keys, key))
-      return fail("{0}: it has no signature {1}\nChoose from {2} with --signature.", path,
-                  quote(key), quoteAll(keys));
+      return fail("{0}: it has no signature {1}{2}\nChoose from {3} with --signature.", path,
+                  quote(key), suggest(key, keys), quoteAll(keys));
   return model;
 }
 

@@ -1,5 +1,6 @@
 #include "import/tflite_cut.h"
 
+#include "support/spelling.h"
 #include "support/text.h"
 
 namespace skerry {
@@ -14,7 +15,9 @@ static Expected<int32_t> findTensor(const lite::Subgraph &subgraph, StringRef na
     return found - subgraph.tensors.begin();
   auto names =
       llvm::map_to_vector(likely, [&](int32_t index) { return subgraph.tensors[index].name; });
-  return fail("it has no tensor {0}\nLikely names: {1}.", quote(name), quoteAll(names));
+  auto all = llvm::map_to_vector(subgraph.tensors, std::mem_fn(&lite::TensorInfo::name));
+  return fail("it has no tensor {0}{1}\nLikely names: {2}.", quote(name), suggest(name, all),
+              quoteAll(names));
 }
 
 /// Keeps the operators that the outputs need or that only have effects, and the inputs that those

@@ -3,6 +3,7 @@
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/types.h"
 #include "formats/wire.h"
+#include "import/node_order.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -27,9 +28,12 @@ public:
     cut.targets = options.controlOutputs;
     if (llvm::StringSet<>(llvm::from_range, cut.targets).size() != cut.targets.size())
       return fail("a control output is named twice\nName each once.");
-    for (const Node &node : importer.graph.nodes().all())
+    for (const Node &node : importer.graph.nodes().all()) {
       if (!options.prunes && !replaced.contains(&node))
         cut.kept.push_back(node.name.str());
+      if (isBackEdge(node))
+        cut.firsts.push_back(node.name);
+    }
 
     FuncOp function = SKERRY_TRY(importer.importCut("main", cut));
     auto toDictionaries = [&](ArrayRef<NamedAttrList> lists) {
@@ -119,6 +123,7 @@ private:
       SKERRY_TRY(importer.importArgumentAttrs(type, node->attrs,
                                               resultAttrs.emplace_back(placementOf(*node))));
       cut.fetches.push_back(node->inputs.front().str());
+      cut.firsts.push_back(node->inputs.front());
       resultNames.push_back(node->name);
     }
     return Error::success();

@@ -1,7 +1,9 @@
 import os
+from pathlib import Path
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
+os.environ["SKERRY_PROGRAM"] = str(Path(__file__).parents[2] / "build/bin/skerry")
 
 import pytest
 

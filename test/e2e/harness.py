@@ -15,6 +15,7 @@ tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 ROOT = Path(__file__).parents[2]
 SKERRY = ROOT / "build/bin/skerry"
+SHAPES = ROOT / "examples/shapes"
 OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items()}
 KERNELS = OpResolverType.AUTO, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
 

@@ -39,7 +39,7 @@ Error runTfliteTranslate(int argc, char **argv) {
       SKERRY_TRY(checkHasNoLegacyControlFlow(*model.module));
     SKERRY_TRY(quantization.takeRanges(*model.module));
     SKERRY_TRY(prepare(model, /*isForLite=*/true));
-    SKERRY_TRY(lowerToLite(*model.module, {flex, custom || !flags.customOps.empty()}));
+    SKERRY_TRY(lowerToLite(model, {flex, custom || !flags.customOps.empty()}));
     SKERRY_TRY(quantization.quantize(*model.module));
     if (writesIr)
       return Translation::printIr(*model.module, output);

@@ -20,4 +20,7 @@ Error runFlatbufferToString(int argc, char **argv);
 /// `tf_tfl_translate`: from GraphDef text to .tflite.
 Error runTfliteTranslate(int argc, char **argv);
 
+/// `tflite_convert`: `skerry convert` under TensorFlow's flags.
+Error runTfliteConvert(int argc, char **argv);
+
 } // namespace skerry::tools

@@ -1,9 +1,11 @@
 #include "skerry/flags.h"
 
 #include "support/error.h"
+#include "support/spelling.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 
 namespace skerry::tools {
 
@@ -33,7 +35,8 @@ Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<
     const Flag *flag =
         llvm::find_if(flags, [&](const Flag &candidate) { return candidate.name == name; });
     if (flag == flags.end())
-      return fail("there is no flag {0}\nAdd --help to see those that there are.", quote(name));
+      return fail("there is no flag {0}{1}\nAdd --help to see those that there are.", quote(name),
+                  suggest(name, llvm::map_to_vector(flags, std::mem_fn(&Flag::name))));
     if (flag->valueName.empty() && name != word)
       return fail("{0} takes no value\nWrite just {0}.", name);
     if (!flag->valueName.empty() && name == word && !words.empty())
@@ -46,8 +49,12 @@ Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<
 }
 
 void printFlags(ArrayRef<Flag> flags, llvm::raw_ostream &stream) {
+  auto spell = [](const Flag &flag) { return (flag.name + " " + flag.valueName).str(); };
+  size_t width = 0;
   for (const Flag &flag : flags)
-    stream << formatted("  {0,-22} {1}\n", (flag.name + " " + flag.valueName).str(), flag.help);
+    width = std::max(width, spell(flag).size());
+  for (const Flag &flag : flags)
+    stream << "  " << llvm::left_justify(spell(flag), width) << "  " << flag.help << '\n';
 }
 
 /// "1,224,224,3", with "?", "-1" or "None" for an open dimension, and perhaps in brackets.

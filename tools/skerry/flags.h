@@ -24,6 +24,8 @@ Flag makeText(StringRef name, StringRef valueName, StringRef help, std::string &
 /// words.
 Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<Flag> flags);
 
+inline bool asksForHelp(StringRef word) { return word == "--help" || word == "-h"; }
+
 void printFlags(ArrayRef<Flag> flags, llvm::raw_ostream &stream);
 
 /// The flags that choose a part of a model.

@@ -1,8 +1,6 @@
 #include "compat/tools.h"
-#include "skerry/commands.h"
-#include "skerry/version.h"
+#include "skerry/command.h"
 #include "support/error.h"
-#include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -14,34 +12,6 @@
 
 using namespace skerry;
 
-constexpr StringRef kUsage = R"(skerry compiles TensorFlow models.
-
-usage: skerry convert MODEL -o OUTPUT [options]
-       skerry run MODEL --feed INPUTS.npz -o OUTPUTS.npz [options]
-       skerry verify REFERENCE CANDIDATE [options]
-       skerry COMMAND --help
-       skerry --version
-)";
-
-static Error run(ArrayRef<StringRef> words) {
-  if (words.empty())
-    return fail("there is no command\nTry: skerry convert MODEL -o model.tflite");
-  if (words.front() == "convert")
-    return tools::runConvert(words.drop_front());
-  if (words.front() == "run")
-    return tools::runRun(words.drop_front());
-  if (words.front() == "verify")
-    return tools::runVerify(words.drop_front());
-  if (words.front() == "--version")
-    llvm::outs() << "skerry " SKERRY_VERSION "\n";
-  else if (llvm::is_contained({"--help", "-h", "help"}, words.front()))
-    llvm::outs() << kUsage;
-  else
-    return fail("{0} is not a command\nTry: skerry convert MODEL -o model.tflite",
-                quote(words.front()));
-  return Error::success();
-}
-
 [[noreturn]] static void stopForLackOfMemory(void *, const char *, bool) {
   constexpr StringRef kMessage =
       "skerry: error: out of memory\n  Convert the model on a machine that has more.\n";
@@ -50,26 +20,43 @@ static Error run(ArrayRef<StringRef> words) {
   _exit(1);
 }
 
+using Tool = Error (*)(int, char **);
+
+static bool isOpt(StringRef name) {
+  return llvm::is_contained<StringRef>({"tf-opt", "litert-opt", "tf-tfrt-opt"}, name);
+}
+
+static Tool findTool(StringRef name) {
+  return llvm::StringSwitch<Tool>(name)
+      .Case("tf-mlir-translate", tools::runGraphTranslate)
+      .Case("tf_tfl_translate", tools::runTfliteTranslate)
+      .Case("tflite_convert", tools::runTfliteConvert)
+      .Case("flatbuffer_translate", tools::runFlatbufferTranslate)
+      .Case("flatbuffer_to_string", tools::runFlatbufferToString)
+      .Default(nullptr);
+}
+
 int main(int argc, char **argv) {
   llvm::install_bad_alloc_error_handler(stopForLackOfMemory);
   llvm::install_out_of_memory_new_handler();
 
+  // A drop-in tool is the name of a link to the program, or else its first argument.
   StringRef name = llvm::sys::path::filename(argv[0]);
-  if (name.ends_with("-opt"))
+  if (!isOpt(name) && !findTool(name) && argc > 1 && (isOpt(argv[1]) || findTool(argv[1]))) {
+    --argc;
+    name = *++argv;
+  }
+  if (isOpt(name))
     return tools::runOpt(argc, argv);
 
-  auto *translate = llvm::StringSwitch<Error (*)(int, char **)>(name)
-                        .Case("tf-mlir-translate", tools::runGraphTranslate)
-                        .Case("tf_tfl_translate", tools::runTfliteTranslate)
-                        .Case("flatbuffer_translate", tools::runFlatbufferTranslate)
-                        .Case("flatbuffer_to_string", tools::runFlatbufferToString)
-                        .Default(nullptr);
+  Tool tool = findTool(name);
   Error error =
-      translate ? translate(argc, argv) : run(SmallVector<StringRef>(argv + 1, argv + argc));
+      tool ? tool(argc, argv) : tools::runCommand(SmallVector<StringRef>(argv + 1, argv + argc));
   if (!error)
     return 0;
   std::string message = toString(std::move(error));
-  llvm::WithColor::error(llvm::errs(), translate ? name : "skerry")
+  bool wantsNoColor = !StringRef(std::getenv("NO_COLOR")).empty();
+  llvm::WithColor::error(llvm::errs(), tool ? name : "skerry", wantsNoColor)
       << llvm::join(llvm::split(message, '\n'), "\n  ") << '\n';
   return 1;
 }

@@ -3,11 +3,10 @@
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Process.h"
 
 namespace skerry::tools {
 
-static Error drawProgress(StringRef step, size_t done, size_t total) {
+Error drawProgress(StringRef step, size_t done, size_t total) {
   constexpr size_t kWidth = 30;
   // The cursor returns to the start, so that whatever is printed next takes the bar's place.
   llvm::errs() << "\033[K";
@@ -22,8 +21,7 @@ static Error drawProgress(StringRef step, size_t done, size_t total) {
 }
 
 std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options) {
-  if (llvm::sys::Process::StandardErrIsDisplayed())
-    options.onProgress = drawProgress;
+
   return {
       {"--quantize", "MODE", "fp16, dynamic, int8 or int16x8",
        [&](StringRef name) -> Error {
@@ -50,8 +48,8 @@ std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options) {
   };
 }
 
-void printReport(const QuantizeReport &report) {
-  llvm::raw_ostream &out = llvm::outs();
+void printReport(const QuantizeReport &report, llvm::raw_ostream &out) {
+  constexpr size_t kMostLayers = 5;
   if (!report.outputs.empty())
     out << formatted("error against the float model, on {0} of {1}\n", report.comparedCount,
                      countOf(report.sampleCount, "sample"));
@@ -62,7 +60,7 @@ void printReport(const QuantizeReport &report) {
                      printable(hasSeveral ? formatted("{0}: {1}", signature, key) : key), error);
   if (!report.costliestLayers.empty())
     out << "layers with the most error of their own (see --keep-float)\n";
-  for (const auto &[name, op, error] : report.costliestLayers)
+  for (const auto &[name, op, error] : ArrayRef(report.costliestLayers).take_front(kMostLayers))
     out << formatted("  {0,6:P2}  {1}  {2}\n", error, op, printable(name));
   if (!report.floatOps.empty()) {
     auto describe = [](const auto &entry) {

@@ -6,9 +6,11 @@
 
 namespace skerry::tools {
 
-/// These also make `options` show a progress bar, if there is a terminal.
 std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options);
 
-void printReport(const QuantizeReport &report);
+/// A bar on the terminal, for `QuantizeOptions::onProgress`.
+Error drawProgress(StringRef step, size_t done, size_t total);
+
+void printReport(const QuantizeReport &report, llvm::raw_ostream &out);
 
 } // namespace skerry::tools

@@ -1,22 +1,12 @@
 #include "skerry/verify.h"
 
-#include "skerry/commands.h"
+#include "skerry/json.h"
+#include "skerry/report.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace skerry::tools {
-
-constexpr StringRef kUsage = R"(usage: skerry verify REFERENCE CANDIDATE [options]
-
-Runs two models of any formats on the same inputs, and exits with 1 if their outputs differ.
-The options that choose a part of a model are for REFERENCE.
-
-example:
-  skerry verify resnet50/ resnet50.tflite
-
-options:
-)";
 
 std::vector<Flag> makeCheckFlags(Checks &checks) {
   return {makeText("--data", "PATH",
@@ -35,10 +25,11 @@ static std::string formatError(double error) {
   return text;
 }
 
-Error printReport(const VerifyReport &report) {
+void printReport(const VerifyReport &report, Console &console) {
+  console.json["verification"] = report;
   for (const OutputError &output : report.outputs) {
     bool hasSeveral = report.outputs.front().signature != report.outputs.back().signature;
-    llvm::outs() << formatted(
+    console.text() << formatted(
         "{0}  {1}{2}  {3}\n", output.passes ? "agrees " : "DIFFERS",
         hasSeveral ? printable(output.signature) + ": " : "", printable(output.key),
         !output.mismatch.empty()
@@ -46,11 +37,14 @@ Error printReport(const VerifyReport &report) {
             : formatted("error {0}, largest difference {1}", formatError(output.error),
                         formatError(output.largestDifference)));
   }
-  if (report.passes()) {
-    llvm::outs() << formatted("verified in {0}, within {1}\n", countOf(report.runs, "run"),
-                              formatError(report.tolerance));
+  if (report.passes())
+    console.text() << formatted("verified in {0}, within {1}\n", countOf(report.runs, "run"),
+                                formatError(report.tolerance));
+}
+
+Error checkAgreement(const VerifyReport &report) {
+  if (report.passes())
     return Error::success();
-  }
   llvm::outs().flush();
   const std::optional<FirstDifference> &first = report.firstDifference;
   return fail(
@@ -65,20 +59,48 @@ Error printReport(const VerifyReport &report) {
       formatError(report.tolerance));
 }
 
-Error runVerify(ArrayRef<StringRef> words) {
-  VerifyOptions options;
-  std::vector<Flag> flags = makeCheckFlags(options.checks);
-  llvm::append_range(flags, makeSelectionFlags(options.selection));
-  if (llvm::is_contained(words, "--help") || llvm::is_contained(words, "-h")) {
-    printFlags(flags, llvm::outs() << kUsage);
-    return Error::success();
+namespace {
+
+struct Verify : Command {
+  std::vector<Flag> makeFlags() override {
+    std::vector<Flag> flags = makeCheckFlags(options.checks);
+    flags.push_back(report.makeFlag());
+    llvm::append_range(flags, makeSelectionFlags(options.selection));
+    return flags;
   }
-  SmallVector<StringRef> models = SKERRY_TRY(parseFlags(words, flags));
-  if (models.size() != 2)
-    return fail("verify takes two models\nFor example: skerry verify resnet50/ resnet50.tflite");
-  options.reference = models[0];
-  options.candidate = models[1];
-  return printReport(SKERRY_TRY(verify(options)));
-}
+
+  Error run(ArrayRef<StringRef> models, Console &console) override {
+    if (models.size() != 2)
+      return fail("verify takes two models\nFor example: skerry verify resnet50/ resnet50.tflite");
+    options.reference = models[0];
+    options.candidate = models[1];
+    SKERRY_TRY(report.check(models));
+    VerifyReport result = SKERRY_TRY(verify(options));
+    printReport(result, console);
+    if (report) {
+      report.add(SKERRY_TRY(inspect(models[0], options.selection)), /*showsConversion=*/false);
+      report.add(SKERRY_TRY(inspect(models[1])), /*showsConversion=*/false);
+      SKERRY_TRY(report.write(formatted("{0} against {1}", models[1], models[0]), console.json));
+    }
+    return checkAgreement(result);
+  }
+
+  VerifyOptions options;
+  Report report;
+};
+
+} // namespace
+
+const CommandKind kVerify = {"verify",
+                             "run two models on the same inputs, and compare their outputs",
+                             R"(usage: skerry verify REFERENCE CANDIDATE [options]
+
+Runs two models of any formats on the same inputs, and exits with 1 if their outputs differ.
+The options that choose a part of a model are for REFERENCE.
+
+example:
+  skerry verify resnet50/ resnet50.tflite
+)",
+                             createCommand<Verify>};
 
 } // namespace skerry::tools

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "api/verify.h"
-#include "skerry/flags.h"
+#include "skerry/command.h"
 
 namespace skerry::tools {
 
 /// `--data` and `--tolerance`.
 std::vector<Flag> makeCheckFlags(Checks &checks);
 
-/// Prints each output's error, and fails if the models differ.
-Error printReport(const VerifyReport &report);
+void printReport(const VerifyReport &report, Console &console);
+
+/// Fails if the models differ.
+Error checkAgreement(const VerifyReport &report);
 
 } // namespace skerry::tools

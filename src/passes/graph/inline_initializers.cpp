@@ -34,8 +34,11 @@ struct InlineInitializers : impl::InlineInitializersBase<InlineInitializers> {
   using Base::Base;
 
   void runOnOperation() override {
-    SmallVector<FuncOp> initializers(
-        llvm::make_filter_range(getOperation().getOps<FuncOp>(), isInitializer));
+    llvm::SetVector<FuncOp> initializers;
+
+    for (auto list : getOperation().getOps<SessionInitializerOp>())
+      for (auto name : list.getInitializers().getAsRange<SymbolRefAttr>())
+        initializers.insert(getOperation().lookupSymbol<FuncOp>(name));
     llvm::StringSet<> initialized;
     for (FuncOp initializer : initializers) {
       if (initializer.getNumArguments() != 0 || !initializer.getBody().hasOneBlock()) {
@@ -47,7 +50,7 @@ struct InlineInitializers : impl::InlineInitializersBase<InlineInitializers> {
     }
 
     for (auto function : getOperation().getOps<FuncOp>()) {
-      if (!function.isPublic() || function.isExternal() || isInitializer(function))
+      if (!function.isPublic() || function.isExternal() || initializers.contains(function))
         continue;
       forEachWrite(function, [&](Operation *op, StringRef name) {
         if (initialized.contains(name) || (name.empty() && !initialized.empty())) {

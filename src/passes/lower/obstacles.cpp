@@ -48,7 +48,8 @@ std::vector<Obstacle> findObstacles(ModuleOp module, Allowances allowed) {
       std::string name = printable(type.empty() ? op->getName().getStringRef() : type);
       auto [position, isNew] = positions.try_emplace({name, *reason}, obstacles.size());
       if (isNew)
-        obstacles.push_back({name, *reason, describePlace(op->getLoc()), !op->isRegistered()});
+        obstacles.push_back({name, *reason, describePlace(op->getLoc()), !op->isRegistered(),
+                             getQualifiedNodeName(op->getLoc())});
       obstacles[position->second].count += counted.insert({op->getLoc(), position->second}).second;
     });
   }

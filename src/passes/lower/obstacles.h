@@ -10,6 +10,7 @@ struct Obstacle {
   std::string reason; // empty if skerry has no lowering for the type
   std::string place;  // of the first of them
   bool isCustom = false;
+  StringRef node; // the qualified name of the first
   size_t count = 0;
 };
 

@@ -1,0 +1,140 @@
+import functools
+import os
+from pathlib import Path
+from typing import Any, Literal, Unpack, cast, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skerry import _files
+from skerry._files import InputNames, Model, PathLike, Sample, Samples
+from skerry._flags import Names, Selection, spell, spell_selection, to_list
+from skerry._program import call
+from skerry._results import Conversion, Inspection, Verification
+
+Mode = Literal["fp16", "dynamic", "int8", "int16x8"]
+PortType = Literal["float32", "int8", "uint8", "int16"]
+
+
+class ConvertOptions(Selection, total=False):
+    """Each stands for the flag of `skerry convert` that has its name."""
+
+    to: Literal["tflite", "graphdef", "saved_model", "mlir"] | None
+    quantize: Mode | None
+    calibration: Samples | None
+    io_type: PortType | tuple[PortType, PortType] | None
+    keep_float: Names | None
+    allow_flex: bool
+    allow_custom: bool
+    verify: bool
+    data: Samples | None
+    tolerance: float | None
+    report: PathLike | None
+
+
+def _name_inputs(model: str, selected: list[str]) -> InputNames:
+    """Looks at the model only if a sample comes without names."""
+
+    @functools.cache
+    def names() -> list[str]:
+        signature = call("inspect", model, *selected)["signatures"][0]
+        return [port["key"] for port in signature["inputs"]]
+
+    return names
+
+
+def _store(samples: Samples | None, names: InputNames, folder: Path) -> str | None:
+    return None if samples is None else _files.store_samples(samples, names, folder)
+
+
+def _to_text(path: PathLike | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+@overload
+def convert(model: Model, output: None = None, **options: Unpack[ConvertOptions]) -> bytes: ...
+@overload
+def convert(model: Model, output: PathLike, **options: Unpack[ConvertOptions]) -> Conversion: ...
+def convert(
+    model: Model, output: PathLike | None = None, **options: Unpack[ConvertOptions]
+) -> bytes | Conversion:
+    """Write `output` and describe it, or with no `output` return the bytes of a .tflite.
+
+    Raises `UnsupportedOpsError` if ops stand in the way, `MismatchError` if `verify` finds a
+    difference, and otherwise `SkerryError`. After any of them, `output` is as it was.
+    """
+    own = ConvertOptions.__annotations__.keys() - Selection.__annotations__.keys()
+    selected = spell_selection(cast(Selection, {k: v for k, v in options.items() if k not in own}))
+    if output is None and options.get("to") == "saved_model":
+        raise TypeError("a SavedModel is a folder, so it needs an output path")
+    io_type = options.get("io_type")
+    with _files.workspace() as folder:
+        source = _files.store_model(model, folder / "model")
+        names = _name_inputs(source, selected)
+        flags = spell(
+            to=options.get("to"),
+            quantize=options.get("quantize"),
+            calibration=_store(options.get("calibration"), names, folder / "calibration"),
+            io_type=",".join(io_type) if isinstance(io_type, tuple) else io_type,
+            keep_float=to_list(options.get("keep_float")),
+            allow_flex=bool(options.get("allow_flex")),
+            allow_custom=bool(options.get("allow_custom")),
+            verify=bool(options.get("verify")),
+            data=_store(options.get("data"), names, folder / "data"),
+            tolerance=options.get("tolerance"),
+            report=_to_text(options.get("report")),
+        )
+        target = folder / "output.tflite"
+        result: Conversion = call(
+            "convert",
+            source,
+            f"-o={_to_text(target if output is None else output)}",
+            *flags,
+            *selected,
+        )
+        return target.read_bytes() if output is None else result
+
+
+def run(
+    model: Model, feed: Sample | None = None, **selection: Unpack[Selection]
+) -> dict[str, NDArray[Any]]:
+    """Run a model once, from its saved state, and return its outputs by key."""
+    selected = spell_selection(selection)
+    with _files.workspace() as folder:
+        source = _files.store_model(model, folder / "model")
+        if feed is not None:
+            arrays = _files.name_arrays(feed, _name_inputs(source, selected))
+            selected = [*selected, *spell(feed=_files.store_arrays(arrays, folder / "in.npz"))]
+        ports = call("run", source, f"-o={folder / 'out.npz'}", *selected)["outputs"]
+        with np.load(folder / "out.npz") as outputs:
+            return {port["key"]: outputs[port["tensor"]] for port in ports}
+
+
+def verify(
+    reference: Model,
+    candidate: Model,
+    *,
+    data: Samples | None = None,
+    tolerance: float | None = None,
+    report: PathLike | None = None,
+    **selection: Unpack[Selection],
+) -> Verification:
+    """Run two models on `data` or on seeded inputs, and raise `MismatchError` if they differ."""
+    selected = spell_selection(selection)
+    with _files.workspace() as folder:
+        first = _files.store_model(reference, folder / "reference")
+        second = _files.store_model(candidate, folder / "candidate")
+        samples = _store(data, _name_inputs(first, selected), folder / "data")
+        flags = spell(data=samples, tolerance=tolerance, report=_to_text(report))
+        return cast(Verification, call("verify", first, second, *flags, *selected)["verification"])
+
+
+def inspect(
+    model: Model, *, report: PathLike | None = None, **selection: Unpack[Selection]
+) -> Inspection:
+    """Describe a model: what it holds, what it costs, and whether it converts."""
+    flags = [*spell(report=_to_text(report)), *spell_selection(selection)]
+    with _files.workspace() as folder:
+        return cast(
+            Inspection, call("inspect", _files.store_model(model, folder / "model"), *flags)
+        )

@@ -1,0 +1,209 @@
+"""A stand-in for `tf.lite.TFLiteConverter`. It only translates settings for `convert`."""
+
+import enum
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self, cast
+
+import numpy as np
+
+from skerry import _api, _files, _tensorflow
+from skerry._api import Mode, PortType
+from skerry._errors import UnsupportedOp, UnsupportedOpsError
+from skerry._files import PathLike, Sample
+from skerry._flags import Selection
+from skerry._results import Conversion
+
+
+class Optimize(enum.Enum):
+    DEFAULT = "DEFAULT"
+    OPTIMIZE_FOR_SIZE = "OPTIMIZE_FOR_SIZE"
+    OPTIMIZE_FOR_LATENCY = "OPTIMIZE_FOR_LATENCY"
+
+
+class OpsSet(enum.Enum):
+    TFLITE_BUILTINS = "TFLITE_BUILTINS"
+    SELECT_TF_OPS = "SELECT_TF_OPS"
+    TFLITE_BUILTINS_INT8 = "TFLITE_BUILTINS_INT8"
+    EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8 = (
+        "EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8"
+    )
+
+
+_INT8 = OpsSet.TFLITE_BUILTINS_INT8
+_INT16X8 = OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8
+
+
+@dataclass
+class RepresentativeDataset:
+    input_gen: Callable[[], Iterable[Any]]
+
+
+@dataclass(slots=True)
+class TargetSpec:
+    supported_ops: Iterable[Any] = field(default_factory=lambda: {OpsSet.TFLITE_BUILTINS})
+    supported_types: Iterable[Any] = field(default_factory=list)
+
+
+def _adopt(kind: type[enum.Enum], values: Any) -> set[Any]:
+    """TensorFlow's enums have the same names as ours."""
+    listed = [values] if isinstance(values, enum.Enum | str) else values or []
+    names = {str(getattr(value, "name", value)) for value in listed}
+    if unknown := names - kind.__members__.keys():
+        raise ValueError(f"skerry does not honour {kind.__name__}.{unknown.pop()}. Leave it out.")
+    return {kind[name] for name in names}
+
+
+def _name_type(dtype: Any) -> str:
+    return str(np.dtype(getattr(dtype, "as_numpy_dtype", dtype)))
+
+
+def _refuse_float_ops(result: Conversion) -> None:
+    counts = result["quantization"]["float_ops"] if result["quantization"] else {}
+    if counts:
+        raise UnsupportedOpsError(
+            f"these ops have no integer kernels: {', '.join(counts)}\n"
+            "Add OpsSet.TFLITE_BUILTINS to target_spec.supported_ops, to leave them in float.",
+            [
+                UnsupportedOp(op, "it has no integer kernel", "", n, False)
+                for op, n in counts.items()
+            ],
+        )
+
+
+class TFLiteConverter:
+    """Make one with a `from_` method, set its attributes, and call `convert`."""
+
+    # TensorFlow's switches that are accepted in the position that skerry works in.
+    _FIXED: ClassVar[Mapping[str, tuple[object, ...]]] = {
+        "experimental_new_converter": (True,),
+        "experimental_new_quantizer": (True, None),
+        "experimental_enable_resource_variables": (True,),
+        "_experimental_lower_tensor_list_ops": (True, False),  # lists never need Flex ops here
+    }
+
+    __slots__ = (
+        "_input_names",
+        "_save",
+        "_selection",
+        "allow_custom_ops",
+        "inference_input_type",
+        "inference_output_type",
+        "optimizations",
+        "representative_dataset",
+        "target_spec",
+    )
+
+    def __init__(
+        self,
+        save: Callable[[Path], PathLike],
+        selection: Selection,
+        input_names: Sequence[str] = (),
+    ) -> None:
+        """`save` gives the model's path, and may use the path that it gets."""
+        self._save = save
+        self._selection = selection
+        self._input_names = input_names
+        self.optimizations: Iterable[Any] = set()
+        self.representative_dataset: Any = None
+        self.target_spec: Any = TargetSpec()
+        self.inference_input_type: Any = np.float32
+        self.inference_output_type: Any = np.float32
+        self.allow_custom_ops = False
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.__slots__:
+            super().__setattr__(name, value)
+        elif value not in self._FIXED.get(name, ()):
+            raise AttributeError(f"skerry does not honour {name} = {value!r}. Remove that line.")
+
+    @classmethod
+    def from_saved_model(
+        cls,
+        saved_model_dir: PathLike,
+        signature_keys: Iterable[str] | None = None,
+        tags: Iterable[str] | None = None,
+    ) -> Self:
+        keys = list(signature_keys or [])
+        return cls(
+            lambda _: saved_model_dir, {"signature": keys, "all_signatures": not keys, "tags": tags}
+        )
+
+    @classmethod
+    def from_frozen_graph(
+        cls,
+        graph_def_file: PathLike,
+        input_arrays: Sequence[str],
+        output_arrays: Sequence[str],
+        input_shapes: Mapping[str, Sequence[int | None]] | None = None,
+    ) -> Self:
+        inputs = {**dict.fromkeys(input_arrays), **(input_shapes or {})}
+        return cls(lambda _: graph_def_file, {"inputs": inputs, "outputs": output_arrays})
+
+    @classmethod
+    def from_concrete_functions(cls, funcs: Sequence[Any], trackable_obj: Any = None) -> Self:
+        if not funcs or not all(hasattr(function, "graph") for function in funcs):
+            raise ValueError("give a list of concrete functions, as from get_concrete_function()")
+
+        def save(folder: Path) -> Path:
+            _tensorflow.save_functions(funcs, trackable_obj, folder)
+            return folder
+
+        names = _tensorflow.list_inputs(funcs[0]) if len(funcs) == 1 else []
+        return cls(save, {"all_signatures": True}, names)
+
+    @classmethod
+    def from_keras_model(cls, model: Any) -> Self:
+        return cls.from_concrete_functions([_tensorflow.trace_keras_model(model)], model)
+
+    def convert(self) -> bytes:
+        """The bytes of the .tflite."""
+        for name, value in getattr(self.target_spec, "__dict__", {}).items():
+            if value and name not in ("supported_ops", "supported_types"):
+                raise ValueError(f"skerry does not honour target_spec.{name}. Remove that line.")
+        ops = _adopt(OpsSet, self.target_spec.supported_ops)
+        io_type = _name_type(self.inference_input_type), _name_type(self.inference_output_type)
+        with _files.workspace() as folder:
+            model, output = self._save(folder / "model"), folder / "model.tflite"
+            mode = self._choose_mode(ops, model)
+            is_calibrated = mode in ("int8", "int16x8") and self.representative_dataset is not None
+            result = _api.convert(
+                model,
+                output,
+                quantize=mode,
+                calibration=self._draw_samples() if is_calibrated else None,
+                io_type=cast(tuple[PortType, PortType], io_type),
+                allow_flex=OpsSet.SELECT_TF_OPS in ops,
+                allow_custom=self.allow_custom_ops,
+                **self._selection,
+            )
+            if ops and ops <= {_INT8, _INT16X8}:
+                _refuse_float_ops(result)
+            return output.read_bytes()
+
+    def _choose_mode(self, ops: set[OpsSet], model: PathLike) -> Mode | None:
+        types = set(map(_name_type, self.target_spec.supported_types or []))
+        if unknown := types - {"float32", "float16", "int8"}:
+            raise ValueError(f"skerry does not quantize to {unknown.pop()}. Use float16 or int8.")
+        optimizes = _adopt(Optimize, self.optimizations)
+        if _INT16X8 in ops:
+            return "int16x8"
+        if _INT8 in ops and (optimizes or len(ops) == 1):
+            return "int8"
+        if not optimizes or types == {"float32"}:
+            return None
+        if "float16" in types and "int8" not in types:
+            return "fp16"
+        if self.representative_dataset is not None:
+            return "int8"
+        source = _api.inspect(model, **self._selection)["source"]
+        is_trained_for_it = source and any(op.startswith("FakeQuant") for op in source["ops"])
+        return "int8" if is_trained_for_it else "dynamic"
+
+    def _draw_samples(self) -> Iterator[Sample]:
+        generate = getattr(self.representative_dataset, "input_gen", self.representative_dataset)
+        for sample in generate() if callable(generate) else generate:
+            if self._input_names and not _files.is_for_signature(sample):
+                sample = _files.name_arrays(sample, lambda: self._input_names)
+            yield sample

@@ -1,0 +1,59 @@
+"""Spells keyword arguments as the program's flags."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Names: TypeAlias = str | Iterable[str]
+
+
+class Selection(TypedDict, total=False):
+    """Which part of a model to take. What is left out is chosen from the model."""
+
+    signature: Names | None
+    all_signatures: bool
+    tags: Names | None
+    inputs: Names | Mapping[str, Sequence[int | None] | None] | None  # perhaps with shapes
+    constants: Mapping[str, ArrayLike] | None
+    outputs: Names | None
+
+
+def spell(**flags: Any) -> list[str]:
+    """None and False leave a flag out, and a list repeats it."""
+    words = []
+    for name, given in flags.items():
+        flag = "--" + name.replace("_", "-")
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None and value is not False:
+                words.append(flag if value is True else f"{flag}={value}")
+    return words
+
+
+def to_list(names: Names | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or [])
+
+
+def spell_shape(shape: Sequence[int | None] | None) -> str:
+    return "" if shape is None else f"=[{','.join(map(str, shape))}]"
+
+
+def spell_constant(value: ArrayLike) -> str:
+    return ",".join(str(item).lower() for item in np.ravel(value).tolist())
+
+
+def spell_selection(selection: Selection) -> list[str]:
+    if unknown := selection.keys() - Selection.__annotations__.keys():
+        raise TypeError(f"there is no keyword argument {min(unknown)!r}")
+    inputs = selection.get("inputs")
+    shapes = inputs if isinstance(inputs, Mapping) else dict.fromkeys(to_list(inputs))
+    constants = selection.get("constants") or {}
+    return spell(
+        signature=to_list(selection.get("signature")),
+        all_signatures=bool(selection.get("all_signatures")),
+        tags=to_list(selection.get("tags")),
+        input=[name + spell_shape(shape) for name, shape in shapes.items()],
+        constant=[f"{name}={spell_constant(value)}" for name, value in constants.items()],
+        output=to_list(selection.get("outputs")),
+    )

@@ -1,0 +1,120 @@
+"""What the commands report. The keys are those of `--json`."""
+
+from typing import NotRequired, TypedDict
+
+
+class Port(TypedDict):
+    key: str
+    tensor: str
+    dtype: str
+    shape: list[int | None] | None
+
+
+class Signature(TypedDict):
+    key: str
+    inputs: list[Port]
+    outputs: list[Port]
+
+
+class OutputError(TypedDict):
+    signature: str
+    key: str
+    error: float | None  # None if it is infinite
+
+
+class CheckedOutput(OutputError):
+    passes: bool
+    largest_difference: float | None
+    mismatch: str
+
+
+class FirstDifference(TypedDict):
+    node: str
+    op: str
+    candidate_op: str
+    error: float | None
+
+
+class Verification(TypedDict):
+    passes: bool
+    runs: int
+    tolerance: float | None
+    outputs: list[CheckedOutput]
+    first_difference: FirstDifference | None
+
+
+class LayerError(TypedDict):
+    name: str
+    op: str
+    error: float | None
+
+
+class Quantization(TypedDict):
+    samples: int
+    outputs: list[OutputError]
+    layers: list[LayerError]
+    float_ops: dict[str, int]
+
+
+class Conversion(TypedDict):
+    signatures: list[Signature]
+    skipped_signatures: list[str]
+    op_count: int
+    foreign_ops: list[str]
+    bytes: int
+    quantization: Quantization | None
+    verification: NotRequired[Verification]
+
+
+class OpTotal(TypedDict):
+    count: int
+    weight_bytes: int
+    arithmetic: int
+
+
+class WeightTotal(TypedDict):
+    count: int
+    bytes: int
+
+
+class Outline(TypedDict):
+    op_count: int
+    weight_bytes: int
+    ops: dict[str, OpTotal]
+    weights: dict[str, WeightTotal]
+
+
+class OffXnnpack(TypedDict):
+    op: str
+    reason: str
+    count: int
+
+
+class LiteOutline(Outline):
+    arithmetic: int
+    quantization: str
+    oldest_runtime: str
+    peak_activation_bytes: int
+    has_open_sizes: bool
+    off_xnnpack: list[OffXnnpack]
+
+
+class Obstacle(TypedDict):
+    type: str
+    reason: str
+    place: str
+    count: int
+    is_custom: bool
+
+
+class Inspection(TypedDict):
+    path: str
+    format: str
+    signatures: list[Signature]
+    metadata: dict[str, int]
+    associated_files: dict[str, int]
+    source: Outline | None
+    tflite: LiteOutline | None
+    converts: bool
+    refusal: str
+    unsupported_ops: list[Obstacle]

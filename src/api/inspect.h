@@ -1,0 +1,40 @@
+#pragma once
+
+#include "api/outline.h"
+#include "api/signature.h"
+#include "api/unsupported_ops.h"
+#include "import/selection.h"
+
+namespace skerry {
+
+/// What a .tflite asks of its runtime.
+struct LiteFacts {
+  Outline outline;
+  std::string quantization; // "none", or the mode of `--quantize` that it is closest to
+  std::string oldestRuntime;
+  uint64_t peakActivationBytes = 0; // with each open size taken as 1
+  bool hasOpenSizes = false;
+};
+
+struct Inspection {
+  std::string path;
+  std::string format; // a name that `--to` takes
+  std::vector<Signature> signatures;
+
+  using Sizes = std::vector<std::pair<std::string, uint64_t>>; // names and bytes
+  Sizes metadata, associatedFiles;
+
+  /// The model as TensorFlow saved it; nothing for a .tflite.
+  std::optional<Outline> source;
+
+  /// The .tflite that it is, or that it converts to; nothing if it does not convert.
+  std::optional<LiteFacts> lite;
+
+  std::string refusal; // why not
+  std::vector<UnsupportedOp> unsupportedOps;
+};
+
+/// That a model does not convert is a result, and no error.
+Expected<Inspection> inspect(StringRef path, const Selection &selection = {});
+
+} // namespace skerry

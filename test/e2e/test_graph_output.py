@@ -1,0 +1,105 @@
+"""Writes GraphDefs and SavedModels, and runs them in TensorFlow."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from google.protobuf import text_format
+from harness import (
+    BATCH,
+    SHAPES,
+    assert_close,
+    cases,
+    convert,
+    draw_feeds,
+    floats,
+    refusal,
+    run_traced,
+    save,
+    trace,
+    weights,
+    write_graph,
+)
+
+tf1 = tf.compat.v1
+
+
+def run_graph(path, feeds, outputs):
+    graph = tf1.GraphDef()
+    if path.endswith("txt"):
+        text_format.Parse(Path(path).read_text(), graph)
+    else:
+        graph.ParseFromString(Path(path).read_bytes())
+    with tf.Graph().as_default(), tf1.Session() as session:
+        tf.import_graph_def(graph, name="")
+        return graph, session.run(
+            {key: f"{key}:0" for key in outputs}, {f"{key}:0": x for key, x in feeds.items()}
+        )
+
+
+def colocated(x):
+    with tf1.colocate_with(tf.identity(x)):
+        return tf.sin(x)
+
+
+@pytest.mark.parametrize("output", ["out.pb", "out.pbtxt"])
+@cases(
+    layer=lambda x: tf.nn.relu(x @ (weights(4, 2) * tf.constant(2.0)) + 1),
+    branch=lambda x: tf.cond(tf.reduce_sum(x) > 0, lambda: x * 2, lambda: -x),
+    loop=lambda x: tf.while_loop(lambda n, x: n < 3, lambda n, x: (n + 1, tf.sin(x)), [0, x])[1],
+    input_twice=lambda x: (x, x),
+    colocated=colocated,
+    no_builtin=tf.as_string,
+)
+def test_a_frozen_graph_gives_the_same(case, output):
+    inputs = [floats(BATCH, 4)]
+    traced, feeds = trace(case, *inputs), draw_feeds(inputs)
+    convert(*write_graph(traced), output=output)
+    for feed, answer in zip(feeds, run_traced(traced, feeds), strict=True):
+        assert_close(run_graph(output, feed, answer)[1], answer)
+
+
+def test_a_frozen_graph_has_no_variables_or_calls():
+    convert(SHAPES, output="out.pb")
+    graph = tf1.GraphDef.FromString(Path("out.pb").read_bytes())
+    assert not any("Var" in node.op or "Call" in node.op for node in graph.node)
+
+
+def save_counter():
+    Path("words.txt").write_text("ant\nbee\n")
+    module = tf.Module()
+    module.total = tf.Variable(10, dtype=tf.int64)
+    module.table = tf.lookup.StaticHashTable(
+        tf.lookup.TextFileInitializer("words.txt", tf.string, -2, tf.int64, -1), -1
+    )
+
+    @tf.function(input_signature=[tf.TensorSpec([], tf.string, "word")], autograph=False)
+    def add(word):
+        return {"total": module.total.assign_add(module.table.lookup(word))}
+
+    return save(module, add)
+
+
+def test_a_saved_model_keeps_its_state_and_its_table():
+    convert(save_counter(), "--to=saved_model", output="served")
+    Path("words.txt").unlink()
+    loaded = tf.saved_model.load("served")
+    add = loaded.signatures["serving_default"]
+    totals = [add(word=tf.constant(word))["total"] for word in ("bee", "bee", "ant", "cow")]
+    np.testing.assert_array_equal(totals, [11, 12, 12, 11])
+
+
+def test_a_frozen_graph_cannot_keep_state():
+    assert "--to saved_model" in refusal(save_counter(), output="out.pb")
+
+
+def test_only_a_saved_model_is_replaced():
+    convert(SHAPES, "--to=saved_model", output="served")
+    Path("served/stale").touch()
+    convert(SHAPES, "--to=saved_model", output="served")
+    assert not Path("served/stale").exists()
+    assert "part of the input" in refusal("served", "--to=saved_model", output="served")
+    Path("photos").mkdir(), Path("photos/cat.jpg").touch()
+    assert "photos" in refusal(SHAPES, "--to=saved_model", output="photos")
+    assert Path("photos/cat.jpg").exists()

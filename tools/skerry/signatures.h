@@ -1,0 +1,9 @@
+#pragma once
+
+#include "api/signature.h"
+
+namespace skerry::tools {
+
+void printSignatures(ArrayRef<Signature> signatures, llvm::raw_ostream &out);
+
+} // namespace skerry::tools
