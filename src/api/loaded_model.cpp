@@ -86,6 +86,7 @@ Error LoadedModel::prepare() {
 static Error lowerExpansion(FuncOp function) {
   return captureDiagnostics(function.getContext(), [&] {
     return failure(failed(foldFunction(function)) ||
+                   failed(lower::getFamilies().decompose.applyTo(function)) ||
                    failed(lower::getLowerings().applyTo(function)));
   });
 }

@@ -35,9 +35,10 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
             ? ".pb"
             : extension;
   trial.output = (folder + "/output" + extension).str();
-  VerifiedConversion done{
-      SKERRY_TRY(convert(trial)),
-      SKERRY_TRY(verify({options.input, trial.output, options.selection, checks}))};
+  VerifyOptions comparison{options.input, trial.output, options.selection, checks};
+  if (!checks.samples) // a quantized model is right only in the ranges that it was made for
+    comparison.checks.samples = options.quantize.samples;
+  VerifiedConversion done{SKERRY_TRY(convert(trial)), SKERRY_TRY(verify(comparison))};
   if (done.report.passes())
     SKERRY_TRY(fs::is_directory(trial.output) ? convert(options).takeError()
                                               : copyFile(trial.output, options.output));

@@ -2,7 +2,6 @@
 
 #include "api/first_difference.h"
 #include "api/loaded_model.h"
-#include "api/samples.h"
 #include "api/seeded_inputs.h"
 #include "dialects/tf_type/constants.h"
 #include "dialects/tfl/ops.h"
@@ -98,7 +97,8 @@ public:
     for (const Port &port : reference.signature().outputs)
       report.outputs.push_back({reference.signature().key, port.key});
     reset();
-    return checks.data.empty() ? runSeeded() : runSamples(checks.data);
+    SampleSource source = checks.data.empty() ? checks.samples : samplesAt(checks.data);
+    return source ? runSamples(source) : runSeeded();
   }
 
 private:
@@ -121,15 +121,21 @@ private:
     return inputs;
   }
 
-  Error runSamples(StringRef path) {
-    Samples samples = SKERRY_TRY(Samples::open(path, describeInputs()));
-    for (size_t index : llvm::seq(samples.size())) {
-      Tensors inputs = SKERRY_TRY(samples.read(index));
-      if (!SKERRY_TRY(compare(inputs, SKERRY_TRY(reference.run(inputs)))))
-        return explain(formatted("sample {0}", index), index + 1,
-                       [&](size_t turn) { return samples.read(turn); });
+  Error runSamples(const SampleSource &source) {
+    Signature signature{reference.signature().key, describeInputs(), reference.signature().outputs};
+    SampleStream stream = SKERRY_TRY(source(signature));
+    for (size_t count = 1;; ++count) {
+      std::optional<Sample> inputs = SKERRY_TRY(stream.next());
+      if (!inputs)
+        return count > 1 ? Error::success() : runSeeded();
+      if (SKERRY_TRY(compare(*inputs, SKERRY_TRY(reference.run(*inputs)))))
+        continue;
+      stream = SKERRY_TRY(source(signature));
+      return explain(
+          formatted("sample {0}", count - 1), count, [&](size_t turn) -> Expected<Tensors> {
+            return turn + 1 == count ? *inputs : SKERRY_TRY(stream.next()).value_or(*inputs);
+          });
     }
-    return Error::success();
   }
 
   Error runSeeded() {

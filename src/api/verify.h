@@ -7,7 +7,8 @@ namespace skerry {
 
 /// How two models are compared.
 struct Checks {
-  std::string data; // samples, as `Samples` reads them; empty for seeded ones
+  std::string data;     // the path of samples, as `Samples` reads them
+  SampleSource samples; // if there is no such path; with neither, the inputs are seeded
 
   /// The largest `OutputError::error` that passes. The default is 0.001, or 0.25 if a model is
   /// quantized.

@@ -40,9 +40,11 @@ Expected<std::unique_ptr<Expansion>> Expansion::create(Operation *op, ArrayRef<T
   for (auto [value, tensor, argument] : llvm::zip(op->getOperands(), operands, arguments)) {
     bool isKept = becomesConstant(value, tensor);
     samples.push_back(isKept ? tensor : Tensor::zeros(DType::Bool, tensor.shape()));
-    if (isKept)
-      argument = tf::createConstant(builder, location,
-                                    toAttribute(context, tensor.reinterpreted(dtypeOf(value))));
+    if (isKept) {
+      Type type = argument.getType();
+      argument = tf::createConstant(builder, location, toAttribute(context, tensor));
+      argument.setType(type); // which for `qint8` and its like is not the attribute's
+    }
   }
   Operation *copy = builder.clone(*op);
   copy->setOperands(arguments);

@@ -10,11 +10,11 @@ using namespace tf;
 using kernels::applyToFloats;
 using kernels::Binary;
 
-/// `vector`, shaped to broadcast along the channels of the op's result.
+/// `vector`, shaped to broadcast along the channels of the op's first operand.
 static Tensor perChannel(TableOp op, const Call &call, const Tensor &vector) {
   Shape shape = {vector.count()};
   if (op.get<StringRef>("data_format").starts_with("NC"))
-    shape.resize(call.shape().size() - 1, 1);
+    shape.resize(call.operands[0].rank() - 1, 1);
   return vector.reshaped(shape);
 }
 

@@ -44,6 +44,9 @@ Expected<Tensors> assign(TableOp, const Step &step) {
 Effects::Function updatingBy(const OpSpec &spec) {
   return [&spec](TableOp op, const Step &step) -> Expected<Tensors> {
     Tensor before = SKERRY_TRY(valueOf(step));
+    if (before.shape() != step.operands[1].shape())
+      return fail("it updates a variable of {0} by {1}", formatShape(before.shape()),
+                  formatShape(step.operands[1].shape()));
     DType dtype = before.dtype();
     Invocation update{op, step.operands, dtype, /*isFolding=*/false};
     SKERRY_TRY(unbox<Variable>(step.operands[0]))->value =

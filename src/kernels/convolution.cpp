@@ -11,26 +11,39 @@ namespace {
 
 /// Some output positions of a depthwise convolution, counted through all images.
 struct DepthwiseLoop {
+  using Term = std::pair<const float *, const float *>; // the values at a tap, and its weights
+
   template <int Lanes>
   [[gnu::always_inline]] void run() const {
-    SmallVector<std::pair<const float *, const float *>, 25> terms;
-    for (int64_t row = first; row < last; ++row) {
-      int64_t image = row / taps.outputCount * taps.inputCount;
-      terms.clear();
-      for (auto [tap, position] : llvm::enumerate(taps.at(row % taps.outputCount)))
+    SmallVector<Term, 25> terms(taps.tapCount);
+    int64_t image = first / taps.outputCount, place = first % taps.outputCount;
+    for (int64_t row = first; row < last; ++row, ++place) {
+      if (place == taps.outputCount) {
+        place = 0;
+        ++image;
+      }
+      const float *pixels = input + image * taps.inputCount * channels, *weights = filter;
+      Term *end = terms.begin();
+      for (int64_t position : taps.at(place)) {
         if (position != Taps::kPadding)
-          terms.emplace_back(input + (image + position) * channels, filter + tap * channels);
+          *end++ = {pixels + position * channels, weights};
+        weights += channels;
+      }
+      // Several vectors at a time, as each sum must wait for the one before it.
+      ArrayRef<Term> inside(terms.begin(), end);
       int64_t channel = 0;
-      sumChannels<Lanes>(terms, result + row * channels, channel);
-      sumChannels<4>(terms, result + row * channels, channel);
-      sumChannels<1>(terms, result + row * channels, channel);
+      sumChannels<4 * Lanes>(inside, result + row * channels, channel);
+      sumChannels<2 * Lanes>(inside, result + row * channels, channel);
+      sumChannels<Lanes>(inside, result + row * channels, channel);
+      sumChannels<4>(inside, result + row * channels, channel);
+      sumChannels<1>(inside, result + row * channels, channel);
     }
   }
 
   /// Moves `channel` on by as many whole vectors as there are.
   template <int Lanes>
-  [[gnu::always_inline]] void sumChannels(ArrayRef<std::pair<const float *, const float *>> terms,
-                                          float *target, int64_t &channel) const {
+  [[gnu::always_inline]] void sumChannels(ArrayRef<Term> terms, float *target,
+                                          int64_t &channel) const {
     for (; channel + Lanes <= channels; channel += Lanes) {
       Floats<Lanes> sum = {}, value, weight;
       if (!epilogue.bias.empty())
@@ -91,7 +104,7 @@ Tensor convolve(const Tensor &input, const Tensor &filter, bool areOutputsFirst,
             .resultStride = outputs,
             .isRightTransposed = areOutputsFirst,
             .bounds = epilogue.bounds,
-            .taps = &taps};
+            .taps = taps.isPointwise ? nullptr : &taps};
   const float *values = input.values<float>().begin(), *weights = filter.values<float>().begin();
   return Tensor::create(DType::F32, taps.resultShape(images, outputs), [&](char *bytes) {
     gemm.run([&](int64_t group) -> Gemm::Matrices {

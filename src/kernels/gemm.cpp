@@ -101,19 +101,22 @@ private:
         }
       }
     }
-    int64_t width = lastColumn - column;
+    int64_t height = lastRow - row, width = lastColumn - column, stride = gemm.resultStride;
+    float *target = matrices.result + row * stride + column;
+    Bounds bounds = gemm.bounds;
 #pragma unroll
     for (int64_t i = 0; i < kTileRows; ++i) {
-      Vector pair[] = {sums[i][0], sums[i][1]};
-      gemm.bounds.clamp<Lanes>(pair[0]);
-      gemm.bounds.clamp<Lanes>(pair[1]);
-      if (row + i >= lastRow)
-        continue;
-      float *target = matrices.result + (row + i) * gemm.resultStride + column;
-      if (width >= int64_t{2} * Lanes)
-        memcpy(target, pair, sizeof(pair));
-      else
-        memcpy(target, pair, width * sizeof(float));
+#pragma unroll
+      for (int64_t half = 0; half < 2; ++half) {
+        Vector sum = sums[i][half];
+        bounds.clamp<Lanes>(sum);
+        int64_t rest = i < height ? width - half * Lanes : 0, offset = i * stride + half * Lanes;
+        if (rest >= Lanes)
+          memcpy(target + offset, &sum, sizeof(sum));
+        else
+          for (int64_t lane = 0; lane < rest; ++lane)
+            target[offset + lane] = sum[lane];
+      }
     }
   }
 

@@ -3,6 +3,7 @@
 #include "llvm/Support/Parallel.h"
 
 #include <atomic>
+#include <thread>
 
 namespace skerry::kernels {
 
@@ -28,10 +29,17 @@ void inParallel(int64_t count, int64_t cost, function_ref<void(int64_t, int64_t)
     for (int64_t first = next.fetch_add(piece); first < count; first = next.fetch_add(piece))
       work(first, std::min(first + piece, count));
   };
+  int64_t wanted = std::min(countCores(), count / piece) - 1;
+  std::atomic<int64_t> busy = wanted;
   llvm::parallel::TaskGroup helpers;
-  for (int64_t i = 1; i < std::min(countCores(), count / piece); ++i)
-    helpers.spawn(takePieces);
+  for (int64_t i = 0; i < wanted; ++i)
+    helpers.spawn([&] {
+      takePieces();
+      --busy;
+    });
   takePieces();
+  while (busy > 0) // the last piece ends sooner than a sleeping thread wakes
+    std::this_thread::yield();
 }
 
 Tensor materialize(const Tensor &input) {

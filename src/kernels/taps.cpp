@@ -18,18 +18,29 @@ Taps::Taps(ArrayRef<Slide> slides, bool isTransposed) {
   for (const Slide &slide : slides) {
     int64_t inputs = isTransposed ? slide.outputSize : slide.inputSize;
     int64_t outputs = isTransposed ? slide.inputSize : slide.outputSize;
-    std::vector<int64_t> own, all(positions.size() * outputs * slide.windowSize);
-    for (int64_t position = 0; position < outputs; ++position)
-      for (int64_t tap = 0; tap < slide.windowSize; ++tap)
-        own.push_back(locate(slide, isTransposed, position, tap));
+    int64_t width = slide.windowSize;
+    std::vector<int64_t> all(positions.size() * outputs * width),
+        own(all.empty() ? 0 : outputs * width);
+    for (int64_t position = 0, i = 0; i < std::ssize(own); ++position)
+      for (int64_t tap = 0; tap < width; ++tap)
+        own[i++] = locate(slide, isTransposed, position, tap);
 
-    auto next = all.begin();
-    for (int64_t outerPosition = 0; outerPosition < outputCount; ++outerPosition)
-      for (int64_t position = 0; position < outputs; ++position)
-        for (int64_t outer : at(outerPosition))
-          for (int64_t inner : ArrayRef(own).slice(position * slide.windowSize, slide.windowSize))
-            *next++ = outer == kPadding || inner == kPadding ? kPadding : outer * inputs + inner;
+    // The innermost loop is the long one.
+    for (int64_t outerPosition = 0; outerPosition < outputCount && !all.empty(); ++outerPosition) {
+      for (auto [outerTap, outer] : llvm::enumerate(at(outerPosition))) {
+        for (int64_t tap = 0; tap < width; ++tap) {
+          int64_t *target = &all[(outerPosition * outputs * tapCount + outerTap) * width + tap];
+          for (int64_t position = 0, step = tapCount * width, base = outer * inputs;
+               position < outputs; ++position) {
+            int64_t inner = own[position * width + tap];
+            target[position * step] =
+                outer == kPadding || inner == kPadding ? kPadding : base + inner;
+          }
+        }
+      }
+    }
 
+    isPointwise &= width == 1 && slide.stride == 1 && inputs == outputs;
     positions = std::move(all);
     inputCount *= inputs;
     outputCount *= outputs;

@@ -22,13 +22,14 @@ public:
 
   /// Positions count row-major through the spatial axes of one image.
   ArrayRef<int64_t> at(int64_t outputPosition) const {
-    return ArrayRef(positions).slice(outputPosition * tapCount, tapCount);
+    return {positions.data() + outputPosition * tapCount, static_cast<size_t>(tapCount)};
   }
 
   /// Channels last.
   Shape resultShape(int64_t images, int64_t channels) const;
 
   int64_t inputCount = 1, outputCount = 1, tapCount = 1;
+  bool isPointwise = true; // each position reads itself alone
 
 private:
   Shape outputSizes;

@@ -120,6 +120,14 @@ class Lite:
     def load(self, kernels=KERNELS[0]):
         return Interpreter(self.path, experimental_op_resolver_type=kernels)
 
+    def run_in_skerry(self, feed):
+        """The results by the signature's keys, where `skerry run` has the tensors' names."""
+        results, ports = (
+            run(self.path, feed),
+            self.load().get_signature_runner().get_output_details(),
+        )
+        return {key: results[port["name"]] for key, port in ports.items()}
+
     def assert_gives(self, feeds, answers, signature="serving_default", **closeness):
         """Call the model on `feeds` in a row, with XNNPACK and without."""
         for kernels in KERNELS:

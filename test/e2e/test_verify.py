@@ -77,6 +77,19 @@ def test_convert_leaves_no_output_on_a_mismatch():
     assert Path("model.tflite").read_text() == "older"
 
 
+def test_quantized_models_are_verified_on_their_calibration():
+    np.save("data.npy", 100 * weights(30, 5))
+    graph = write_graph(trace(lambda x: x @ weights(5, 70), floats(BATCH, 5)))
+    lite = convert(*graph, "--quantize", "int8", "--calibration", "data.npy", "--verify")
+    assert "verified in 30 runs, within 0.25" in lite.summary
+
+
+def test_every_output_format():
+    for flags in ["-o", "out.pb"], ["-o", "out.mlir"], ["-o", "out", "--to", "saved_model"]:
+        done = skerry("convert", *write_graph(layers()), *flags, "--verify")
+        assert done.returncode == 0 and Path(flags[1]).exists(), done.stderr
+
+
 def verify_on(data):
     return skerry("convert", *write_graph(layers()), "-o", "out.tflite", "--verify", "--data", data)
 
