@@ -122,9 +122,7 @@ Expected<std::unique_ptr<LoadedModel>> LoadedModel::load(StringRef path,
 }
 
 Expected<size_t> LoadedModel::findSignature(StringRef key) const {
-  std::vector<std::string> keys;
-  for (const Signature &signature : signatures)
-    keys.push_back(signature.key);
+  auto keys = llvm::map_to_vector(signatures, std::mem_fn(&Signature::key));
   // A .tflite starts from its first subgraph, whatever that is called.
   if (key.empty() && (isTflite || keys.size() == 1))
     return 0;

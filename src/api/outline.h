@@ -13,7 +13,7 @@ namespace skerry {
 struct Outline {
   struct Operand {
     std::string type;
-    std::optional<size_t> source; // the node that computes it; nothing for a constant
+    std::optional<size_t> source; // the node that computes it; nothing for a constant or a variable
   };
 
   /// An op, or an input or an output of its graph.

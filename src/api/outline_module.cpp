@@ -155,8 +155,9 @@ private:
     auto keyAt = [](ArrayRef<Port> ports, size_t index) {
       return index < ports.size() ? ports[index].key : std::to_string(index);
     };
+    // A function gets each variable as an argument, and edges from all those would hide the graph.
     for (auto [index, argument] : llvm::enumerate(region.getArguments()))
-      if (!argument.use_empty())
+      if (!argument.use_empty() && toDType(argument.getType()) != DType::Resource)
         addNode({"input", keyAt(ports.inputs, index)}, {}, argument, graph);
     addOps(region, graph);
     for (auto [index, result] : llvm::enumerate(region.back().back().getOperands()))

@@ -22,7 +22,7 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
   llvm::SmallString<128> folder;
   if (std::error_code error = fs::createUniqueDirectory("skerry", folder))
     return fail("there is no room for a temporary folder: {0}\nSet TMPDIR.", error.message());
-  llvm::scope_exit cleanUp([&] { (void)fs::remove_directories(folder); });
+  llvm::scope_exit cleanUp([&] { std::ignore = fs::remove_directories(folder); });
 
   // The trial has the name by which its format is known.
   ConvertOptions trial = options;

@@ -78,7 +78,7 @@ function describeNode(node, goTo) {
     ["Not on XNNPACK", node.off_xnnpack],
   ];
   const operand = ({ type, source }) =>
-    [source === null ? "constant" : link("computed", () => goTo(source)), type];
+    [source === null ? "stored" : link("computed", () => goTo(source)), type];
   return [
     element("h2", node.op),
     table([], facts.filter(([, value]) => value)),

@@ -24,7 +24,7 @@ void printFact(llvm::raw_ostream &out, StringRef name, const Twine &value) {
 }
 
 void printOutline(const Outline &outline, llvm::raw_ostream &out) {
-  std::vector<std::string> types;
+  SmallVector<std::string> types;
   for (const auto &[type, total] : outline.weights)
     types.push_back(formatted("{0} {1}", formatCount(total.count), type));
   printFact(out, "weights",
