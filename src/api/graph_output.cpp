@@ -4,10 +4,8 @@
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/model_attributes.h"
 #include "export/serving_graph.h"
+#include "formats/assets.h"
 #include "pipelines/pipelines.h"
-#include "support/text.h"
-
-#include "llvm/ADT/StringExtras.h"
 
 #include <google/protobuf/text_format.h>
 
@@ -51,12 +49,8 @@ Error writeSavedModel(const ImportedModel &model, OutputFolder &output) {
   proto::SavedModel saved = SKERRY_TRY(exportSavedModel(*model.module));
   for (const proto::AssetFileDef &asset : saved.meta_graphs(0).asset_file_def()) {
     std::string name = "assets/" + asset.filename();
-    if (model.folder.empty() || llvm::is_contained(llvm::split(name, '/'), "..") ||
-        StringRef(name).contains('\0'))
-      return fail(
-          "the file {0} is not one of the model's assets\nConvert the SavedModel that has it.",
-          quote(name));
-    SKERRY_TRY(output.addFile(name, SKERRY_TRY(openInput(model.folder + "/" + name))->getBuffer()));
+    SKERRY_TRY(
+        output.addFile(name, SKERRY_TRY(formats::openAsset(model.folder, name))->getBuffer()));
   }
   SKERRY_TRY(output.addFolder("variables")); // the init op gives them their values
   return output.addFile("saved_model.pb", SKERRY_TRY(serialize(saved)));

@@ -1,5 +1,6 @@
 #include "api/model_file.h"
 
+#include "formats/file_kind.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -39,8 +40,8 @@ static std::optional<std::string> findSavedModelFolder(StringRef input) {
   return path::has_parent_path(input) ? path::parent_path(input).str() : ".";
 }
 
-Expected<ImportedModel> importModel(MLIRContext &context, StringRef input,
-                                    const Selection &selection) {
+static Expected<ImportedModel> importByName(MLIRContext &context, StringRef input,
+                                            const Selection &selection) {
   if (!fs::exists(input))
     return fail("{0}: there is no such file or folder\nCheck the path.", input);
   if (std::vector<std::string> versions = findVersions(input); versions.size() > 1)
@@ -63,6 +64,14 @@ Expected<ImportedModel> importModel(MLIRContext &context, StringRef input,
                 "(.pb or .pbtxt), a .tflite or a .mlir file.",
                 input);
   return importGraphDef(context, input, selection);
+}
+
+Expected<ImportedModel> importModel(MLIRContext &context, StringRef input,
+                                    const Selection &selection) {
+  Expected<ImportedModel> model = importByName(context, input, selection);
+  if (!model)
+    return formats::explainByFileKind(model.takeError());
+  return model;
 }
 
 Error checkIsNotInput(StringRef output, StringRef input) {

@@ -1,12 +1,25 @@
 #include "kernels/convolution.h"
 
-#include "eval/kernels.h"
+#include "eval/fold_budget.h"
 #include "eval/window.h"
 #include "kernels/weights.h"
 
 namespace skerry::eval {
 
 using namespace tf;
+
+/// The table of taps has an entry for each place of the window at each position of the image.
+static bool isQuickToSlide(const Call &call, const Window &window, const Tensor &image) {
+  constexpr double kMostTaps = 1 << 24;
+  double places = 1;
+  for (const WindowAxis &axis : window.axes)
+    places *= static_cast<double>(axis.size.value());
+  int64_t channels = image.shape()[window.channelAxis()];
+  int64_t positions = std::max(image.count() / channels,
+                               elementCount(call.shape()) / call.shape()[window.channelAxis()]);
+  return places * static_cast<double>(positions) <= kMostTaps &&
+         isQuickToFold(call, places * static_cast<double>(channels));
+}
 
 /// Calls `compute` with `image` in the channels-last layout and the taps that lead from it to the
 /// result, and gives the result the op's layout.
@@ -15,6 +28,8 @@ static Computed slide(const Call &call, const Window &window, const Tensor &imag
                       function_ref<Tensor(const Tensor &, const kernels::Taps &)> compute) {
   if (elementCount(call.shape()) == 0 || image.count() == 0)
     return Tensor::zeros(DType::F32, call.shape());
+  if (call.isFolding && !isQuickToSlide(call, window, image))
+    return {};
   Ints toLast = axesBetween(0, window.rank()), back = toLast;
   if (window.isChannelsFirst) {
     std::rotate(toLast.begin() + 1, toLast.begin() + 2, toLast.end());

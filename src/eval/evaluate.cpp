@@ -1,6 +1,7 @@
 #include "eval/evaluate.h"
 
 #include "eval/builtins.h"
+#include "eval/fold_budget.h"
 
 #include "mlir/Interfaces/FoldInterfaces.h"
 
@@ -9,13 +10,6 @@ namespace skerry {
 using eval::Computed;
 
 namespace {
-
-/// Results may be this much larger than the operands, which a cast from int8 to float32 is.
-constexpr size_t kMostGrowthFactor = 4;
-constexpr size_t kMostGrowthBytes = size_t{256} << 10;
-
-/// A few bytes of a file can describe a far larger constant than fits into memory.
-constexpr size_t kMostOperandBytes = size_t{2} << 30;
 
 const eval::Kernels &allKernels() {
   static const eval::Kernels all = [] {
@@ -45,17 +39,6 @@ SmallVector<Shape, 1> toStaticShapes(const ResultShapes &inferred) {
     if (!dims || !isStatic(shapes.emplace_back(toShape(*dims))))
       return {};
   return shapes;
-}
-
-bool isWithinBudget(const eval::Call &call) {
-  size_t operandBytes = 0, resultBytes = 0;
-  for (const Tensor &operand : call.operands)
-    operandBytes += std::min(operand.byteSize(), kMostOperandBytes + 1);
-  for (auto [dtype, shape] : llvm::zip(call.resultTypes, call.resultShapes))
-    resultBytes += elementCount(shape) * sizeOf(dtype);
-  return !llvm::is_contained(call.resultTypes, DType::Variant) &&
-         operandBytes <= kMostOperandBytes &&
-         resultBytes <= kMostGrowthFactor * operandBytes + kMostGrowthBytes;
 }
 
 /// The IR lets some ops mix types that a kernel takes to be one.

@@ -1,6 +1,6 @@
 #include "kernels/matmul.h"
 
-#include "eval/kernels.h"
+#include "eval/fold_budget.h"
 #include "kernels/elementwise.h"
 #include "kernels/reduction.h"
 #include "kernels/strided.h"
@@ -21,6 +21,8 @@ static Computed matmul(TableOp op, const Call &call) {
     std::swap(order.end()[-1], order.end()[-2]);
     left = kernels::transpose(left, order);
   }
+  if (call.isFolding && !isQuickToFold(call, static_cast<double>(left.shape().back())))
+    return {};
   bool isRightTransposed = op.get<bool>("transpose_b") || op.get<bool>("adj_y");
   if (call.dtype() == DType::F64 || !kFloats.contains(call.dtype()))
     return kernels::matmulExactly(kernels::cast(left, call.dtype()), right, isRightTransposed);

@@ -1,5 +1,6 @@
 #include "formats/checkpoint.h"
 
+#include "formats/file_kind.h"
 #include "formats/tensor_proto.h"
 #include "kernels/slicing.h"
 #include "kernels/strided.h"
@@ -147,8 +148,9 @@ Expected<Tensor> Checkpoint::read(StringRef key, StringRef slice) {
 Error Checkpoint::verify() const {
   for (const Unverified &tensor : unverified) {
     if (maskCrc(crc32c(tensor.bytes->bytes(), tensor.crcBefore)) != tensor.maskedCrc)
-      return fail("{0}: it is corrupt: the variable {1} does not match its checksum\n{2}",
-                  tensor.shardPath, quote(tensor.name), kCopyAgain);
+      return explainByFileKind(
+          fail("{0}: it is corrupt: the variable {1} does not match its checksum\n{2}",
+               tensor.shardPath, quote(tensor.name), kCopyAgain));
     tensor.bytes->release();
   }
   return Error::success();

@@ -25,7 +25,7 @@ Expected<std::pair<DType, Shape>> readTensorType(proto::DataType number,
     return fail("skerry cannot read {0} tensors", nameOf(*dtype));
   Shape sizes = readShape(shape).value_or(Shape{kOpenDim});
   if (std::ssize(sizes) > kMaxRank || !checkedElementCount(sizes))
-    return fail("its shape is incomplete or impossibly large");
+    return fail("its shape is incomplete or impossibly large\nExport the model again.");
   return std::pair(*dtype, sizes);
 }
 

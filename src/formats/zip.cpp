@@ -23,6 +23,9 @@ constexpr uint16_t kStored = 0, kDeflated = 8, kEncrypted = 1, kUtf8Names = 1 <<
 /// Deflate cannot do better than this, so an entry that claims more is corrupt.
 constexpr uint64_t kHighestRatio = 1032;
 
+/// Real data shrinks far less than deflate allows, though a small array of zeros does not.
+constexpr uint64_t kMostExpansion = 100, kAlwaysAllowedBytes = uint64_t{256} << 20;
+
 Error corrupt() { return fail("its zip archive is truncated or corrupt\nCopy or save it again."); }
 
 /// The little-endian number at `offset`; 0 if that is past the end.
@@ -127,6 +130,15 @@ Expected<std::vector<ZipEntry>> readZip(StringRef bytes) {
   std::vector<ZipEntry> entries;
   for (StringRef directory = bytes.substr(start, size); !directory.empty();)
     entries.push_back(SKERRY_TRY(takeEntry(directory, bytes, start - offset)));
+
+  // Of all entries together, since they may share their bytes.
+  uint64_t total = 0;
+  for (const ZipEntry &entry : entries)
+    total = llvm::SaturatingAdd(total, entry.size);
+  if (total > kAlwaysAllowedBytes && total / kMostExpansion > bytes.size())
+    return fail("its zip archive expands to {0}, more than {1} times its size\nIf that is "
+                "intended, save it without compression.",
+                formatBytes(total), kMostExpansion);
   return entries;
 }
 

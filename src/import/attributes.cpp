@@ -56,12 +56,14 @@ Expected<Attribute> AttributeImporter::importAnnotation(StringRef serialized,
 }
 
 Expected<Attribute> AttributeImporter::decodeTensor(StringRef serialized) {
-  return toAttribute(context, SKERRY_TRY(formats::readTensorProto(serialized, file)));
+  Tensor tensor = SKERRY_TRY(formats::readTensorProto(serialized, file));
+  SKERRY_TRY(repeats.charge(tensor, serialized.size()));
+  return toAttribute(context, tensor);
 }
 
 Expected<Attribute> AttributeImporter::decodeShape(const proto::TensorShapeProto &shape) {
   if (shape.dim_size() > kMaxRank)
-    return fail("its shape has more than {0} axes", kMaxRank);
+    return fail("its shape has more than {0} axes\nExport the model again.", kMaxRank);
   return tf_type::ShapeAttr::get(context, formats::readShape(shape));
 }
 

@@ -2,6 +2,7 @@
 
 #include "dialects/ir.h"
 #include "formats/proto/graph.pb.h"
+#include "import/repeat_budget.h"
 
 namespace skerry {
 
@@ -36,6 +37,7 @@ private:
   InputFile file;
   std::function<StringAttr(StringRef)> importFunction;
   DenseMap<StringRef, Attribute> cache;
+  RepeatBudget repeats;
 };
 
 } // namespace skerry

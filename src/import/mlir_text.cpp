@@ -1,6 +1,7 @@
 #include "dialects/diagnostics.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "import/import.h"
+#include "import/mlir_limits.h"
 #include "support/text.h"
 
 #include "llvm/Support/SourceMgr.h"
@@ -10,6 +11,8 @@ namespace skerry {
 
 Expected<OwningOpRef<ModuleOp>> importMlir(MLIRContext &context, llvm::MemoryBufferRef text) {
   StringRef path = text.getBufferIdentifier();
+  if (Error error = checkNesting(text.getBuffer()))
+    return fail("{0}:{1}\nSimplify the text there.", path, toString(std::move(error)));
   llvm::SourceMgr sources;
   // The parser needs a terminating zero, which a mapped file may lack.
   sources.AddNewSourceBuffer(
@@ -36,6 +39,7 @@ Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path,
                 "you convert the original model, or edit the file.",
                 path);
   ImportedModel model{SKERRY_TRY(importMlir(context, *SKERRY_TRY(openInput(path))))};
+  SKERRY_TRY(checkTensorSizes(*model.module));
   // The passes know an initializer by its own mark, which IR written by hand may leave out.
   using namespace tf_saved_model;
   for (auto list : model.module->getOps<SessionInitializerOp>())

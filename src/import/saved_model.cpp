@@ -11,6 +11,8 @@
 #include "support/spelling.h"
 #include "support/text.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace skerry {
 
 using proto::SignatureEntry;
@@ -136,15 +138,17 @@ static Expected<ImportedModel> importSignatures(ModuleImporter &importer,
                                                 const Selection &selection) {
   ImportedModel result;
   std::vector<std::string> keys = SKERRY_TRY(chooseSignatures(model.signatures, selection));
-  SmallVector<const SignatureEntry *> chosen;
-  for (StringRef key : keys)
-    if (!llvm::is_contained(chosen, findKey(model.signatures, key)))
-      chosen.push_back(findKey(model.signatures, key));
+  DenseMap<StringRef, const SignatureEntry *> byKey;
   for (const SignatureEntry &signature : model.signatures)
-    if (selection.signatures.empty() && !llvm::is_contained(chosen, &signature))
+    byKey.try_emplace(signature.key(), &signature);
+  llvm::SetVector<const SignatureEntry *> chosen;
+  for (StringRef key : keys)
+    chosen.insert(byKey.at(key));
+  for (const SignatureEntry &signature : model.signatures)
+    if (selection.signatures.empty() && !chosen.contains(&signature))
       result.skippedSignatures.push_back(signature.key());
 
-  SKERRY_TRY(checkKeys(chosen, selection));
+  SKERRY_TRY(checkKeys(chosen.getArrayRef(), selection));
   for (const SignatureEntry *signature : chosen)
     SKERRY_TRY(importSignature(importer, *signature, selection));
   SKERRY_TRY(importInitializer(importer, model));

@@ -2,6 +2,7 @@
 
 #include "support/error.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 
 #include <sys/mman.h>
@@ -9,6 +10,12 @@
 namespace skerry {
 
 Expected<InputFile> openInput(const Twine &path) {
+  // An archive can put them among a model's files, and they may never end. A shell passes its pipes
+  // under /dev.
+  bool isSpecial = false;
+  if (!llvm::sys::fs::is_other(path, isSpecial) && isSpecial && !path.str().starts_with("/dev/"))
+    return fail("{0}: it is a pipe or a device\nPut a file in its place.", path.str());
+
   auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                             /*RequiresNullTerminator=*/false);
   if (!buffer)

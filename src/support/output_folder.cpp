@@ -1,7 +1,5 @@
 #include "support/output_folder.h"
 
-#include "support/output_file.h"
-
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -19,6 +17,13 @@ static Error check(StringRef path, std::error_code cause) {
                       "room.",
                       path, cause.message())
                : Error::success();
+}
+
+/// A private folder stays private when it is replaced.
+static std::error_code createLike(const Twine &folder, const Twine &model) {
+  llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(model);
+  return fs::create_directory(folder, /*IgnoreExisting=*/false,
+                              permissions ? *permissions : fs::all_all);
 }
 
 Expected<std::unique_ptr<OutputFolder>> OutputFolder::create(StringRef path,
@@ -39,10 +44,10 @@ Expected<std::unique_ptr<OutputFolder>> OutputFolder::create(StringRef path,
   SKERRY_TRY(check(path, fs::make_absolute(target)));
   fs::createUniquePath(llvm::sys::path::parent_path(target) + "/.skerry-%%%%%%%%", temporary,
                        /*MakeAbsolute=*/false);
-  SKERRY_TRY(
-      check(path, fs::create_directory(temporary, /*IgnoreExisting=*/false,
-                                       fs::getPermissions(target) ? *fs::getPermissions(target)
-                                                                  : fs::all_all)));
+  // Only a trial: it is made again when there is something to put in it, so an interrupt leaves
+  // nothing.
+  SKERRY_TRY(check(path, createLike(temporary, target)));
+  SKERRY_TRY(check(path, fs::remove(temporary)));
   return std::make_unique<OutputFolder>(path.str(), target.str().str(), temporary.str().str());
 }
 
@@ -50,15 +55,22 @@ Expected<std::unique_ptr<OutputFolder>> OutputFolder::create(StringRef path,
 OutputFolder::~OutputFolder() { std::ignore = fs::remove_directories(temporary); }
 
 Error OutputFolder::addFolder(StringRef name) {
+  if (!fs::exists(temporary))
+    SKERRY_TRY(check(path, createLike(temporary, target)));
   return check(path, fs::create_directories(temporary + "/" + name.str(), true, fs::all_all));
 }
 
 Error OutputFolder::addFile(StringRef name, StringRef contents) {
   SKERRY_TRY(addFolder(llvm::sys::path::parent_path(name)));
-  std::unique_ptr<OutputFile> file = SKERRY_TRY(OutputFile::create(temporary + "/" + name.str()));
-  SKERRY_TRY(file->writeAt(0, contents));
-  size += SKERRY_TRY(file->commit());
-  return Error::success();
+  std::error_code cause;
+  llvm::raw_fd_ostream file(temporary + "/" + name.str(), cause);
+  SKERRY_TRY(check(path, cause));
+  file << contents;
+  file.close();
+  cause = file.error();
+  file.clear_error();
+  size += contents.size();
+  return check(path, cause);
 }
 
 Expected<uint64_t> OutputFolder::commit() {

@@ -147,3 +147,7 @@ def ControlToDataOutputs : Pass<"tf-executor-convert-control-to-data-outputs", "
     Option<"splitsByDevice", "composite-tpuexecute-side-effects", "bool", "false",
            "Order ops that have a device and use only composite variables by that device alone">];
 }
+
+def CheckInlining : Pass<"tf-check-inlining", "ModuleOp"> {
+  let summary = "Refuse functions that call each other in a cycle, or that inlining would make too deep or too large";
+}

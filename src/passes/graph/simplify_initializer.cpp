@@ -1,6 +1,7 @@
 #include "dialects/diagnostics.h"
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
+#include "formats/assets.h"
 #include "formats/vocabulary.h"
 #include "passes/control/dead_values.h"
 #include "passes/graph/passes.h"
@@ -66,23 +67,11 @@ void eraseUnreadWrites(ModuleOp module) {
   });
 }
 
-/// A model may read its own assets and no other file.
-Expected<std::string> findAsset(Value filename, StringRef folder) {
-  std::optional<Tensor> constant = findConstant(filename);
-  StringRef path = constant && constant->count() == 1 ? constant->values<StringRef>().front() : "";
-  if (folder.empty() || !path.starts_with("assets/") ||
-      llvm::is_contained(llvm::split(path, '/'), "..") || path.contains('\0'))
-    return fail("the table's file {0} is not one of the model's assets\n"
-                "Export a SavedModel that has the file as an asset.",
-                quote(path));
-  return (folder + "/" + path).str();
-}
-
 /// The file's name must be a constant. The table's contents become constants of the same dialect.
 Error importTextFile(InitializeTableFromTextFileV2Op op, HashTableV2Op table,
-                     const std::string &path) {
+                     const InputFile &file) {
   Dialect *dialect = op.getFilename().getDefiningOp()->getDialect();
-  InputFile file = SKERRY_TRY(openInput(path));
+  StringRef path = file->getBufferIdentifier();
   std::vector<std::string> lines =
       SKERRY_TRY(at(path, formats::readLines(file->getBuffer(), op.getVocabSize())));
   OpBuilder builder(table);
@@ -104,7 +93,9 @@ Error importTextFile(InitializeTableFromTextFileV2Op op, HashTableV2Op table,
 }
 
 Error importAsset(InitializeTableFromTextFileV2Op op, HashTableV2Op table, StringRef folder) {
-  return importTextFile(op, table, SKERRY_TRY(findAsset(op.getFilename(), folder)));
+  std::optional<Tensor> name = findConstant(op.getFilename());
+  StringRef path = name && name->count() == 1 ? name->values<StringRef>().front() : "";
+  return importTextFile(op, table, SKERRY_TRY(formats::openAsset(folder, path)));
 }
 
 LogicalResult importTextFiles(FuncOp initializer, StringRef folder) {
@@ -140,11 +131,11 @@ struct ImportVocabularies : impl::ImportVocabulariesBase<ImportVocabularies> {
           op.getValueIndex() != VocabularyColumn::kLineNumber)
         return;
       StringRef path = name->values<StringRef>().front();
-      if (Error error =
-              importTextFile(op, table,
-                             folder.empty() ? path.str()
-                                            : formatted("{0}/assets/{1}", folder.getValue(),
-                                                        llvm::sys::path::filename(path)))) {
+      Expected<InputFile> file =
+          openInput(folder.empty() ? path.str()
+                                   : formatted("{0}/assets/{1}", folder.getValue(),
+                                               llvm::sys::path::filename(path)));
+      if (Error error = file ? importTextFile(op, table, *file) : file.takeError()) {
         (void)report(op, std::move(error));
         signalPassFailure();
       }
