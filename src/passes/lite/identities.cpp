@@ -6,7 +6,7 @@ namespace skerry::lite {
 using namespace tfl;
 
 /// Replaces an op by its operand `index`, if that has the result's type and `changesNothing` holds.
-static Rules::Function forwardIf(std::function<bool(TableOp)> changesNothing, unsigned index = 0) {
+static Rules::Function forwardIf(bool (*changesNothing)(TableOp), unsigned index = 0) {
   return [=](TableOp op, Emitter &) {
     Value operand = op.getOperand(index);
     return operand.getType() == op.getResult().getType() && changesNothing(op) ? operand

@@ -129,6 +129,13 @@ std::optional<Gate> matchGate(Value gate, Value base) {
 
 Outcome gatedActivation(TableOp op, Emitter &e) {
   Value result = op.getResult();
+  auto isFactor = [](Value operand) {
+    return isa_and_present<MulOp, RealDivOp, NegOp, tfl::MulOp, tfl::DivOp, tfl::NegOp>(
+        operand.getDefiningOp());
+  };
+  // Most products only scale some other op's result.
+  if (llvm::any_of(op->getOperands(), isConstant) && llvm::none_of(op->getOperands(), isFactor))
+    return {};
   // Wait for the last of the factors.
   if (!isa<FloatType>(getElementTypeOrSelf(result)) ||
       (result.hasOneUse() && asScaling(*result.user_begin())))
