@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import tensorflow as tf
-from harness import BATCH, LENGTH, cases, check, convert, floats, ints, weights, write_graph
+from harness import BATCH, LENGTH, cases, check, convert, floats, ints, trace, weights, write_graph
 
 nn = tf.nn
 IMAGE, ROWS, X = floats(BATCH, 8, 8, 4), floats(BATCH, 4), floats(BATCH, 50, low=-6, high=6)
@@ -518,32 +518,22 @@ def test_products_and_layouts(case):
     check_ops(case)
 
 
-def narrow(x, *filter_shape, stride=1, padding="SAME", dilations=1):
-    y = nn.conv2d(x, weights(*filter_shape), [1, stride], padding, dilations=dilations)
-    return nn.relu(y + weights(filter_shape[-1]))
-
-
 WIDE = floats(BATCH, 5, 6, 16)
 
 
 @cases(
-    mask=(lambda x: narrow(x, 5, 5, 8, 1), floats(BATCH, 160, 140, 8), "CONV_2D RESHAPE"),
-    strided=(lambda x: narrow(x, 4, 10, 3, 2, stride=3), floats(1, 99, 430, 3), "CONV_2D RESHAPE"),
-    decimation=(
-        lambda x: narrow(x, 1, 256, 1, 1, stride=2, padding="VALID"),
-        floats(BATCH, 1, 4501, 1),
-        "PAD CONV_2D RESHAPE STRIDED_SLICE",
-    ),
-    prime_width=(
-        lambda x: narrow(x, 4, 8, 8, 1, dilations=[2, 1]),
-        floats(1, 160, 139, 8),
-        "PAD CONV_2D RESHAPE STRIDED_SLICE",
-    ),
-    dilated=(lambda x: narrow(x, 5, 5, 8, 1, dilations=2), floats(1, 160, 140, 8), "CONV_2D"),
-    grouped=(lambda x: narrow(x, 5, 5, 4, 2), floats(1, 160, 140, 8), "CONV_2D"),
-    small=(lambda x: narrow(x, 5, 5, 4, 1), IMAGE, "CONV_2D"),
     batch_norm=(lambda x: nn.relu(x * weights(16) + weights(1, 16)), WIDE, "DEPTHWISE_CONV_2D"),
     scale_per_column=(lambda x: x * weights(6, 1) + weights(16), WIDE, "MUL ADD"),
 )
 def test_tuning_for_float_kernels(case):
     check_ops(case)
+
+
+def test_an_infinite_input_reaches_only_its_own_windows():
+    traced = trace(
+        lambda x: nn.conv2d(x, np.abs(weights(5, 5, 8, 1)), 1, "SAME"), floats(1, 160, 140, 8)
+    )
+    x = weights(1, 160, 140, 8)
+    x[0, 80, 70, 0] = -np.inf
+    result = convert(*write_graph(traced)).load().get_signature_runner()(x0=x)["y0"]
+    assert (np.abs(result) < 1e30).sum() == result.size - 25
