@@ -37,7 +37,7 @@ static Shape withBatch(ArrayRef<int64_t> shape) {
 Error Samples::load(size_t file) {
   StringRef path = files[file];
   std::vector<formats::NamedArray> arrays = SKERRY_TRY(formats::openArrays(path));
-  std::vector<std::string> names;
+  SmallVector<std::string> names;
   for (const formats::NamedArray &each : arrays)
     names.push_back(each.name);
   SmallVector<size_t> positions = SKERRY_TRY(at(path, matchNames(inputs, names)));

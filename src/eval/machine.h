@@ -47,7 +47,7 @@ struct Frame {
 };
 
 /// What lasts from one run to the next.
-struct State {
+struct State { // NOLINT(bugprone-random-generator-seed): runs are to repeat
   bool isInitialized = false;
   llvm::StringMap<Tensor> variables, tables;
   DenseMap<OpOperand *, Tensor> recurrent;

@@ -19,8 +19,8 @@ Taps::Taps(ArrayRef<Slide> slides, bool isTransposed) {
     int64_t inputs = isTransposed ? slide.outputSize : slide.inputSize;
     int64_t outputs = isTransposed ? slide.inputSize : slide.outputSize;
     int64_t width = slide.windowSize;
-    std::vector<int64_t> all(positions.size() * outputs * width),
-        own(all.empty() ? 0 : outputs * width);
+    std::vector<int64_t> all(positions.size() * outputs * width);
+    std::vector<int64_t> own(all.empty() ? 0 : outputs * width);
     for (int64_t position = 0, i = 0; i < std::ssize(own); ++position)
       for (int64_t tap = 0; tap < width; ++tap)
         own[i++] = locate(slide, isTransposed, position, tap);

@@ -193,6 +193,8 @@ def check(function, *inputs, turns=2, **closeness):
     answers, (graph, *flags) = run_traced(traced, feeds), write_graph(traced)
     lite = convert(graph, *flags)
     lite.assert_gives(feeds, answers, **closeness)
+    assert_close(run(graph, feeds[0], *flags), answers[0], **closeness)
+    assert_close(lite.run_in_skerry(feeds[0]), answers[0], **closeness)
     return lite
 
 
