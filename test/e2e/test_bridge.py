@@ -2,11 +2,13 @@
 
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
+import pytest
 import tensorflow as tf
 from google.protobuf import text_format
-from harness import SKERRY
+from harness import SKERRY, skerry
 from tensorflow.python.tpu import tpu_replication
 
 v1 = tf.compat.v1
@@ -91,3 +93,34 @@ def test_a_compiled_call_runs_as_an_xla_launch():
         with v1.Session(graph=each) as session:
             answers.append(session.run("y:0", {"x:0": [0.5, -1.5]}))
     np.testing.assert_allclose(*answers, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("taps", "padding"), [(7, 3), (3, 1), (4, 2)])
+def test_space_to_depth_keeps_the_convolution(taps, padding):
+    rng = np.random.default_rng(0)
+    x, w = (
+        rng.normal(size=shape).astype("float32") for shape in [(1, 8, 8, 3), (taps, taps, 3, 2)]
+    )
+    amounts = [[0, 0], [padding] * 2, [padding] * 2, [0, 0]]
+    padded = np.pad(x, amounts)
+    y = tf.nn.conv2d(padded, w, 2, "VALID").numpy()
+    tx, tw, tp, ty = (f"tensor<{'x'.join(map(str, a.shape))}xf32>" for a in (x, w, padded, y))
+    module = f"""
+    func.func @main(%x: {tx}, %w: {tw}) -> {ty}
+        attributes {{tf.entry_function = {{inputs = "x,w", outputs = "y"}}}} {{
+      %y = "tf_device.cluster_func"(%x, %w) {{func = @step, num_cores_per_replica = 1}}
+          : ({tx}, {tw}) -> {ty}
+      return %y : {ty}
+    }}
+    func.func private @step(%x: {tx}, %w: {tw}) -> {ty} {{
+      %0 = "tf.Const"() {{value = dense<{amounts}> : tensor<4x2xi32>}} : () -> tensor<4x2xi32>
+      %1 = "tf.Pad"(%x, %0) : ({tx}, tensor<4x2xi32>) -> {tp}
+      %2 = "tf.Conv2D"(%1, %w) {{padding = "VALID", strides = [1, 2, 2, 1]}} : ({tp}, {tw}) -> {ty}
+      return %2 : {ty}
+    }}"""
+    module = tool("tf-opt", module, "-tf-tpu-space-to-depth-pass")
+    assert "tf.SpaceToDepth" in module
+    Path("blocks.mlir").write_text(module)
+    np.savez("feed.npz", x=x, w=w)
+    assert skerry("run", "blocks.mlir", "--feed", "feed.npz", "-o", "out.npz").stderr == ""
+    np.testing.assert_allclose(np.load("out.npz")["y"], y, atol=1e-4)

@@ -21,6 +21,17 @@ static bool takeList(StringRef &text, Field *field, StringRef end = "") {
   return text.consume_front(end);
 }
 
+/// Removes "2,4]", and perhaps "T(1,0)", from the front of `text`.
+static bool takeIota(StringRef &text, OpSharding &message) {
+  if (!takeList(text, message.mutable_iota_reshape_dims(), "]"))
+    return false;
+  if (text.consume_front("T("))
+    return takeList(text, message.mutable_iota_transpose_perm(), ")");
+  for (int axis : llvm::seq(message.iota_reshape_dims_size()))
+    message.add_iota_transpose_perm(axis);
+  return true;
+}
+
 static bool parseText(StringRef text, OpSharding &message) {
   if (text == "replicated")
     return true;
@@ -33,17 +44,9 @@ static bool parseText(StringRef text, OpSharding &message) {
   if (!text.consume_front("devices=[") ||
       !takeList(text, message.mutable_tile_assignment_dimensions(), "]"))
     return false;
-  if (!text.consume_front("<=[")) {
-    if (!takeList(text, message.mutable_tile_assignment_devices()))
-      return false;
-  } else if (!takeList(text, message.mutable_iota_reshape_dims(), "]")) {
+  if (text.consume_front("<=[") ? !takeIota(text, message)
+                                : !takeList(text, message.mutable_tile_assignment_devices()))
     return false;
-  } else if (!text.consume_front("T(")) {
-    for (int axis : llvm::seq(message.iota_reshape_dims_size()))
-      message.add_iota_transpose_perm(axis);
-  } else if (!takeList(text, message.mutable_iota_transpose_perm(), ")")) {
-    return false;
-  }
   message.set_replicate_on_last_tile_dim(text.consume_front(" last_tile_dim_replicate"));
   if (text.consume_front(" last_tile_dims={replicated}"))
     message.add_last_tile_dims(OpSharding::REPLICATED);
