@@ -14,12 +14,13 @@ struct InsertCallOnce : impl::InsertCallOnceBase<InsertCallOnce> {
   void runOnOperation() override {
     using namespace tf_saved_model;
     auto functions = getOperation().getOps<FuncOp>();
+    SmallVector<FuncOp> initializers(llvm::make_filter_range(functions, isInitializer));
     for (FuncOp signature : functions) {
       if (!isExported(signature) || isInitializer(signature) || signature.isExternal() ||
           !signature.getOps<tfl::CallOnceOp>().empty())
         continue;
       OpBuilder builder = OpBuilder::atBlockBegin(&signature.front());
-      for (FuncOp initializer : llvm::make_filter_range(functions, isInitializer))
+      for (FuncOp initializer : initializers)
         tf::create<tfl::CallOnceOp>(builder, signature.getLoc(), {}, {},
                                     {{"session_init_function", initializer.getSymNameAttr()}});
     }
