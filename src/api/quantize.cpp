@@ -16,6 +16,9 @@ namespace skerry {
 
 using namespace quantize;
 
+/// Marks a module that was trained with fake quantization, which the lowering spells out.
+constexpr StringRef kIsTrained = "skerry.is_trained";
+
 static bool hasIntegerActivations(const QuantizeOptions &options) {
   return options.mode == Quantization::Int8 || options.mode == Quantization::Int16x8;
 }
@@ -49,6 +52,9 @@ Error checkOptions(const QuantizeOptions &options, bool writesTflite) {
 }
 
 Error adoptTrainedRanges(ModuleOp module, const QuantizeOptions &options) {
+  if (options.mode && containsAny<tf::FakeQuantWithMinMaxArgsOp, tf::FakeQuantWithMinMaxVarsOp,
+                                  tf::FakeQuantWithMinMaxVarsPerChannelOp>(module))
+    module->setAttr(kIsTrained, UnitAttr::get(module.getContext()));
   return options.mode == Quantization::Int8 ? runOnFunctions(module, createAdoptFakeQuant())
                                             : Error::success();
 }
@@ -109,11 +115,13 @@ static Error markKeptInFloat(ModuleOp module, ArrayRef<std::string> names) {
 static Error shrinkWeights(ModuleOp module, bool usesFloat16) {
   // A constant in float16 costs an operator and a tensor, and the smallest are often epsilons.
   constexpr int64_t kLeastHalved = 128;
+  if (usesFloat16 && module->hasAttr(kIsTrained))
+    module.walk(pairExactWeights);
   return runStage(module, [&](OpPassManager &passes) {
     OpPassManager &functions = passes.nest<FuncOp>();
     functions.addPass(createPrepareDynamicRange(
         {.usesFloat16 = usesFloat16, .leastElements = usesFloat16 ? kLeastHalved : -1}));
-    functions.addPass(createAbsorbPairs({.isDynamicRange = true}));
+    functions.addPass(createAbsorbPairs({.isDynamicRange = true, .isWeightsOnly = usesFloat16}));
     functions.addPass(createPostQuantize({.keepsPorts = true}));
   });
 }
@@ -126,7 +134,7 @@ static Error makeIntegers(ModuleOp module, const QuantizeOptions &options,
                                      .activationBits = isWide ? 16U : 8U,
                                      .biasBits = isWide ? 64U : 32U,
                                      .isPostTraining = true,
-                                     .keepsTrainedSteps = containsAny<tfl::QuantizeOp>(module)})));
+                                     .keepsTrainedSteps = module->hasAttr(kIsTrained)})));
 
   llvm::for_each(groups, correctBiases);
   return runStage(module, [&](OpPassManager &passes) {
@@ -189,6 +197,7 @@ Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &o
   if (reference)
     SKERRY_TRY(reference->compare(calibration, report));
   module.walk([](Operation *op) { op->removeAttr(kKeepFloat); });
+  module->removeAttr(kIsTrained);
   return report;
 }
 

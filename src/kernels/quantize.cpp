@@ -203,7 +203,7 @@ Tensor toFloat16(const Tensor &input) {
   return {DType::F16, input.shape(), std::make_shared<Float16Storage>(input)};
 }
 
-void alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t levels,
+bool alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t levels,
                     MutableArrayRef<Range> ranges) {
   constexpr double kTolerance = 1e-3; // of a step
   // For each channel, the numbers of steps to its largest weight that are still possible.
@@ -216,9 +216,13 @@ void alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t le
       });
     });
   });
-  for (auto [range, steps] : llvm::zip(ranges, candidates))
+  bool isExact = true;
+  for (auto [range, steps] : llvm::zip(ranges, candidates)) {
+    isExact &= !steps.empty() || range.reach() == 0;
     if (!steps.empty())
       range.high = range.reach() * static_cast<double>(levels) / static_cast<double>(steps.back());
+  }
+  return isExact;
 }
 
 std::vector<double> sumRoundingErrors(const Tensor &weights, const Grid &grid, int64_t axis,

@@ -42,7 +42,8 @@ Tensor toFloat16(const Tensor &input);
 
 /// Weights from training with fake quantization are multiples of a step. Widens each of `ranges`
 /// whose channel has such a step, so that `levels` steps reach its end and nothing is rounded.
-void alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t levels,
+/// Returns whether all have one.
+bool alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t levels,
                     MutableArrayRef<Range> ranges);
 
 /// What rounding `weights` to `grid` adds to the dot product of each index of `axis` with an input

@@ -181,6 +181,11 @@ def test_float16_keeps_what_it_cannot_hold():
     convert(*model.graph, "--quantize=fp16").assert_gives(model.feeds, model.answers)
 
 
+def test_float16_weights_have_a_float16_bias():
+    lite = Model(lambda x: conv(x, 8), IMAGE).quantize("fp16")
+    assert lite.ops == ["DEQUANTIZE", "DEQUANTIZE", "CONV_2D"]
+
+
 @cases(int8=("int8", "int8"), uint8=("int8", "uint8"), int16=("int16x8", "int16"))
 def test_integer_ports(case):
     mode, dtype = case
@@ -225,6 +230,8 @@ def test_trained_ranges_need_no_samples():
     lite = convert(*model.graph, "--quantize=int8")
     assert lite.ops == ["QUANTIZE", "CONV_2D", "MAX_POOL_2D", "DEQUANTIZE"]
     assert model.error(lite) < 1e-3
+    lite = convert(*model.graph, "--quantize=fp16")
+    assert model.error(lite) < 1e-3 and "int8" in types_of(lite)
 
 
 def test_an_attention_mask_does_not_swamp_the_scores():

@@ -36,6 +36,11 @@ Error QuantizationFlags::takeRanges(ModuleOp module) const {
     if (lower::findTrainedType(op, /*usesExactBits=*/false))
       op->getResult(0).replaceAllUsesWith(op->getOperand(0));
   });
+  // The lowering knows 4 bits only with a sign.
+  module.walk([&](tfl::QuantizeOp op) {
+    if (QuantizedType trained = quantizedTypeOf(op.getResult()))
+      tfl::retype(op, withSign(trained, type == "DT_QINT8"));
+  });
   IntegerFormat format = IntegerFormat::activations(8, type == "DT_QINT8");
   if (auto main = module.lookupSymbol<FuncOp>("main"))
     for (auto [input, low, high] : llvm::zip(main.getArguments(), lows, highs))

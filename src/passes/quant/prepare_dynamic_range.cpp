@@ -53,27 +53,47 @@ struct PrepareDynamicRange : impl::PrepareDynamicRangeBase<PrepareDynamicRange> 
 
   void halveConstants() {
     constexpr double kLargestHalf = 65504;
-    OpBuilder builder(&getContext());
+    DenseMap<Value, bool> fitting;
+    auto fits = [&](Value value) {
+      auto [entry, isNew] = fitting.try_emplace(value);
+      if (std::optional<Tensor> floats = isNew ? findFloats(value) : std::nullopt)
+        entry->second = kernels::findRanges(*floats).front().reach() <= kLargestHalf;
+      return entry->second;
+    };
     DenseMap<Value, Value> replacements;
     Places places;
+    auto halve = [&](OpOperand &use) {
+      Value constant = use.get(), &replacement = replacements[constant];
+      if (std::optional<Tensor> floats = replacement ? std::nullopt : findFloats(constant)) {
+        OpBuilder builder(places.findFor(constant));
+        replacement = createDequantize(
+            builder, createConstant(builder, constant.getLoc(), kernels::toFloat16(*floats)));
+      }
+      use.set(replacement);
+    };
     getOperation().walk([&](TableOp op) {
       if (op->hasAttr(kKeepFloat) || op->hasTrait<OpTrait::IsTerminator>() ||
           isa<QuantizeOp>(op.getOperation()))
         return;
-      for (OpOperand &use : op->getOpOperands()) {
-        Value constant = use.get();
-        std::optional<Tensor> floats = findFloats(constant);
-        const Builtin *builtin = Builtin::of(op);
-        if (!floats || !isLarge(constant, 0) || (builtin && builtin->isState(use)))
-          continue;
-        auto [entry, isNew] = replacements.try_emplace(constant, constant);
-        if (isNew && kernels::findRanges(*floats).front().reach() <= kLargestHalf) {
-          builder.setInsertionPoint(places.findFor(constant));
-          Value halves = createConstant(builder, constant.getLoc(), kernels::toFloat16(*floats));
-          entry->second = createDequantize(builder, halves);
-        }
-        use.set(entry->second);
+      const Builtin *builtin = Builtin::of(op);
+      SmallVector<OpOperand *> uses;
+      for (OpOperand &use : op->getOpOperands())
+        if (isLarge(use.get(), 0) && fits(use.get()) && !(builtin && builtin->isState(use)))
+          uses.push_back(&use);
+      // XNNPACK misreads a bias that is not stored in the type of the weights.
+      if (Scheme scheme = Scheme::of(op);
+          scheme.weights && scheme.bias && !isOmitted(op.getOperand(*scheme.bias))) {
+        OpOperand *weights = &op->getOpOperand(*scheme.weights),
+                  *bias = &op->getOpOperand(*scheme.bias);
+        bool halvesBoth = llvm::is_contained(uses, weights) && fits(bias->get());
+        llvm::erase(uses, bias);
+        if (halvesBoth)
+          uses.push_back(bias);
+        else
+          llvm::erase(uses, weights);
       }
+      for (OpOperand *use : uses)
+        halve(*use);
     });
   }
 

@@ -1,6 +1,7 @@
 #include "passes/quant/scheme.h"
 
 #include "dialects/tfl/builtin.h"
+#include "support/text.h"
 
 namespace skerry::quantize {
 
@@ -45,6 +46,15 @@ QuantizedType Scheme::fixedType(MLIRContext *context, IntegerFormat format) cons
                          {{scale}, {zeroPoint}, std::nullopt, format.lowest(), format.highest()});
 }
 
+/// Whether the kernel of `op` for `dtype` is missing from runtimes that are still widely deployed.
+static bool isTooNew(Operation *op, DType dtype) {
+  constexpr StringRef kOldestRuntime = "2.19.0";
+  return llvm::any_of(Builtin::of(op)->versions, [&](const Version &version) {
+    return (version.types.contains(dtype) || version.types.contains(storageOf(dtype))) &&
+           !version.applies && naturalLess(kOldestRuntime, version.runtime);
+  });
+}
+
 /// Whether the op's row lists `type` for its main values.
 static bool takes(Operation *op, QuantizedType type) {
   if (isa<ShapeOp, RankOp>(op))
@@ -53,7 +63,7 @@ static bool takes(Operation *op, QuantizedType type) {
   const ArgSpec *main =
       llvm::find_if(operands, [](const ArgSpec &arg) { return arg.typeVariable == "T"; });
   std::optional<DType> dtype = toDType(type);
-  return dtype && main != operands.end() &&
+  return dtype && main != operands.end() && !isTooNew(op, *dtype) &&
          (main->types.empty() ? Scheme::of(op).sharesScale : main->types.contains(*dtype));
 }
 
@@ -63,8 +73,18 @@ static double scaleOf(QuantizedType type) { return *llvm::max_element(gridOf(typ
 static bool canRescale(Operation *op, ArrayRef<QuantizedType> operands, QuantizedType result) {
   Scheme scheme = Scheme::of(op);
   constexpr double kMostFactor = 256;
-  if (isa<AddOp, SubOp>(op) && operands[0] && operands[1])
-    return std::max(scaleOf(operands[0]), scaleOf(operands[1])) < kMostFactor * scaleOf(result);
+  if (isa<SumOp>(op) && toDType(result) == DType::QI16) // older runtimes do not rescale it at all
+    return operands[0] == result;
+  if (isa<AddOp, SubOp>(op) && operands[0] && operands[1]) {
+    std::array scales = {scaleOf(operands[0]), scaleOf(operands[1]), scaleOf(result)};
+    // For powers of two, the kernel for int16 only shifts, and only one operand.
+    auto isPowerOfTwo = [](double scale) {
+      return std::abs(std::remainder(std::log2(scale), 1.0)) < 2e-3;
+    };
+    if (toDType(result) == DType::QI16 && llvm::all_of(scales, isPowerOfTwo))
+      return llvm::all_equal(scales);
+    return std::max(scales[0], scales[1]) < kMostFactor * scales[2];
+  }
   if (scheme.bias && scheme.weights && operands[scheme.input] && operands[*scheme.weights])
     return scaleOf(operands[scheme.input]) * scaleOf(operands[*scheme.weights]) <
            kMostFactor * scaleOf(result);

@@ -41,6 +41,23 @@ void overwriteRange(Value value, Range range) {
     op.setLayerStatsAttr(toEnds(op.getContext(), range));
 }
 
+static SmallVector<Range> readRanges(Attribute attr) {
+  SmallVector<Range> ranges;
+  if (std::optional<Tensor> stored = toTensor(attr); stored && kFloats.contains(stored->dtype())) {
+    Tensor ends = kernels::cast(*stored, DType::F64);
+    for (ArrayRef<double> rest = ends.values<double>(); rest.size() >= 2; rest = rest.drop_front(2))
+      ranges.push_back(Range().joined({rest[0], rest[1]}));
+  }
+  return ranges;
+}
+
+/// Whether a value loses less by having the range of `other` than by being requantized to it.
+static bool isNear(StatsOp own, StatsOp other) {
+  std::optional<Range> from = findRange(own.getResult()), to = findRange(other.getResult());
+  return from && to && to->low <= 0.8 * from->low && to->high >= 0.8 * from->high &&
+         to->high - to->low <= 1.5 * (from->high - from->low);
+}
+
 void shareStatistics(FuncOp function) {
   // An op that picks among its operands' values gives the same if they are clamped beforehand.
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
@@ -48,7 +65,9 @@ void shareStatistics(FuncOp function) {
     StatsOp after =
         picks && op->getNumResults() == 1 ? findStatistics(op->getResult(0)) : StatsOp();
     for (Value operand : op->getOperands())
-      if (auto before = operand.getDefiningOp<StatsOp>(); before && after && operand.hasOneUse())
+      if (auto before = operand.getDefiningOp<StatsOp>();
+          before && after &&
+          (operand.hasOneUse() || (isa<ConcatenationOp>(op) && isNear(before, after))))
         before.setLayerStatsAttr(after.getLayerStats());
   });
 
@@ -66,16 +85,6 @@ void shareStatistics(FuncOp function) {
       redundant.push_back(op);
   });
   llvm::for_each(redundant, erase);
-}
-
-static SmallVector<Range> readRanges(Attribute attr) {
-  SmallVector<Range> ranges;
-  if (std::optional<Tensor> stored = toTensor(attr); stored && kFloats.contains(stored->dtype())) {
-    Tensor ends = kernels::cast(*stored, DType::F64);
-    for (ArrayRef<double> rest = ends.values<double>(); rest.size() >= 2; rest = rest.drop_front(2))
-      ranges.push_back(Range().joined({rest[0], rest[1]}));
-  }
-  return ranges;
 }
 
 std::optional<Range> findRange(Value value) {
