@@ -9,7 +9,7 @@ import pytest
 from harness import ROOT, SKERRY
 
 PAGES = (
-    "README.md docs/command-line.md docs/python.md docs/tflite-converter.md docs/troubleshooting.md"
+    "README.md docs/command-line.md docs/python.md docs/tflite-converter.md docs/troubleshooting.md docs/bridge.md"
 )
 
 

@@ -10,6 +10,8 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 using namespace skerry;
 
 [[noreturn]] static void stopForLackOfMemory(void *, const char *, bool) {
@@ -39,6 +41,7 @@ static Tool findTool(StringRef name) {
 int main(int argc, char **argv) {
   llvm::install_bad_alloc_error_handler(stopForLackOfMemory);
   llvm::install_out_of_memory_new_handler();
+  std::signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like a full disk
 
   // A drop-in tool is the name of a link to the program, or else its first argument.
   StringRef name = llvm::sys::path::filename(argv[0]);
