@@ -8,12 +8,10 @@ from pathlib import Path
 import pytest
 from harness import ROOT, SKERRY
 
-PAGES = (
-    "README.md docs/command-line.md docs/python.md docs/tflite-converter.md docs/troubleshooting.md docs/bridge.md"
-)
+PAGES = "bridge command-line python tflite-converter troubleshooting".split()
 
 
-@pytest.mark.parametrize("page", PAGES.split())
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_the_examples_run(page, monkeypatch):
     Path("examples").symlink_to(ROOT / "examples")
     monkeypatch.setenv("PATH", str(SKERRY.parent), prepend=os.pathsep)

@@ -209,7 +209,7 @@ def test_a_detector_gets_the_op_that_its_stub_stands_for():
     def detect(scores):
         anchors = tf.constant([[0.5, 0.5, 1, 1], [0.5, 0.5, 1, 1], [5, 5, 2, 2]])
         found = stub(tf.zeros([1, 3, 4]), scores, anchors)
-        return dict(zip(["boxes", "classes", "scores", "count"], found))
+        return dict(zip(["boxes", "classes", "scores", "count"], found, strict=True))
 
     signature = detect.get_concrete_function(tf.TensorSpec([1, 3, 1], name="scores"))
     answer = {
