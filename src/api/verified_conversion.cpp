@@ -4,6 +4,7 @@
 #include "support/output_file.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 namespace skerry {
@@ -38,7 +39,12 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
   VerifyOptions comparison{options.input, trial.output, options.selection, checks};
   if (!checks.samples) // a quantized model is right only in the ranges that it was made for
     comparison.checks.samples = options.quantize.samples;
-  VerifiedConversion done{SKERRY_TRY(convert(trial)), SKERRY_TRY(verify(comparison))};
+  VerifiedConversion done{SKERRY_TRY(convert(trial))};
+  Expected<VerifyReport> report = verify(comparison);
+  if (!report) // the user knows the trial by the output's name
+    return llvm::createStringError(
+        llvm::join(llvm::split(toString(report.takeError()), trial.output), options.output));
+  done.report = std::move(*report);
   if (done.report.passes())
     SKERRY_TRY(fs::is_directory(trial.output) ? convert(options).takeError()
                                               : copyFile(trial.output, options.output));

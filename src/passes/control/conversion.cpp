@@ -4,19 +4,6 @@
 
 namespace skerry::control {
 
-SmallVector<Value> castTo(OpBuilder &builder, Location location, ValueRange values,
-                          TypeRange types) {
-  SmallVector<Value> results;
-  for (auto [value, type] : llvm::zip(values, types))
-    results.push_back(
-        value.getType() == type
-            ? value
-            : tf::create<tf::CastOp>(builder, location, type, value,
-                                     builder.getNamedAttr("Truncate", builder.getBoolAttr(false)))
-                  .getResult());
-  return results;
-}
-
 Value createToBool(OpBuilder &builder, Location location, Value condition) {
   return tf::create<tf::ToBoolOp>(builder, location, RankedTensorType::get({}, builder.getI1Type()),
                                   condition)

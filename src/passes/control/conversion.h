@@ -2,12 +2,9 @@
 #pragma once
 
 #include "dialects/ir.h"
+#include "passes/rewrite/cast.h"
 
 namespace skerry::control {
-
-/// `values`, through a `tf.Cast` where they do not have the `types` yet.
-SmallVector<Value> castTo(OpBuilder &builder, Location location, ValueRange values,
-                          TypeRange types);
 
 /// Whether `condition` is true by TensorFlow's rules, as a scalar tensor.
 Value createToBool(OpBuilder &builder, Location location, Value condition);

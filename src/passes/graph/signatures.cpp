@@ -144,14 +144,6 @@ void updateSignatures(ModuleOp module) {
   });
 }
 
-Value castTo(Type type, Value value, OpBuilder &builder) {
-  if (value.getType() == type)
-    return value;
-  return tf::create<tf::CastOp>(builder, value.getLoc(), type, value,
-                                {{"Truncate", builder.getBoolAttr(false)}})
-      .getResult();
-}
-
 FuncOp copyFunction(FuncOp function, StringRef suffix, SymbolTable &symbols) {
   FuncOp copy = function.clone();
   copy.setName((function.getName() + suffix).str());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialects/ir.h"
+#include "passes/rewrite/cast.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -25,9 +26,6 @@ void updateSignature(FuncOp function);
 
 /// The same for all functions. A `func.call` must match its callee exactly, and is made to.
 void updateSignatures(ModuleOp module);
-
-/// `value`, or a `tf.Cast` of it if it has another type.
-Value castTo(Type type, Value value, OpBuilder &builder);
 
 /// Adds a private copy of `function` at the end of the module, with `suffix` after its name.
 FuncOp copyFunction(FuncOp function, StringRef suffix, SymbolTable &symbols);

@@ -63,7 +63,7 @@ struct SinkInvariants : impl::SinkInvariantsBase<SinkInvariants> {
         OpBuilder builder(use.getOwner());
         use.set(tf::isTfOp(use.getOwner())
                     ? copy
-                    : control::castTo(builder, copy.getLoc(), copy, argument.getType()).front());
+                    : castTo(builder, copy.getLoc(), copy, argument.getType()).front());
       }
     }
   }

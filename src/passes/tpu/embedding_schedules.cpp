@@ -112,7 +112,7 @@ public:
     finish.run("finish_step_nm2", {{Backward, 0}});
     finish.run("finish_step_nm1", {{Dense, 1}, {Backward, 1}});
     for (auto [result, value] : llvm::zip(loop.loop->getResults(), finish.argumentsOf(2)))
-      result.replaceAllUsesWith(graph::castTo(result.getType(), value, finish.builder));
+      result.replaceAllUsesWith(castTo(result.getType(), value, finish.builder));
     loop.loop.erase();
     symbols.erase(loop.body);
   }

@@ -1,5 +1,6 @@
 #include "dialects/tf/control_flow.h"
 
+#include "passes/rewrite/cast.h"
 #include "passes/simplify/canonical/forms.h"
 
 namespace skerry::simplify {
@@ -41,14 +42,6 @@ static LogicalResult dropOutputShapes(Operation *op, PatternRewriter &rewriter) 
   return success();
 }
 
-static Value castTo(Value value, Type type, Location location, OpBuilder &builder) {
-  if (value.getType() == type)
-    return value;
-  return create<CastOp>(builder, location, type, value,
-                        builder.getNamedAttr("Truncate", builder.getBoolAttr(false)))
-      .getY();
-}
-
 static LogicalResult inlineTakenBranch(Operation *op, PatternRewriter &rewriter) {
   std::optional<size_t> taken = findTakenBranch(op, op->getNumRegions());
   if (!taken)
@@ -57,7 +50,7 @@ static LogicalResult inlineTakenBranch(Operation *op, PatternRewriter &rewriter)
   rewriter.inlineBlockBefore(yield->getBlock(), op);
   SmallVector<Value> results;
   for (auto [value, type] : llvm::zip(yield->getOperands(), op->getResultTypes()))
-    results.push_back(castTo(value, type, op->getLoc(), rewriter));
+    results.push_back(castTo(type, value, rewriter, op->getLoc()));
   rewriter.eraseOp(yield);
   rewriter.replaceOp(op, results);
   return success();
@@ -100,7 +93,7 @@ static LogicalResult castInitialValues(Operation *loop, PatternRewriter &rewrite
                  bodyOf(loop).getArgumentTypes())) {
     if (tested != carried || initial.get().getType() == carried)
       continue;
-    Value cast = castTo(initial.get(), carried, loop->getLoc(), rewriter);
+    Value cast = castTo(carried, initial.get(), rewriter, loop->getLoc());
     rewriter.modifyOpInPlace(loop, [&] { initial.set(cast); });
     isChanged = true;
   }
