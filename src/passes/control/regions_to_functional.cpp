@@ -73,7 +73,7 @@ public:
     } else {
       operands = prepare(op);
       std::string stem = makeStem(op);
-      for (auto [branch, role] : llvm::zip(op->getRegions(), ArrayRef<StringRef>{"then", "else"})) {
+      for (auto [branch, role] : llvm::zip(op->getRegions(), std::array{"then", "else"})) {
         auto given = op->getAttrOfType<StringAttr>(formatted("_{0}_func_name", role));
         attrs.append(
             formatted("{0}_branch", role),
@@ -132,7 +132,7 @@ public:
     NamedAttrList attrs(op->getAttrDictionary());
     std::string stem = makeStem(op);
     for (auto [region, role] :
-         llvm::zip(op->getRegions(), ArrayRef<StringRef>{"init", "next", "finalize"})) {
+         llvm::zip(op->getRegions(), std::array{"init", "next", "finalize"})) {
       FlatSymbolRefAttr callee = PlainCall::findForwarded(region);
       attrs.append(formatted("{0}_func", role),
                    callee ? callee : outline(region, formatted("{0}_{1}", stem, role), {}));
