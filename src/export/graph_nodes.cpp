@@ -56,9 +56,9 @@ static std::vector<std::string> nameOutputs(Operation *op, size_t count, const G
   std::vector<std::string> outputs;
   if (auto call = dyn_cast<tf::LegacyCallOp>(op)) {
     auto type = FunctionType::get(op->getContext(), op->getOperandTypes(), op->getResultTypes());
-    for (StringRef port :
-         llvm::drop_begin(namePorts(style.functionNames(call.getF().getRootReference()), type),
-                          op->getNumOperands()))
+    std::vector<std::string> ports =
+        namePorts(style.functionNames(call.getF().getRootReference()), type);
+    for (StringRef port : llvm::drop_begin(ports, op->getNumOperands()))
       outputs.push_back((port + ":0").str());
     return outputs;
   }

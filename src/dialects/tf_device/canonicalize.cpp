@@ -26,10 +26,7 @@ LogicalResult ClusterOp::canonicalize(ClusterOp cluster, PatternRewriter &rewrit
   if (passed.none())
     return failure();
   Operation *terminator = &blockOf(cluster).back();
-  rewriter.modifyOpInPlace(terminator, [&] {
-    for (unsigned index : llvm::reverse(llvm::to_vector(passed.set_bits())))
-      terminator->eraseOperand(index);
-  });
+  rewriter.modifyOpInPlace(terminator, [&] { terminator->eraseOperands(passed); });
   rewriter.eraseOpResults(cluster, passed);
   return success();
 }
