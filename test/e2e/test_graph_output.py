@@ -67,11 +67,11 @@ def test_a_frozen_graph_has_no_variables_or_calls():
 
 
 def save_counter():
-    Path("words.txt").write_text("ant\nbee\n")
+    Path("insects.txt").write_text("ant\nbee\n")
     module = tf.Module()
     module.total = tf.Variable(10, dtype=tf.int64)
     module.table = tf.lookup.StaticHashTable(
-        tf.lookup.TextFileInitializer("words.txt", tf.string, -2, tf.int64, -1), -1
+        tf.lookup.TextFileInitializer("insects.txt", tf.string, -2, tf.int64, -1), -1
     )
 
     @tf.function(input_signature=[tf.TensorSpec([], tf.string, "word")], autograph=False)
@@ -83,7 +83,7 @@ def save_counter():
 
 def test_a_saved_model_keeps_its_state_and_its_table():
     convert(save_counter(), "--to=saved_model", output="served")
-    Path("words.txt").unlink()
+    Path("insects.txt").unlink()
     loaded = tf.saved_model.load("served")
     add = loaded.signatures["serving_default"]
     totals = [add(word=tf.constant(word))["total"] for word in ("bee", "bee", "ant", "cow")]
