@@ -1,5 +1,6 @@
 #include "dialects/diagnostics.h"
 #include "dialects/tf_saved_model/ops.h"
+#include "dialects/tfl/wide_biases.h"
 #include "import/import.h"
 #include "import/mlir_limits.h"
 #include "support/text.h"
@@ -28,6 +29,7 @@ Expected<OwningOpRef<ModuleOp>> importMlir(MLIRContext &context, llvm::MemoryBuf
     return fail("{0}{1}\nCorrect the text there, or write the file again with skerry convert.",
                 message.starts_with(path) ? "" : path.str() + ": ", message);
   }
+  tfl::widenBiasTypes(*module);
   return module;
 }
 

@@ -72,6 +72,14 @@ def test_a_model_from_another_converter_stays_the_same(case):
     assert observe(round_trip(theirs.path)) == observe(theirs)
 
 
+def test_biases_of_64_bits_survive_as_text():
+    np.save("pictures.npy", weights(4, 24, 24, 1))
+    lite = convert(SHAPES, "--quantize=int16x8", "--calibration=pictures.npy", output="wide.tflite")
+    feed = {"picture": weights(1, 24, 24, 1)}
+    answer = lite.load().get_signature_runner()(**feed)
+    round_trip(lite.path).assert_gives([feed], [answer], tolerance=0)
+
+
 def test_metadata_and_associated_files_are_kept():
     def metadata(model):
         return {entry.name: bytes(model.buffers[entry.buffer].data) for entry in model.metadata}
