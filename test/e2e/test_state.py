@@ -114,8 +114,9 @@ def test_tables(types):
 
 
 def vocabulary(text, key=-2, value=-1, **options):
-    Path("words.txt").write_bytes(text.encode())
-    return tf.lookup.TextFileInitializer("words.txt", tf.string, key, tf.int64, value, **options)
+    path = Path("words.txt").absolute()  # TensorFlow shares a table among all users of one path
+    path.write_bytes(text.encode())
+    return tf.lookup.TextFileInitializer(str(path), tf.string, key, tf.int64, value, **options)
 
 
 @cases(
