@@ -62,6 +62,7 @@ void addLowerPasses(OpPassManager &passes) {
 
 void addOptimizePasses(OpPassManager &passes, bool staysFloat) {
   passes.addNestedPass<FuncOp>(lite::createOptimize({.mergesConstants = false}));
+  passes.addNestedPass<FuncOp>(lite::createSkipUnreadWork());
   if (staysFloat)
     passes.addNestedPass<FuncOp>(lite::createTuneFloatKernels());
   passes.addNestedPass<FuncOp>(createCSEPass());

@@ -518,12 +518,29 @@ def test_products_and_layouts(case):
     check_ops(case)
 
 
+def strided(x, *filter_shape, stride=2, padding="VALID", dilations=1):
+    return nn.conv2d(x, weights(*filter_shape), [1, stride], padding, dilations=dilations)
+
+
 WIDE = floats(BATCH, 5, 6, 16)
 
 
 @cases(
     batch_norm=(lambda x: nn.relu(x * weights(16) + weights(1, 16)), WIDE, "DEPTHWISE_CONV_2D"),
     scale_per_column=(lambda x: x * weights(6, 1) + weights(16), WIDE, "MUL ADD"),
+    patches=(lambda x: strided(x, 2, 4, 3, 32), floats(BATCH, 33, 64, 3), "RESHAPE CONV_2D"),
+    decimation=(
+        lambda x: strided(x, 1, 256, 1, 1, stride=4, padding="SAME"),
+        floats(BATCH, 1, 4501, 1),
+        "PAD RESHAPE CONV_2D",
+    ),
+    samples_left_over=(
+        lambda x: strided(x, 1, 256, 1, 1),
+        floats(1, 1, 4501, 1),
+        "STRIDED_SLICE RESHAPE CONV_2D",
+    ),
+    odd_window=(lambda x: strided(x, 2, 5, 3, 32), floats(1, 33, 64, 3), "CONV_2D"),
+    grouped=(lambda x: strided(x, 2, 4, 2, 32), floats(1, 33, 64, 4), "CONV_2D"),
 )
 def test_tuning_for_float_kernels(case):
     check_ops(case)

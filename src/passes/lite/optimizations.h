@@ -17,6 +17,7 @@ void addLayoutRules(Rules &rules);
 void addLogicRules(Rules &rules);
 void addMatmulRules(Rules &rules);
 void addPaddingRules(Rules &rules);
+void addResamplingRules(Rules &rules);
 void addSearchRules(Rules &rules);
 void addShapeVectorRules(Rules &rules);
 void addSlicingRules(Rules &rules);
@@ -30,6 +31,9 @@ struct BroadcastOptions {
   bool trustsOpenSizes = false;  // to be equal where they meet
 };
 void addBroadcastRules(Rules &rules, BroadcastOptions options = {});
+
+/// Merges and folds the reshapes, pads and slices that a pass has added to an optimized function.
+LogicalResult tidy(FuncOp function);
 
 /// The left side of `op` times the transpose of the matrix `weights`.
 Outcome becomeDense(tfl::BatchMatmulOp op, Value weights, Emitter &e);

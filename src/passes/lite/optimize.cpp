@@ -29,6 +29,7 @@ struct Optimize : impl::OptimizeBase<Optimize> {
     addLogicRules(rules);
     addLayoutRules(rules);
     addPaddingRules(rules);
+    addResamplingRules(rules);
     addDenseRules(rules);
     addAffineInputRules(rules, !keepsScaleBeforeDense);
     addMatmulRules(rules);
@@ -86,5 +87,13 @@ struct SinkTransposes : impl::SinkTransposesBase<SinkTransposes> {
 };
 
 } // namespace
+
+LogicalResult tidy(FuncOp function) {
+  Rules rules;
+  addIdentityRules(rules);
+  addCanonicalRules(rules);
+  addPaddingRules(rules);
+  return rules.applyTo(function);
+}
 
 } // namespace skerry::lite

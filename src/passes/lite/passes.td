@@ -58,3 +58,7 @@ def UnfoldLargeSplats : Pass<"unfold-large-splat-constant", "FuncOp"> {
 def TuneFloatKernels : Pass<"tfl-tune-float-kernels", "FuncOp"> {
   let summary = "Recast float ops in the forms that the CPU kernels run fastest";
 }
+
+def SkipUnreadWork : Pass<"tfl-skip-unread-work", "FuncOp"> {
+  let summary = "Compute only the positions that a slice or a strided 1x1 convolution reads";
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "passes/lite/values.h"
+#include "shapes/window.h"
+
+namespace skerry::lite {
+
+/// How a 2-D convolution, plain or depthwise, slides over a float32 image of static size.
+struct Sliding {
+  /// Nothing for any other op.
+  static std::optional<Sliding> of(Operation *op);
+
+  bool isPointwise() const { return height.size == 1 && width.size == 1; }
+  bool hasStrides() const { return height.stride != 1 || width.stride != 1; }
+  bool isDilated() const { return height.dilation != 1 || width.dilation != 1; }
+  bool isPadded() const {
+    return height.padBefore || height.padAfter || width.padBefore || width.padAfter;
+  }
+
+  /// The image with the zeros of both axes around it.
+  Value padInput(Emitter &e) const;
+
+  Value input;
+  WindowAxis height, width; // with the zeros that SAME implies
+};
+
+} // namespace skerry::lite
