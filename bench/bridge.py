@@ -1,11 +1,7 @@
-"""Time the TPU bridge on clusters of 10,000 and of 100,000 ops."""
+"""A cluster of any size for the TPU bridge."""
 
-import subprocess
-import time
 from pathlib import Path
 
-TF_OPT = Path("build/bin/tf-opt")
-FOLDER = Path("build/bench")
 PIPELINE = ["-tf-replicated-clustering-bridge-v2", "-tfrt-lower-cluster-to-runtime-ops-tpu"]
 HOST = "/job:worker/replica:0/task:0/device:"
 T, HANDLE = "tensor<8xf32>", "tensor<!tf_type.resource<tensor<8xf32>>>"
@@ -43,15 +39,5 @@ def make_module(layers: int) -> str:
     )
 
 
-def main() -> None:
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    for ops in 10_000, 100_000:
-        source = FOLDER / f"cluster_{ops}.mlir"
-        source.write_text(make_module(ops // 10))
-        start = time.perf_counter()
-        subprocess.run([TF_OPT, source, *PIPELINE, "-o", FOLDER / "bridged.mlir"], check=True)
-        print(f"TPU bridge, {ops:>7,} ops: {time.perf_counter() - start:.2f} s")
-
-
-if __name__ == "__main__":
-    main()
+def make_cluster(ops: int, path: Path) -> None:
+    path.write_text(make_module(ops // 10))

@@ -7,7 +7,7 @@ import sys
 import time
 
 import numpy as np
-from speed import FOLDER, SKERRY, run
+from measuring import FOLDER, SKERRY, print_head, print_row, run
 
 MODELS = ["MobileNetV2", "ResNet50", "BERT-base"]
 REPEATS = 20
@@ -40,7 +40,7 @@ def measure(name: str) -> None:
         _, _, printed = run(SKERRY, "run", source, "--feed", feed, "--repeat", REPEATS)
         ours = float(re.findall(r"ran in (\S+) ms", printed)[0])
         cells.append(f"{ours:.1f} ms ({ours / theirs:.1f}x)")
-    print("|", " | ".join([*cells, f"{theirs:.1f} ms"]), "|", flush=True)
+    print_row(*cells, f"{theirs:.1f} ms")
 
 
 def main() -> None:
@@ -48,8 +48,7 @@ def main() -> None:
     parser.add_argument("models", nargs="*", default=MODELS, help=", ".join(MODELS))
     FOLDER.mkdir(parents=True, exist_ok=True)
     names = parser.parse_args().models
-    print("| model | `run` on the .tflite | `run` on the SavedModel | LiteRT |")
-    print("| --- " * 4 + "|")
+    print_head("Model", "`run` on the .tflite", "`run` on the SavedModel", "LiteRT")
     for name in names:
         measure(name)
 

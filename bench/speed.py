@@ -1,9 +1,7 @@
 """Time skerry beside TensorFlow's converter and a file copy, on models that this script makes."""
 
 import argparse
-import os
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -11,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from chart import Bars, draw
+from measuring import FOLDER, SKERRY, median_run, print_head, print_row, run
 
-os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-
-SKERRY = Path("build/bin/skerry")
-FOLDER = Path("build/bench")
+CHART = FOLDER / "speed.svg"
 
 
 def transformer(keras: Any, depth: int, width: int) -> Any:
@@ -53,18 +50,6 @@ def convert_with_tensorflow(name: str) -> None:
     print(time.perf_counter() - start)
 
 
-def run(*command: object) -> tuple[float, float, str]:
-    """The wall seconds, the peak memory in MB and the output of a process."""
-    start = time.perf_counter()
-    words = ["/usr/bin/time", "-f", "%M", *map(str, command)]
-    done = subprocess.run(words, capture_output=True, text=True, check=True)
-    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1000, done.stdout
-
-
-def median_run(*command: object) -> tuple[float, float, str]:
-    return sorted(run(*command) for _ in range(5))[2]
-
-
 def latency_ratio(ours: Path, theirs: Path) -> float:
     """The best inference time of one file over that of the other, taking turns on one thread."""
     from ai_edge_litert.interpreter import Interpreter
@@ -83,8 +68,8 @@ def latency_ratio(ours: Path, theirs: Path) -> float:
     return min(times[0]) / min(times[1])
 
 
-def measure(name: str) -> float:
-    """Print one row of the table, and return its speed-up."""
+def measure(name: str) -> Bars:
+    """Print one row of the table, and return its times."""
     model, ours, copies = FOLDER / name, FOLDER / "ours.tflite", FOLDER / "copies"
     if not model.exists():
         run(sys.executable, __file__, "--make", name)
@@ -96,8 +81,8 @@ def measure(name: str) -> float:
     theirs, latency = float(printed.split()[-1]), latency_ratio(ours, FOLDER / "theirs.tflite")
     cells = [name, f"{ours.stat().st_size / 1e6:.0f} MB", f"{seconds:.3f} s", f"{theirs:.1f} s"]
     cells += [f"{theirs / seconds:.0f}x", f"{copy:.3f} s", f"{memory:.0f} / {their_memory:.0f} MB"]
-    print("|", " | ".join([*cells, f"{latency:.2f}"]), "|", flush=True)
-    return theirs / seconds
+    print_row(*cells, f"{latency:.2f}")
+    return {"TensorFlow": theirs, "skerry": seconds, "cp": copy}
 
 
 def main() -> None:
@@ -112,10 +97,13 @@ def main() -> None:
     elif args.tensorflow:
         convert_with_tensorflow(args.tensorflow)
     else:
-        print("| model | output | skerry | TensorFlow | speed-up | `cp` | memory | latency |")
-        print("| --- " * 8 + "|")
-        speed_ups = [measure(name) for name in args.models]
-        print(f"\ngeometric mean: {statistics.geometric_mean(speed_ups):.0f}x")
+        print_head(
+            "Model", "Output", "skerry", "TensorFlow", "Speed-up", "`cp`", "Memory", "Latency"
+        )
+        times = {name: measure(name) for name in args.models}
+        speed_ups = [bars["TensorFlow"] / bars["skerry"] for bars in times.values()]
+        CHART.write_text(draw(times))
+        print(f"\ngeometric mean: {statistics.geometric_mean(speed_ups):.0f}x; chart: {CHART}")
 
 
 if __name__ == "__main__":

@@ -52,6 +52,10 @@ public:
     namePorts(function.getArguments(), ports.inputs);
     namePorts(outputs, ports.outputs);
 
+    // Growing these lists would copy them, as their entries may throw when moved.
+    size_t ops = function.front().getOperations().size();
+    subgraph.operators.reserve(ops);
+    subgraph.tensors.reserve(function.getNumArguments() + ops);
     for (BlockArgument argument : function.getArguments()) {
       std::string stem = formatted("{0}arg{1}", subgraph.name == "main" ? "" : subgraph.name + "_",
                                    argument.getArgNumber());

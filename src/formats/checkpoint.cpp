@@ -1,6 +1,7 @@
 #include "formats/checkpoint.h"
 
 #include "formats/file_kind.h"
+#include "formats/residency.h"
 #include "formats/tensor_proto.h"
 #include "kernels/slicing.h"
 #include "kernels/strided.h"
@@ -147,11 +148,15 @@ Expected<Tensor> Checkpoint::read(StringRef key, StringRef slice) {
 
 Error Checkpoint::verify() const {
   for (const Unverified &tensor : unverified) {
-    if (maskCrc(crc32c(tensor.bytes->bytes(), tensor.crcBefore)) != tensor.maskedCrc)
+    uint32_t crc = tensor.crcBefore;
+    for (StringRef rest = tensor.bytes->bytes(); !rest.empty(); rest = rest.substr(kMostResident)) {
+      crc = crc32c(rest.take_front(kMostResident), crc);
+      tensor.bytes->release();
+    }
+    if (maskCrc(crc) != tensor.maskedCrc)
       return explainByFileKind(
           fail("{0}: it is corrupt: the variable {1} does not match its checksum\n{2}",
                tensor.shardPath, quote(tensor.name), kCopyAgain));
-    tensor.bytes->release();
   }
   return Error::success();
 }

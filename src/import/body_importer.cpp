@@ -29,8 +29,7 @@ struct Inputs {
 class BodyImporter {
 public:
   BodyImporter(ModuleImporter &importer, const Body &body)
-      : importer(importer), body(body), builder(importer.context),
-        imported(body.nodes.all().size()) {}
+      : importer(importer), body(body), builder(importer.context) {}
 
   Error run(FuncOp function) {
     Block *entry = function.addEntryBlock();
@@ -50,6 +49,7 @@ public:
     order = SKERRY_TRY(
         orderNodes(body.nodes, wanted, [&](Edge edge) { return isCut(edge); }, body.firsts));
 
+    imported.reserve(order.size());
     builder.setInsertionPointToEnd(entry);
     auto draft = tf_executor::GraphOp::create(builder, function.getLoc(), TypeRange());
     builder.createBlock(&draft.getBodyRegion());
@@ -76,7 +76,7 @@ private:
   Expected<Value> resolve(Edge edge) {
     if (isCut(edge))
       return arguments.lookup({edge.node, edge.index});
-    const Imported &source = imported[body.nodes.positionOf(*body.nodes.find(edge.node))];
+    const Imported &source = imported.at(body.nodes.find(edge.node));
     ResultRange results = source.op->getResults();
     if (edge.isControl)
       return results.back();
@@ -106,7 +106,7 @@ private:
     Location location = makeNodeLocation(importer.context, node.op, node.name, body.function);
     NodeParts parts = SKERRY_TRY(importer.nodes.import(node));
     Inputs inputs = isBackEdge(node) ? Inputs() : SKERRY_TRY(resolveAll(node.inputs));
-    Imported &result = imported[body.nodes.positionOf(node)];
+    Imported &result = imported[&node];
     if (parts.spec) {
       SKERRY_TRY(nameOutputs(parts, result));
       SKERRY_TRY(adoptOperandTypes(parts, inputs.data));
@@ -172,8 +172,7 @@ private:
     Inputs inputs = SKERRY_TRY(resolveAll(node.inputs));
     if (inputs.data.size() != 1)
       return fail("{0} needs one input\nExport the model again.", node.op);
-    auto source =
-        cast<tf_executor::NextIterationSourceOp>(imported[body.nodes.positionOf(node)].op);
+    auto source = cast<tf_executor::NextIterationSourceOp>(imported[&node].op);
     return verify(tf_executor::NextIterationSinkOp::create(
         builder, source.getLoc(), source.getToken(), inputs.data.front(), inputs.controls));
   }
@@ -208,7 +207,7 @@ private:
   OpBuilder builder;
   DenseMap<std::pair<StringRef, unsigned>, Value> arguments;
   std::vector<const Node *> order;
-  std::vector<Imported> imported; // by position in the file
+  DenseMap<const Node *, Imported> imported;
   std::optional<OutputUses> outputUses;
 };
 

@@ -27,38 +27,43 @@ static std::vector<std::string> namesWhere(const formats::Graph &graph,
   return names;
 }
 
-/// The nodes that an input reaches.
-static llvm::DenseSet<StringRef> findDownstream(const formats::Graph &graph,
-                                                const Selection &selection) {
-  DenseMap<StringRef, SmallVector<StringRef, 2>> users;
-  SmallVector<StringRef> pending;
+/// The nodes that an input reaches and that no node reads, in the order of the file.
+static std::vector<const Node *> findEnds(const formats::NodeList &nodes,
+                                          const Selection &selection) {
+  std::vector<SmallVector<uint32_t, 2>> users(nodes.all().size());
+  SmallVector<size_t> pending;
   for (const InputChoice &input : selection.inputs)
-    pending.push_back(Edge::parse(input.name).node);
-  for (const Node &node : graph.nodes().all()) {
+    if (const Node *node = nodes.find(Edge::parse(input.name).node))
+      pending.push_back(nodes.positionOf(*node));
+  for (auto [position, node] : llvm::enumerate(nodes.all())) {
     if (isPlaceholder(node))
-      pending.push_back(node.name);
+      pending.push_back(position);
     for (StringRef input : node.inputs)
-      users[Edge::parse(input).node].push_back(node.name);
+      if (const Node *source = nodes.find(Edge::parse(input).node))
+        users[nodes.positionOf(*source)].push_back(position);
   }
-  llvm::DenseSet<StringRef> reached;
+  std::vector<bool> isReached(users.size());
   while (!pending.empty())
-    for (StringRef user : users[pending.pop_back_val()])
-      if (reached.insert(user).second)
+    for (uint32_t user : users[pending.pop_back_val()])
+      if (!isReached[user]) {
+        isReached[user] = true;
         pending.push_back(user);
-  return reached;
+      }
+  std::vector<const Node *> ends;
+  for (auto [position, node] : llvm::enumerate(nodes.all()))
+    if (isReached[position] && users[position].empty())
+      ends.push_back(&node);
+  return ends;
 }
 
-/// The outputs are what depends on an input and is read by nothing, bookkeeping aside.
+/// The outputs are the ends of the graph, bookkeeping aside.
 static std::vector<std::string> findOutputs(ModuleImporter &importer, const Selection &selection) {
-  llvm::DenseSet<StringRef> candidates = findDownstream(importer.graph, selection);
-  for (const Node &node : importer.graph.nodes().all())
-    for (StringRef input : node.inputs)
-      candidates.erase(Edge::parse(input).node);
   std::vector<std::string> outputs;
-  for (const Node &node : importer.graph.nodes().all()) {
+  std::vector<const Node *> ends = findEnds(importer.graph.nodes(), selection);
+  for (const Node &node : llvm::make_pointee_range(ends)) {
     const OpSpec *spec = importer.nodes.findSpec(node.op);
-    if (!candidates.contains(node.name) || node.op.contains("Summary") || node.op == "Exit" ||
-        node.op == "Switch" || (spec && (spec->results.empty() || spec->results[0].isRef)))
+    if (node.op.contains("Summary") || node.op == "Exit" || node.op == "Switch" ||
+        (spec && (spec->results.empty() || spec->results[0].isRef)))
       continue;
     outputs.push_back(node.name.str());
     // A batch norm's further results serve training.
@@ -90,6 +95,10 @@ findInputs(const formats::Graph &graph, const Selection &selection, ArrayRef<std
                                [&] { return namesWhere(graph, isPlaceholder); }));
     fed.insert({Edge::parse(input.name).node, Edge::parse(input.name).index});
   }
+  if (llvm::all_of(graph.nodes().all(), [&](const Node &node) {
+        return !isPlaceholder(node) || fed.contains({node.name, 0});
+      }))
+    return inputs;
   std::vector<const Node *> needed =
       SKERRY_TRY(orderNodes(graph.nodes(), llvm::to_vector_of<StringRef>(outputs),
                             [&](Edge edge) { return fed.contains({edge.node, edge.index}); }));

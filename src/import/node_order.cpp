@@ -3,8 +3,6 @@
 #include "support/error.h"
 #include "support/text.h"
 
-#include "llvm/ADT/Sequence.h"
-
 namespace skerry {
 
 using formats::Edge;
@@ -13,7 +11,8 @@ using formats::Node;
 namespace {
 
 struct Vertex {
-  enum State : uint8_t { Unneeded, Needed, Open, Placed } state = Unneeded;
+  const Node *node;
+  enum State : uint8_t { Needed, Open, Placed } state = Needed;
   SmallVector<uint32_t, 2> unplacedInputs; // the first input comes last
 };
 
@@ -23,8 +22,9 @@ Expected<std::vector<const Node *>> orderNodes(const formats::NodeList &nodes,
                                                ArrayRef<StringRef> roots,
                                                function_ref<bool(Edge)> isCut,
                                                ArrayRef<StringRef> firsts) {
-  std::vector<Vertex> vertices(nodes.all().size());
-  std::vector<uint32_t> pending;
+  // Only of the nodes that are needed, since each of many signatures needs few.
+  std::vector<Vertex> vertices;
+  DenseMap<const Node *, uint32_t> vertexOf;
   auto follow = [&](ArrayRef<StringRef> edges, const Node *user) -> Error {
     for (StringRef text : llvm::reverse(edges)) {
       Edge edge = Edge::parse(text);
@@ -34,28 +34,29 @@ Expected<std::vector<const Node *>> orderNodes(const formats::NodeList &nodes,
       if (!source)
         return fail("{0} needs the node {1}, which does not exist\nExport the model again.",
                     user ? "node " + quote(user->name) : "an output", quote(edge.node));
-      auto position = static_cast<uint32_t>(nodes.positionOf(*source));
+      auto [entry, isNew] = vertexOf.try_emplace(source, vertices.size());
+      if (isNew)
+        vertices.push_back({source});
       if (user && !isBackEdge(*user))
-        vertices[nodes.positionOf(*user)].unplacedInputs.push_back(position);
-      if (std::exchange(vertices[position].state, Vertex::Needed) == Vertex::Unneeded)
-        pending.push_back(position);
+        vertices[vertexOf.at(user)].unplacedInputs.push_back(entry->second);
     }
     return Error::success();
   };
   SKERRY_TRY(follow(roots, nullptr));
-  while (!pending.empty()) {
-    const Node &node = nodes.all()[pending.back()];
-    pending.pop_back();
-    SKERRY_TRY(follow(node.inputs, &node));
-  }
+  for (size_t next = 0; next < vertices.size(); ++next) // as it grows
+    SKERRY_TRY(follow(vertices[next].node->inputs, vertices[next].node));
+
+  SmallVector<uint32_t> starts;
+  for (StringRef name : firsts)
+    if (auto first = vertexOf.find(nodes.find(Edge::parse(name).node)); first != vertexOf.end())
+      starts.push_back(first->second);
+  auto inFileOrder = llvm::to_vector_of<std::pair<const Node *, uint32_t>>(vertexOf);
+  llvm::sort(inFileOrder);
+  llvm::append_range(starts, llvm::make_second_range(inFileOrder));
 
   // Depth first with a stack of our own, since a graph can be far deeper than the call stack.
   std::vector<const Node *> order;
-  std::vector<uint32_t> starts;
-  for (StringRef name : firsts)
-    if (const Node *node = nodes.find(Edge::parse(name).node))
-      starts.push_back(nodes.positionOf(*node));
-  llvm::append_range(starts, llvm::seq<uint32_t>(vertices.size()));
+  std::vector<uint32_t> pending;
   for (uint32_t start : starts) {
     if (vertices[start].state == Vertex::Needed)
       pending.push_back(start);
@@ -63,14 +64,14 @@ Expected<std::vector<const Node *>> orderNodes(const formats::NodeList &nodes,
       Vertex &vertex = vertices[pending.back()];
       vertex.state = vertex.unplacedInputs.empty() ? Vertex::Placed : Vertex::Open;
       if (vertex.state == Vertex::Placed) {
-        order.push_back(&nodes.all()[pending.back()]);
+        order.push_back(vertex.node);
         pending.pop_back();
         continue;
       }
       uint32_t input = vertex.unplacedInputs.pop_back_val();
       if (vertices[input].state == Vertex::Open)
         return fail("node {0} depends on itself\nExport the model again.",
-                    quote(nodes.all()[input].name));
+                    quote(vertices[input].node->name));
       if (vertices[input].state == Vertex::Needed)
         pending.push_back(input);
     }

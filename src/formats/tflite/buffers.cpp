@@ -1,5 +1,6 @@
 #include "formats/tflite/buffers.h"
 
+#include "formats/residency.h"
 #include "support/error.h"
 
 #include "llvm/Support/Endian.h"
@@ -33,6 +34,13 @@ private:
   size_t capacity = 0;
 };
 
+/// For one who has read `length` bytes at `offset`, and stops at `last`. Even the first bytes of a
+/// transposed tensor come from all of its pages.
+void releaseAfter(const Storage &storage, size_t offset, size_t length, size_t last) {
+  if (offset + length == last || (offset + length) / kMostResident != offset / kMostResident)
+    storage.release();
+}
+
 using Digest = std::pair<uint64_t, uint64_t>;
 
 /// A 128-bit hash of the first `limit` bytes, whatever pieces the storage gives them in.
@@ -46,6 +54,7 @@ Digest digestOf(const Storage &storage, size_t limit, Scratch &scratch) {
         std::min<size_t>(llvm::alignTo(offset + length, storage.granule()), storage.size());
     StringRef piece = storage.read(start, scratch.take(end - start)).substr(offset - start, length);
     hashes.push_back(llvm::xxh3_128bits({piece.bytes_begin(), length}));
+    releaseAfter(storage, offset, length, limit);
   }
   llvm::XXH128_hash_t all = llvm::xxh3_128bits(
       {reinterpret_cast<const uint8_t *>(hashes.data()), hashes.size() * sizeof(all)});
@@ -103,8 +112,7 @@ Error writePiece(const Job &job, Scratch &scratch, const Output &file) {
     SKERRY_TRY(file.writeAt(offset - sizeof(length), {length, sizeof(length)}));
   }
   SKERRY_TRY(file.writeAt(offset + job.offset, bytes->read(job.offset, scratch.take(job.size))));
-  if (job.offset + job.size == bytes->size())
-    bytes->release();
+  releaseAfter(*bytes, job.offset, job.size, bytes->size());
   return Error::success();
 }
 

@@ -28,6 +28,8 @@ struct OptimizeGlobalTensors : impl::OptimizeGlobalTensorsBase<OptimizeGlobalTen
   using Base::Base;
 
   void runOnOperation() override {
+    if (getOperation().getOps<GlobalTensorOp>().empty())
+      return;
     // A variable that is still reached by name may be written through that name.
     llvm::StringSet<> named;
     getOperation().walk([&](Operation *op) {
