@@ -1,10 +1,12 @@
 #include "support/output_file.h"
 
 #include "support/error.h"
+#include "support/temporary.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Errno.h"
-#include "llvm/Support/Path.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Signals.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -30,11 +32,6 @@ Error OutputBuffer::writeText(function_ref<void(llvm::raw_ostream &)> print) {
   return Error::success();
 }
 
-static Error cannotWrite(StringRef path, std::error_code cause) {
-  return fail("{0}: cannot write it: {1}\nChoose a folder that exists, is writable and has room.",
-              path, cause.message());
-}
-
 Expected<std::unique_ptr<OutputFile>> OutputFile::create(StringRef path) {
   llvm::SmallString<128> target(path);
   if (fs::exists(path)) {
@@ -42,39 +39,36 @@ Expected<std::unique_ptr<OutputFile>> OutputFile::create(StringRef path) {
       return fail("{0}: it is a folder or a device, which skerry does not replace\n"
                   "Give -o the name of a file.",
                   path);
-    if (std::error_code cause = fs::real_path(path, target))
-      return cannotWrite(path, cause);
+    SKERRY_TRY(checkWrite(path, fs::real_path(path, target)));
   }
-  // Beside the target, since a rename is atomic only within one file system.
-  StringRef folder = llvm::sys::path::parent_path(target);
-  llvm::SmallString<128> pattern(folder.empty() ? "." : folder);
-  llvm::sys::path::append(pattern, ".skerry-%%%%%%%%");
-  Expected<fs::TempFile> temporary = fs::TempFile::create(pattern);
-  if (!temporary)
-    return cannotWrite(path, errorToErrorCode(temporary.takeError()));
+
+  std::string temporary = nameTemporaryBeside(target);
+  int descriptor = -1;
+  llvm::sys::RemoveFileOnSignal(temporary);
+  SKERRY_TRY(checkWrite(path, fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew)));
   // A private file stays private when it is replaced.
   if (llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(target))
-    fchmod(temporary->FD, *permissions);
-  return std::make_unique<OutputFile>(path.str(), target.str().str(), std::move(*temporary));
+    fchmod(descriptor, *permissions);
+  return std::make_unique<OutputFile>(path.str(), target.str().str(), temporary, descriptor);
 }
 
 OutputFile::~OutputFile() {
-  if (!committed)
-    consumeError(temporary.discard());
+  close(descriptor);
+  std::ignore = fs::remove(temporary);
+  llvm::sys::DontRemoveFileOnSignal(temporary);
 }
 
 Error OutputFile::reserve(uint64_t size) {
-  if (int cause = posix_fallocate(temporary.FD, 0, static_cast<off_t>(size)))
-    return cannotWrite(path, {cause, std::generic_category()});
-  return Error::success();
+  return checkWrite(
+      path, {posix_fallocate(descriptor, 0, static_cast<off_t>(size)), std::generic_category()});
 }
 
 Error OutputFile::writeAt(uint64_t offset, StringRef bytes) const {
   while (!bytes.empty()) {
-    ssize_t written = llvm::sys::RetryAfterSignal(-1, pwrite, temporary.FD, bytes.begin(),
+    ssize_t written = llvm::sys::RetryAfterSignal(-1, pwrite, descriptor, bytes.begin(),
                                                   bytes.size(), static_cast<off_t>(offset));
     if (written < 0)
-      return cannotWrite(path, llvm::errnoAsErrorCode());
+      return checkWrite(path, llvm::errnoAsErrorCode());
     bytes = bytes.drop_front(written);
     offset += written;
   }
@@ -82,22 +76,20 @@ Error OutputFile::writeAt(uint64_t offset, StringRef bytes) const {
 }
 
 Error OutputFile::writeText(function_ref<void(llvm::raw_ostream &)> print) {
-  llvm::raw_fd_ostream stream(temporary.FD, /*shouldClose=*/false);
+  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/false);
   stream.SetBufferSize(size_t{1} << 20);
   print(stream);
   stream.flush();
   std::error_code cause = stream.error();
   stream.clear_error();
-  return cause ? cannotWrite(path, cause) : Error::success();
+  return checkWrite(path, cause);
 }
 
 Expected<uint64_t> OutputFile::commit() {
   fs::file_status status;
-  if (std::error_code cause = fs::status(temporary.FD, status))
-    return cannotWrite(path, cause);
-  committed = true;
-  if (Error error = temporary.keep(target))
-    return cannotWrite(path, errorToErrorCode(std::move(error)));
+  SKERRY_TRY(checkWrite(path, fs::status(descriptor, status)));
+  if (fs::rename(temporary, target)) // a file that is a mount point can only be written over
+    SKERRY_TRY(checkWrite(path, fs::copy_file(temporary, target)));
   return status.getSize();
 }
 

@@ -2,7 +2,7 @@
 
 #include "support/llvm.h"
 
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <memory>
 #include <string>
@@ -43,8 +43,9 @@ class OutputFile final : public Output {
 public:
   static Expected<std::unique_ptr<OutputFile>> create(StringRef path);
 
-  OutputFile(std::string path, std::string target, llvm::sys::fs::TempFile temporary)
-      : path(std::move(path)), target(std::move(target)), temporary(std::move(temporary)) {}
+  OutputFile(std::string path, std::string target, std::string temporary, int descriptor)
+      : path(std::move(path)), target(std::move(target)), temporary(std::move(temporary)),
+        descriptor(descriptor) {}
   ~OutputFile() override;
 
   Error reserve(uint64_t size) override;
@@ -57,8 +58,8 @@ public:
 private:
   std::string path;   // as the user wrote it
   std::string target; // with links followed
-  llvm::sys::fs::TempFile temporary;
-  bool committed = false;
+  std::string temporary;
+  int descriptor;
 };
 
 } // namespace skerry

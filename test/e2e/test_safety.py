@@ -113,6 +113,14 @@ def obey_permissions():
 
 
 @OUTPUTS
+def test_percent_sign_in_the_folder(case):
+    Path("100%").mkdir()
+    flags = [flag.replace("out/", "100%/") for flag in case]
+    assert skerry("convert", write("sine.pbtxt", sine()), *flags).returncode == 0
+    assert list(Path("100%").iterdir()) == [Path(flags[1])]
+
+
+@OUTPUTS
 def test_full_disk(case):
     old = write_old_output(case)
     done = convert_large(case, fill_disk)
