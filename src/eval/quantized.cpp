@@ -2,53 +2,44 @@
 // kernels do. Any other op is computed on real numbers, and may differ from LiteRT by a step here
 // and there.
 #include "dialects/tfl/builtin.h"
+#include "dialects/tfl/quantize_pairs.h"
 #include "eval/builtins.h"
-#include "kernels/affine.h"
 #include "kernels/elementwise.h"
-
-#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "kernels/parallel.h"
 
 namespace skerry {
 
 using eval::BuiltinCall;
 using eval::Builtins;
 using eval::Computed;
-using kernels::AffineCode;
 
-/// The code of `value`, which has a scale and the given `shape`.
-static Expected<AffineCode> readCode(Value value, ArrayRef<int64_t> shape) {
-  auto type = cast<quant::QuantizedType>(getElementTypeOrSelf(value));
-  AffineCode code{
-      {}, {}, 0, storedTypeOf(value), type.getStorageTypeMin(), type.getStorageTypeMax()};
-  if (auto whole = dyn_cast<quant::UniformQuantizedType>(type)) {
-    code.scales = {whole.getScale()};
-    code.zeroPoints = {whole.getZeroPoint()};
-    return code;
-  }
-  auto perAxis = cast<quant::UniformQuantizedPerAxisType>(type);
-  code.scales.assign(perAxis.getScales());
-  code.zeroPoints.assign(perAxis.getZeroPoints());
-  // Published files give a bias the axis of its filter.
-  code.axis = shape.size() == 1 ? 0 : perAxis.getQuantizedDimension();
-  if (code.axis >= std::ssize(shape) || shape[code.axis] != std::ssize(code.scales))
+/// The grid of `value`, which has a scale and the given `shape`.
+static Expected<Grid> readGrid(Value value, ArrayRef<int64_t> shape) {
+  Grid grid = gridOf(quantizedTypeOf(value));
+  if (grid.axis && shape.size() == 1) // published files give a bias the axis of its filter
+    grid.axis = 0;
+  if (grid.axis &&
+      (*grid.axis >= std::ssize(shape) || shape[*grid.axis] != std::ssize(grid.scales)))
     return fail("a tensor does not have a scale for each channel");
-  return code;
+  return grid;
 }
 
-bool eval::hasScale(Value value) {
-  return isa<quant::UniformQuantizedType, quant::UniformQuantizedPerAxisType>(
-      getElementTypeOrSelf(value));
+static Tensor roundTo(const Grid &grid, DType dtype, const Tensor &real) {
+  return kernels::materialize(kernels::quantize(real, grid, dtype));
 }
+
+bool eval::hasScale(Value value) { return quantizedTypeOf(value) != nullptr; }
 
 Expected<Tensor> decode(Value value, const Tensor &stored) {
-  return eval::hasScale(value) ? SKERRY_TRY(readCode(value, stored.shape())).decode(stored)
-                               : stored;
+  if (!eval::hasScale(value))
+    return stored;
+  return kernels::dequantize(stored, SKERRY_TRY(readGrid(value, stored.shape())));
 }
 
 Expected<Tensor> encode(Value value, const Tensor &real) {
-  return eval::hasScale(value) && real.dtype() == DType::F32
-             ? SKERRY_TRY(readCode(value, real.shape())).encode(real)
-             : real;
+  if (!eval::hasScale(value) || real.dtype() != DType::F32)
+    return real;
+  return roundTo(SKERRY_TRY(readGrid(value, real.shape())), storedTypeOf(value), real);
 }
 
 static Computed runOnFloats(const Builtins::Function &kernel, const BuiltinCall &call,
@@ -74,24 +65,23 @@ static Computed computeOnReals(const Builtins::Function &kernel, const BuiltinCa
   return computed;
 }
 
-/// The code of the op's result, for numbers that count its steps and within its activation's
-/// bounds.
-static Expected<AffineCode> readStepCode(const BuiltinCall &call) {
-  AffineCode code = SKERRY_TRY(readCode(call.op->getResult(0), {}));
-  Ints bounds =
-      kernels::toInts(code.encode(Tensor::vector<float>({call.bounds.low, call.bounds.high})));
-  code.scales = {1};
-  code.lowest = bounds[0];
-  code.highest = bounds[1];
-  return code;
+/// The grid of the op's result, for numbers that count its steps, and cut to its activation.
+static Expected<Grid> readStepGrid(const BuiltinCall &call) {
+  Grid grid = SKERRY_TRY(readGrid(call.op->getResult(0), {}));
+  Ints bounds = kernels::toInts(
+      roundTo(grid, call.dtype(), Tensor::vector<float>({call.bounds.low, call.bounds.high})));
+  grid.scales = {1};
+  grid.lowest = bounds[0];
+  grid.highest = bounds[1];
+  return grid;
 }
 
 /// A pool rounds the stored integers, whatever their zero point.
 static Computed poolIntegers(const Builtins::Function &kernel, const BuiltinCall &call) {
-  AffineCode code = SKERRY_TRY(readStepCode(call));
-  code.zeroPoints = {0};
+  Grid grid = SKERRY_TRY(readStepGrid(call));
+  grid.zeroPoints = {0};
   return runOnFloats(kernel, call, kernels::cast(call.operands[0], DType::F32), {})
-      .then([&](const Tensor &pooled) { return code.encode(pooled); });
+      .then([&](const Tensor &pooled) { return roundTo(grid, call.dtype(), pooled); });
 }
 
 /// A convolution or a dense layer sums whole numbers, which float32 holds exactly up to 2^24, and
@@ -105,20 +95,21 @@ static Computed sumIntegers(const Builtins::Function &kernel, const BuiltinCall 
       continue;
     bool isBias = std::cmp_equal(index, builtin.bias),
          isWeights = std::cmp_equal(index, builtin.weights);
-    AffineCode code = SKERRY_TRY(readCode(value, operand.shape()));
-    if (code.scales.size() > 1 && !isBias && (!isWeights || code.axis != builtin.channelAxis))
+    Grid grid = SKERRY_TRY(readGrid(value, operand.shape()));
+    if (grid.scales.size() > 1 && !isBias && (!isWeights || grid.axis != builtin.channelAxis))
       return computeOnReals(kernel, call, &builtin);
     if (!isBias)
       factors = applyToFloats(kernels::Binary::Mul, factors,
-                              kernels::cast(Tensor::vector<double>(code.scales), DType::F32));
-    llvm::fill(code.scales, 1);
-    operand = code.decode(operand);
+                              kernels::cast(Tensor::vector<double>(grid.scales), DType::F32));
+    llvm::fill(grid.scales, 1);
+    operand = kernels::dequantize(operand, grid);
   }
-  auto step = static_cast<float>(SKERRY_TRY(readCode(call.op->getResult(0), {})).scales.front());
+  auto step = static_cast<float>(SKERRY_TRY(readGrid(call.op->getResult(0), {})).scales.front());
   factors = applyToFloats(kernels::Binary::Div, factors, Tensor::scalar(step));
-  AffineCode code = SKERRY_TRY(readStepCode(call));
+  Grid grid = SKERRY_TRY(readStepGrid(call));
   return runOnFloats(kernel, call, operands, {}).then([&](const Tensor &sums) {
-    return code.encode(
+    return roundTo(
+        grid, call.dtype(),
         applyToFloats(kernels::Unary::Round, applyToFloats(kernels::Binary::Mul, sums, factors)));
   });
 }

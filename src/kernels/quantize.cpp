@@ -1,5 +1,8 @@
 #include "kernels/quantize.h"
 
+#include "kernels/cast.h"
+#include "kernels/parallel.h"
+
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -38,8 +41,8 @@ struct Channels {
   }
 
   /// Calls `visit(channel, index, run)` for each run of `values`, which start at `first`.
-  template <typename Visit>
-  void forEachRun(size_t first, ArrayRef<float> values, Visit visit) const {
+  template <typename T, typename Visit>
+  void forEachRun(size_t first, ArrayRef<T> values, Visit visit) const {
     size_t channel = first / runLength % count, length = runLength - first % runLength;
     for (size_t done = 0; done < values.size(); done += length, length = runLength) {
       visit(channel, first + done, values.drop_front(done).take_front(length));
@@ -81,14 +84,22 @@ Range findRange(ArrayRef<float> values) {
 
 /// Rounds to one channel of a grid.
 struct Rounder {
+  /// These keep the conversions to integers defined, whatever grid a file states.
+  static constexpr double kMostInteger = 0x1p62, kMostZeroPoint = 0x1p30;
+
   double perStep, zeroPoint, lowest, highest;
 
   Rounder(const Grid &grid, size_t channel)
-      : perStep(1 / grid.scales[channel]), zeroPoint(static_cast<double>(grid.zeroPoints[channel])),
-        lowest(static_cast<double>(grid.lowest) - zeroPoint),
-        highest(static_cast<double>(grid.highest) - zeroPoint) {}
+      : perStep(1 / grid.scales[channel]),
+        zeroPoint(limit(grid.zeroPoints[channel], kMostZeroPoint)),
+        lowest(limit(grid.lowest, kMostInteger) - zeroPoint),
+        highest(limit(grid.highest, kMostInteger) - zeroPoint) {}
 
-  /// Steps from zero. A NaN becomes the lowest.
+  static double limit(int64_t integer, double most) {
+    return std::clamp(static_cast<double>(integer), -most, most);
+  }
+
+  /// Steps from the zero point.
   template <typename Integer>
   Integer steps(float value) const {
     double exact = std::min(highest, std::max(lowest, value * perStep));
@@ -173,6 +184,23 @@ private:
   }
 };
 
+template <typename T>
+Tensor dequantizeFrom(const Tensor &stored, const Grid &grid) {
+  Channels channels(stored, grid.axis);
+  ArrayRef<T> all = stored.values<T>();
+  return Tensor::create(DType::F32, stored.shape(), [&](char *bytes) {
+    auto convert = [&](size_t channel, size_t index, ArrayRef<T> run) {
+      auto scale = static_cast<float>(grid.scales[channel]);
+      auto zero = static_cast<float>(grid.zeroPoints[channel]);
+      llvm::transform(run, reinterpret_cast<float *>(bytes) + index,
+                      [=](T integer) { return (static_cast<float>(integer) - zero) * scale; });
+    };
+    inParallel(stored.count(), 2, [&](int64_t first, int64_t last) {
+      channels.forEachRun(first, all.slice(first, last - first), convert);
+    });
+  });
+}
+
 } // namespace
 
 SmallVector<Range, 1> findRanges(const Tensor &input, std::optional<int64_t> axis) {
@@ -197,6 +225,11 @@ Tensor quantize(const Tensor &input, const Grid &grid, DType dtype) {
   default:
     return as(int64_t{});
   }
+}
+
+Tensor dequantize(const Tensor &stored, const Grid &grid) {
+  return stored.dtype() == DType::I8 ? dequantizeFrom<int8_t>(stored, grid)
+                                     : dequantizeFrom<float>(cast(stored, DType::F32), grid);
 }
 
 Tensor toFloat16(const Tensor &input) {

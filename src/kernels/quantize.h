@@ -1,4 +1,4 @@
-// Float32 weights as small integers, or as float16.
+// Float32 numbers as small integers, or as float16.
 #pragma once
 
 #include "tensor/tensor.h"
@@ -34,9 +34,12 @@ struct Grid {
 /// zero, and is not finite if an element is not.
 SmallVector<Range, 1> findRanges(const Tensor &input, std::optional<int64_t> axis = std::nullopt);
 
-/// Rounds to the nearest integer of `grid`, halves away from zero. Like `toFloat16`, it returns at
-/// once; the work is done when the result is read.
+/// Rounds to the nearest integer of `grid`: halves away from zero, and a NaN to the lowest. Like
+/// `toFloat16`, it returns at once; the work is done when the result is read.
 Tensor quantize(const Tensor &input, const Grid &grid, DType dtype);
+
+/// The float32 numbers that the integers `stored` stand for.
+Tensor dequantize(const Tensor &stored, const Grid &grid);
 
 Tensor toFloat16(const Tensor &input);
 
