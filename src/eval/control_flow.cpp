@@ -76,7 +76,8 @@ private:
       return condition.count() > 0;
     if (condition.dtype() == DType::String)
       return !condition.values<StringRef>().front().empty();
-    return kernels::uniformValue(condition).value_or(0) != 0;
+    return kernels::isCastable(condition.dtype()) &&
+           kernels::cast(condition, DType::Bool).bytes().front() != 0;
   }
 
   Expected<Tensors> branch(Tensors operands) {

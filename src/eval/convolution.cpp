@@ -26,7 +26,7 @@ static bool isQuickToSlide(const Call &call, const Window &window, const Tensor 
 static Computed slide(const Call &call, const Window &window, const Tensor &image,
                       bool isTransposed,
                       function_ref<Tensor(const Tensor &, const kernels::Taps &)> compute) {
-  if (elementCount(call.shape()) == 0 || image.count() == 0)
+  if (image.count() == 0)
     return Tensor::zeros(DType::F32, call.shape());
   if (call.isFolding && !isQuickToSlide(call, window, image))
     return {};

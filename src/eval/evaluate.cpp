@@ -53,6 +53,17 @@ bool haveAgreeingTypes(TableOp op, const eval::Invocation &call) {
   return true;
 }
 
+/// Results without elements take no work, however long their other axes are.
+std::optional<Tensors> makeEmptyResults(const eval::Call &call) {
+  Tensors results;
+  for (auto [dtype, shape] : llvm::zip(call.resultTypes, call.resultShapes)) {
+    if (elementCount(shape) > 0 || sizeOf(dtype) == 0)
+      return std::nullopt;
+    results.push_back(Tensor::zeros(dtype, shape));
+  }
+  return results;
+}
+
 Computed computeTfOp(const eval::Invocation &invocation) {
   Operation *op = invocation.op;
   auto sized = allKernels().find(op), unsized = allKernels().unsized.find(op);
@@ -65,7 +76,10 @@ Computed computeTfOp(const eval::Invocation &invocation) {
   eval::Call call{invocation, known, shapes};
   if (call.isFolding ? shapes.empty() || !isWithinBudget(call) : shapes.empty() && unsized.empty())
     return {};
-  return (sized.empty() ? unsized : sized).front()(TableOp(op), call);
+  if (sized.empty())
+    return unsized.front()(TableOp(op), call);
+  std::optional<Tensors> empty = makeEmptyResults(call);
+  return empty ? std::move(*empty) : sized.front()(TableOp(op), call);
 }
 
 Computed compute(Operation *op, ArrayRef<Tensor> operands, bool isFolding) {
@@ -112,6 +126,13 @@ Computed Computed::then(function_ref<Computed(const Tensor &)> function) && {
     tensor = std::move(next.tensors.front());
   }
   return std::move(*this);
+}
+
+Expected<int64_t> eval::Invocation::axis(Value operand, int64_t rank) const {
+  if ((*this)[operand].count() == 1)
+    if (std::optional<int64_t> axis = normalizeAxis(ints(operand).front(), rank))
+      return *axis;
+  return fail("it needs one of its operand's {0} axes", rank);
 }
 
 Computed eval::Invocation::as(const OpSpec &spec, ArrayRef<Tensor> arguments,

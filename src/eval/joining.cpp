@@ -7,7 +7,7 @@ using namespace tf;
 
 static Computed concat(ConcatV2Op op, const Call &call) {
   return kernels::concatenate(call.operands.drop_back(),
-                              call.axis(op.getAxis(), std::ssize(call.shape())));
+                              SKERRY_TRY(call.axis(op.getAxis(), std::ssize(call.shape()))));
 }
 
 static Computed pack(PackOp op, const Call &call) {
@@ -24,6 +24,8 @@ static Computed tile(TileOp op, const Call &call) {
 }
 
 static Computed pad(TableOp op, const Call &call) {
+  if (call.operands[1].count() != 2 * call.operands[0].rank())
+    return fail("it needs two paddings for each axis");
   Ints pads = call.ints(op.getOperand(1)), corner;
   for (size_t i = 0; i < pads.size(); i += 2)
     corner.push_back(pads[i]);

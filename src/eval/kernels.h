@@ -35,8 +35,7 @@ struct Invocation {
   Ints ints(Value operand) const { return kernels::toInts((*this)[operand]); }
 
   /// The one element of `operand`, as an axis of a tensor of `rank`.
-  int64_t axis(Value operand, int64_t rank) const { return fromFront(ints(operand).front(), rank); }
-
+  Expected<int64_t> axis(Value operand, int64_t rank) const;
   /// Of the first result.
   DType dtype() const { return resultTypes.front(); }
 
@@ -52,7 +51,7 @@ struct Invocation {
 };
 
 /// One evaluation of a `tf` op. The op's shape rule has accepted the operands, so kernels check no
-/// shapes.
+/// shapes. A rule may have passed over a list that is far too long.
 struct Call : Invocation {
   /// Of the first result.
   ArrayRef<int64_t> shape() const { return resultShapes.front(); }
@@ -61,6 +60,7 @@ struct Call : Invocation {
   ArrayRef<Shape> resultShapes;
 };
 
+/// These kernels are not called if all their results are empty.
 struct Kernels : OpFunctions<Computed, const Call> {
   /// Kernels that need no `resultShapes`, which only the data tells.
   OpFunctions<Computed, const Call> unsized;

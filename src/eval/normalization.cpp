@@ -1,5 +1,6 @@
 #include "kernels/normalization.h"
 
+#include "eval/fold_budget.h"
 #include "eval/kernels.h"
 #include "kernels/elementwise.h"
 #include "kernels/reduction.h"
@@ -71,9 +72,12 @@ static Computed softmax(TableOp op, const Call &call) {
 }
 
 static Computed localResponse(TableOp op, const Call &call) {
-  return kernels::normalizeLocally(call.operands[0], op.get<int64_t>("depth_radius"),
-                                   op.get<float>("bias"), op.get<float>("alpha"),
-                                   op.get<float>("beta"));
+  auto radius = op.get<int64_t>("depth_radius");
+  if (call.isFolding &&
+      !isQuickToFold(call, 2 * static_cast<double>(std::min(radius, call.shape().back()))))
+    return {};
+  return kernels::normalizeLocally(call.operands[0], radius, op.get<float>("bias"),
+                                   op.get<float>("alpha"), op.get<float>("beta"));
 }
 
 /// Rounds to a grid from about `min` to about `max`, which is shifted so that it includes 0.

@@ -20,9 +20,7 @@ static Kernels::Function reducing(Reduction function) {
 static Kernels::Function accumulating(Reduction function) {
   return [=](TableOp op, const Call &call) -> Computed {
     const Tensor &input = call.operands[0];
-    if (call.operands[1].count() != 1)
-      return {};
-    int64_t axis = call.axis(op.getOperand(1), input.rank());
+    int64_t axis = SKERRY_TRY(call.axis(op.getOperand(1), input.rank()));
     auto orient = [&](const Tensor &tensor) {
       return op.get<bool>("reverse") ? kernels::reverse(tensor, axis) : tensor;
     };

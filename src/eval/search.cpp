@@ -1,5 +1,6 @@
 #include "kernels/search.h"
 
+#include "eval/fold_budget.h"
 #include "eval/kernels.h"
 #include "eval/suppression.h"
 #include "kernels/slicing.h"
@@ -11,9 +12,7 @@ using namespace tf;
 
 static Computed argExtreme(TableOp op, const Call &call) {
   const Tensor &input = call.operands[0];
-  if (call.operands[1].count() != 1)
-    return {};
-  int64_t axis = call.axis(op.getOperand(1), input.rank());
+  int64_t axis = SKERRY_TRY(call.axis(op.getOperand(1), input.rank()));
   if (input.shape()[axis] == 0)
     return fail("the axis that it searches is empty");
   Ints order = axesBetween(0, input.rank());
@@ -85,6 +84,8 @@ kernels::Suppression readSuppression(ArrayRef<Tensor> operands) {
 }
 
 static Computed suppression(TableOp op, const Call &call) {
+  if (call.isFolding && !isQuickToFold(call, static_cast<double>(call.operands[0].count())))
+    return {};
   kernels::Suppression rule = readSuppression(call.operands);
   if (rule.sigma > 0) // the soft kind only lowers scores
     rule.overlapLimit = INFINITY;

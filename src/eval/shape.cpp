@@ -15,6 +15,8 @@ static Computed reshape(TableOp, const Call &call) {
 
 static Computed transpose(TransposeOp op, const Call &call) {
   const Tensor &input = call[op.getX()];
+  if (call[op.getPerm()].count() != input.rank())
+    return fail("it needs a place for each axis");
   Tensor recipe = kernels::transpose(input, fromFront(call.ints(op.getPerm()), input.rank()));
   return call.isFolding || recipe.storage() == input.storage() ? recipe
                                                                : kernels::materialize(recipe);

@@ -38,7 +38,7 @@ static Tensors cutAlong(const Tensor &input, int64_t axis, const Call &call) {
 template <typename Op>
 static Computed split(Op op, const Call &call) {
   const Tensor &input = call[op.getValue()];
-  return cutAlong(input, call.axis(op.getSplitDim(), input.rank()), call);
+  return cutAlong(input, SKERRY_TRY(call.axis(op.getSplitDim(), input.rank())), call);
 }
 
 static Computed unpack(UnpackOp op, const Call &call) {
@@ -51,7 +51,7 @@ static Computed gather(GatherV2Op op, const Call &call) {
   if (sizeOf(params.dtype()) == 0)
     return {};
   Ints indices = call.ints(op.getIndices());
-  int64_t axis = call.axis(op.getAxis(), params.rank());
+  int64_t axis = SKERRY_TRY(call.axis(op.getAxis(), params.rank()));
   int64_t batchRank = fromFront(op.getBatchDims(), call[op.getIndices()].rank());
   if (batchRank == 0)
     return reshapeIfInRange(kernels::gather(params, axis, indices), call.shape());
@@ -99,7 +99,8 @@ static Computed reverseSequence(ReverseSequenceOp op, const Call &call) {
 
 static Computed reverse(ReverseV2Op op, const Call &call) {
   const Tensor &input = call[op.getTensor()];
-  return kernels::reverse(input, fromFront(call.ints(op.getAxis()), input.rank()));
+  std::optional<Ints> axes = normalizeAxes(call.ints(op.getAxis()), input.rank());
+  return axes ? Computed(kernels::reverse(input, *axes)) : fail("an axis is out of range");
 }
 
 void addSlicingKernels(Kernels &table) {

@@ -1,5 +1,6 @@
 #include "kernels/spectral.h"
 
+#include "eval/fold_budget.h"
 #include "eval/kernels.h"
 #include "kernels/elementwise.h"
 #include "kernels/slicing.h"
@@ -10,12 +11,26 @@ namespace skerry::eval {
 using namespace tf;
 using kernels::cast;
 
+/// `input` without what lies beyond the `lengths` of its last axes.
+static Tensor crop(const Tensor &input, ArrayRef<int64_t> lengths) {
+  Shape shape(input.shape());
+  for (auto [size, length] : llvm::zip(llvm::reverse(shape), llvm::reverse(lengths)))
+    size = std::min(size, length);
+  return kernels::slice(input, Ints(input.rank(), 0), shape);
+}
+
 static Computed fourier(TableOp op, const Call &call) {
+  constexpr double kCostPerTerm = 16; // a length that is prime has a term for each element
   FourierKind kind(op);
-  Tensor values = kernels::castComplex(call.operands[0], DType::C128);
-  int64_t last = values.rank() - 1;
+  const Tensor &input = call.operands[0];
+  int64_t last = input.rank() - 1;
   Ints lengths =
-      kind.isReal ? call.ints(op.getOperand(1)) : Ints(values.shape().take_back(kind.axes));
+      kind.isReal ? call.ints(op.getOperand(1)) : Ints(input.shape().take_back(kind.axes));
+  if (call.isFolding &&
+      !isQuickToFold(call, kCostPerTerm * static_cast<double>(llvm::sum_of(lengths))))
+    return {};
+  Tensor values = kernels::castComplex(crop(input, lengths), DType::C128);
+
   // The real side of a transform is along the last axis, so that one goes first or last.
   Ints axes = axesBetween(values.rank() - kind.axes, values.rank());
   if (!kind.isInverse)

@@ -25,7 +25,7 @@ static Expected<Ints> locateElements(SparsityParameterAttr format, ArrayRef<int6
   Ints sizes(shape), strides = stridesOf(shape);
   for (int32_t axis : blocked) {
     int64_t size = levels[llvm::find(order, std::ssize(sizes)) - order.begin()].getDenseSize();
-    if (axis < 0 || axis >= std::ssize(shape) || size < 1)
+    if (axis < 0 || axis >= std::ssize(shape) || size < 1 || size > sizes[axis])
       return malformed();
     sizes.push_back(size);
     strides.push_back(int64_t{strides[axis]});

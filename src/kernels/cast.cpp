@@ -113,7 +113,9 @@ std::optional<double> uniformValue(const Tensor &input) {
   if (bytes.drop_front(size) != bytes.drop_back(size))
     return std::nullopt;
   Tensor first(input.dtype(), {}, viewStorage(bytes.take_front(size)));
-  return cast(first, DType::F64).values<double>().front();
+  double number = cast(first, DType::F64).values<double>().front();
+  bool mayBeRounded = kIntegers.contains(input.dtype()) && std::abs(number) >= 0x1p53;
+  return mayBeRounded ? std::nullopt : std::optional(number);
 }
 
 } // namespace skerry::kernels

@@ -16,7 +16,7 @@ Tensor castSaturating(const Tensor &input, DType dtype);
 /// The elements of an integer tensor.
 Ints toInts(const Tensor &input);
 
-/// The number that all elements of `input` equal, if there is one.
+/// The number that all elements of `input` equal, if there is one and a double holds it.
 std::optional<double> uniformValue(const Tensor &input);
 
 } // namespace skerry::kernels

@@ -68,7 +68,10 @@ Tensor resizeBilinear(const Tensor &image, int64_t height, int64_t width, PixelG
 }
 
 Tensor resizeNearest(const Tensor &image, int64_t height, int64_t width, PixelGrid grid) {
-  return pickNearest(pickNearest(image, 2, width, grid), 1, height, grid);
+  // What lies between the two steps is no larger than the image or the result.
+  return height < image.shape()[1]
+             ? pickNearest(pickNearest(image, 1, height, grid), 2, width, grid)
+             : pickNearest(pickNearest(image, 2, width, grid), 1, height, grid);
 }
 
 } // namespace skerry::kernels

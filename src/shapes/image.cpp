@@ -113,8 +113,10 @@ static Inferred spaceAndBatch(TableOp op, Operands &in) {
   Dims shape = in.shape(op.getOperand(0));
   std::optional<Dims> block = in.elements(op.getOperand(1)),
                       margins = in.elements(op.getOperand(2));
-  if (block && (block->size() >= shape.size() ||
-                llvm::any_of(*block, [](Dim size) { return size.isStatic() && size.value() < 1; })))
+  if (shape.empty() ||
+      (block && (block->size() >= shape.size() || llvm::any_of(*block, [](Dim size) {
+                   return size.isStatic() && size.value() < 1;
+                 }))))
     return mismatch();
   if (!block || !margins)
     return unknownDims(std::ssize(shape));

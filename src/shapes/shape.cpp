@@ -117,25 +117,47 @@ static Inferred transpose(TransposeOp op, Operands &in) {
   return Dims(permuted(input, fromFront(*order, std::ssize(input))));
 }
 
+/// How many steps lead from `start` to `limit` or past it; nothing if they lead away.
+static std::optional<uint64_t> countSteps(int64_t start, int64_t limit, int64_t step) {
+  if (step == 0 || (start != limit && (start < limit) != (step > 0)))
+    return std::nullopt;
+  auto distance = [](int64_t from, int64_t to) {
+    return static_cast<uint64_t>(std::max(from, to)) - static_cast<uint64_t>(std::min(from, to));
+  };
+  return llvm::divideCeil(distance(start, limit), distance(0, step));
+}
+
+/// The same for floats, where the count depends on how `T` rounds.
+template <typename T>
+static std::optional<uint64_t> countFloatSteps(Operands &in) {
+  auto number = [&](size_t index) {
+    const std::optional<Tensor> &constant = in.all()[index]->constant;
+    return static_cast<T>(constant ? kernels::uniformValue(*constant).value_or(0) : 0);
+  };
+  T steps = (number(1) - number(0)) / number(2);
+  if (steps >= 0 && steps <= kMaxElements)
+    return static_cast<uint64_t>(std::ceil(steps));
+  return std::nullopt;
+}
+
 static Inferred range(RangeOp op, Operands &in) {
-  SmallVector<double, 3> numbers;
-  for (Value operand : op->getOperands()) {
+  for (Value operand : op->getOperands())
     if (product(in.shape(operand)).contradicts(1))
       return mismatch();
-    if (const std::optional<Tensor> &constant = in[operand].constant)
-      numbers.push_back(kernels::uniformValue(*constant).value_or(0));
+  std::optional<int64_t> start = in.integer(op.getStart()), limit = in.integer(op.getLimit()),
+                         step = in.integer(op.getDelta());
+  if (!llvm::all_of(in.all(), [](const Facts *facts) { return facts->constant.has_value(); })) {
+    const std::optional<Dims> &size = in[op.getLimit()].elements;
+    return Dims{start == 0 && step == 1 && size && size->front().isNonNegative() ? size->front()
+                                                                                 : Dim()};
   }
-  if (numbers.size() < 3) {
-    std::optional<Dims> limit = in[op.getLimit()].elements;
-    bool countsUp = in.integer(op.getStart()) == 0 && in.integer(op.getDelta()) == 1;
-    return Dims{countsUp && limit && limit->front().isNonNegative() ? limit->front() : Dim()};
-  }
-  double steps = (numbers[1] - numbers[0]) / numbers[2];
-  if (dtypeOf(op.getOutput()) == DType::F32) // the count depends on how this rounds
-    steps = static_cast<float>(numbers[1] - numbers[0]) / static_cast<float>(numbers[2]);
-  if (!(steps >= 0 && steps <= kMaxElements))
+  std::optional<uint64_t> count = start && limit && step ? countSteps(*start, *limit, *step)
+                                  : dtypeOf(op.getOutput()) == DType::F32
+                                      ? countFloatSteps<float>(in)
+                                      : countFloatSteps<double>(in);
+  if (!count || *count > kMaxElements)
     return fail("its step does not lead from its start to its limit");
-  return Dims{static_cast<int64_t>(std::ceil(steps))};
+  return Dims{static_cast<int64_t>(*count)};
 }
 
 static Inferred oneHot(OneHotOp op, Operands &in) {

@@ -36,8 +36,8 @@ Expected<Window> Window::ofAnyAxes(TableOp op, ArrayRef<Dim> filter) {
   for (auto [axis, letter] : llvm::enumerate(layout)) {
     WindowAxis slide{sizes[axis], strides[axis], dilations[axis], pads[2 * axis],
                      pads[2 * axis + 1]};
-    if (std::min({sizes[axis], slide.stride, slide.dilation, slide.padBefore + 1,
-                  slide.padAfter + 1}) < 1 ||
+    if (std::min({sizes[axis], slide.stride, slide.dilation}) < 1 ||
+        std::min(slide.padBefore, slide.padAfter) < 0 ||
         std::max({sizes[axis], slide.stride, slide.dilation, slide.padBefore, slide.padAfter}) >
             INT32_MAX)
       return fail("its window's sizes, strides or paddings are out of range");
