@@ -9,6 +9,9 @@ namespace skerry {
 
 constexpr size_t kMostCompared = 8, kMostSpread = 128, kMostSpreadBytes = size_t{256} << 20;
 
+/// This close to zero, rounding changes a number by an eighth or more.
+constexpr double kNearSteps = 4;
+
 static Expected<Sample> conform(const Sample &sample, ArrayRef<Port> inputs, size_t index) {
   if (sample.size() != inputs.size())
     return fail("sample {0} has {1}\nGive one for each of the model's {2}.", index,
@@ -103,11 +106,19 @@ Expected<std::vector<quantize::LayerGroup>> Calibration::recordRanges(unsigned b
   }
 
   std::vector<quantize::LayerGroup> groups = quantize::findLayerGroups(profiles);
+  int64_t steps = (1 << bits) - 1;
+  SmallVector<Range> ranges;
+  DenseSet<Value> nearZero;
   for (const auto &[value, histogram] : histograms) {
-    Range range = histogram.findBestRange((1 << bits) - 1, /*isSymmetric=*/bits == 16);
-    // Any range holds zeros, but the kernels cannot rescale to a tiny one.
-    quantize::insertStatistics(value, range.reach() > 0 ? range : Range{0, 1});
+    Range range = ranges.emplace_back(histogram.findBestRange(steps, /*isSymmetric=*/bits == 16));
+    double step = (range.high - range.low) / static_cast<double>(steps);
+    if (histogram.nearestToZero() <= kNearSteps * step)
+      nearZero.insert(value);
   }
+  quantize::keepPolesInFloat(module, nearZero);
+  // Any range holds zeros, but the kernels cannot rescale to a tiny one.
+  for (auto [value, range] : llvm::zip(llvm::make_first_range(histograms), ranges))
+    quantize::insertStatistics(value, range.reach() > 0 ? range : Range{0, 1});
   llvm::for_each(groups, quantize::joinInputRanges);
   return groups;
 }

@@ -105,8 +105,7 @@ static Error markKeptInFloat(ModuleOp module, ArrayRef<std::string> names) {
     });
     if (!isFound)
       return fail("no layer is called {0}\nGive --keep-float a name from the list of costliest "
-                  "layers, a part "
-                  "of one between slashes, or an operator such as SOFTMAX.",
+                  "layers, a part of one between slashes, or an operator such as SOFTMAX.",
                   quote(name));
   }
   return Error::success();

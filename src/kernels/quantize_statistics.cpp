@@ -42,9 +42,13 @@ std::vector<double> ChannelProfile::means() const {
 void Histogram::add(const Tensor &tensor) {
   auto low = static_cast<float>(range.low);
   auto perBin = static_cast<float>(kBins / (range.high - range.low));
-  for (float value : tensor.values<float>())
-    counts[static_cast<int>(std::min(kBins - 1.0F, std::max(0.0F, (value - low) * perBin)))] +=
-        value != 0;
+  float least = nearest;
+  for (float value : tensor.values<float>()) {
+    auto bin = static_cast<int>(std::min(kBins - 1.0F, std::max(0.0F, (value - low) * perBin)));
+    counts[bin] += value != 0;
+    least = std::min(least, std::abs(value));
+  }
+  nearest = least;
   added += tensor.count();
   extremes.push_back(findRanges(tensor).front());
 }
@@ -79,8 +83,7 @@ Range Histogram::findBestRange(int64_t steps, bool isSymmetric) const {
   if (added == 0)
     return range;
   // Bounds go by sixteenths of an octave. The tail is a rough guess, so 8 bits spend at most a
-  // fifth
-  // of their range on it; 16 bits can afford four times the range.
+  // fifth of their range on it; 16 bits can afford four times the range.
   int mostPower = steps > 255 ? 32 : 4;
   struct End {
     double bound, error;

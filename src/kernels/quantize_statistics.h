@@ -44,6 +44,9 @@ public:
   /// few.
   Range findBestRange(int64_t steps, bool isSymmetric) const;
 
+  /// The least magnitude of any value that was added.
+  float nearestToZero() const { return nearest; }
+
 private:
   static constexpr int kBins = 1024;
 
@@ -52,6 +55,7 @@ private:
 
   Range range;
   int64_t total, added = 0;
+  float nearest = INFINITY;
   std::vector<int64_t> counts; // without zeros, which every grid holds exactly
   std::vector<Range> extremes; // of each tensor
 };

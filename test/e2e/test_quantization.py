@@ -181,6 +181,11 @@ def test_float16_keeps_what_it_cannot_hold():
     convert(*model.graph, "--quantize=fp16").assert_gives(model.feeds, model.answers)
 
 
+def test_float16_keeps_what_it_would_round_to_zero():
+    model = Model(lambda x: x @ (weights(4, 64) * 1e-9), floats(2, 4))
+    assert model.error(model.quantize("fp16")) < 1e-3
+
+
 def test_float16_weights_have_a_float16_bias():
     lite = Model(lambda x: conv(x, 8), IMAGE).quantize("fp16")
     assert lite.ops == ["DEQUANTIZE", "DEQUANTIZE", "CONV_2D"]
@@ -250,6 +255,24 @@ def test_index_arithmetic_stays_exact():
 
     model = Model(pick, floats(1500), floats(20, low=0, high=1000))
     assert model.error(model.quantize("int8")) < 0.02
+
+
+@cases(
+    log=(lambda x: tf.math.log(x**4 + 1e-10), "LOG"),
+    rsqrt=(lambda x: tf.math.rsqrt(x**4 + 1e-6), "RSQRT"),
+    divisor=(lambda x: 1 / (x**4 + 1e-3), "DIV"),
+)
+@pytest.mark.parametrize("mode", ["int8", "int16x8"])
+def test_nothing_is_rounded_to_a_pole(case, mode):
+    function, op = case
+    model = Model(function, IMAGE)
+    lite = model.quantize(mode)
+    assert model.error(lite) < 0.02 and op in lite.summary.partition("left in float")[2]
+
+
+def test_far_from_its_pole_an_op_takes_integers():
+    lite = Model(lambda x: tf.math.rsqrt(x * x + 1), IMAGE).quantize("int8")
+    assert "RSQRT" not in lite.summary.partition("left in float")[2]
 
 
 def test_narrow_channels_are_equalized():

@@ -1,5 +1,6 @@
 #include "passes/quant/calibration.h"
 
+#include "dialects/tfl/builtin.h"
 #include "passes/quant/constants.h"
 #include "passes/quant/statistics.h"
 
@@ -80,6 +81,28 @@ Tensor keepWhatMatters(Value value, const Tensor &tensor, unsigned bits) {
   for (Operation *user : value.getUsers())
     range = range.joined(findResponsiveRange(user, bits));
   return std::isinf(range.low) ? tensor : kernels::clampTo(tensor, range);
+}
+
+static bool isInfiniteAtZero(OpOperand &use) {
+  return isa<LogOp, RsqrtOp>(use.getOwner()) ||
+         (isa<DivOp>(use.getOwner()) && use.getOperandNumber() == 1);
+}
+
+void keepPolesInFloat(ModuleOp module, const DenseSet<Value> &nearZero) {
+  auto isAtPole = [&](OpOperand &use) {
+    return isInfiniteAtZero(use) && nearZero.contains(use.get());
+  };
+  DenseSet<Operation *> kept;
+  module.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (!Builtin::of(op) || Scheme::of(op).weights || op->use_empty() ||
+        !isFloat32(op->getResult(0)))
+      return;
+    if (llvm::any_of(op->getOpOperands(), isAtPole) || llvm::any_of(op->getUses(), isAtPole) ||
+        llvm::all_of(op->getUsers(), [&](Operation *user) { return kept.contains(user); })) {
+      kept.insert(op);
+      op->setAttr(kKeepFloat, UnitAttr::get(op->getContext()));
+    }
+  });
 }
 
 std::vector<LayerGroup> findLayerGroups(const Profiles &profiles) {

@@ -17,6 +17,10 @@ Profiles startProfiles(ModuleOp module);
 /// users.
 Tensor keepWhatMatters(Value value, const Tensor &tensor, unsigned bits);
 
+/// Keeps in float each op that is infinite at zero, such as a logarithm, if its operand is among
+/// `nearZero`. The arithmetic that leads up to it stays in float too.
+void keepPolesInFloat(ModuleOp module, const DenseSet<Value> &nearZero);
+
 /// Scales up the narrow channels between two layers, and scales down the second's weights for them,
 /// so that all channels make good use of the one range that they share.
 void equalize(ModuleOp module, Profiles &profiles);

@@ -52,14 +52,19 @@ struct PrepareDynamicRange : impl::PrepareDynamicRangeBase<PrepareDynamicRange> 
   }
 
   void halveConstants() {
-    constexpr double kLargestHalf = 65504;
-    DenseMap<Value, bool> fitting;
-    auto fits = [&](Value value) {
-      auto [entry, isNew] = fitting.try_emplace(value);
+    constexpr double kLeastNormalHalf = 0x1p-14, kLargestHalf = 65504;
+    DenseMap<Value, double> reaches;
+    auto reachOf = [&](Value value) {
+      auto [entry, isNew] = reaches.try_emplace(value, HUGE_VAL);
       if (std::optional<Tensor> floats = isNew ? findFloats(value) : std::nullopt)
-        entry->second = kernels::findRanges(*floats).front().reach() <= kLargestHalf;
+        entry->second = kernels::findRanges(*floats).front().reach();
       return entry->second;
     };
+    auto fits = [&](Value value) {
+      double reach = reachOf(value);
+      return reach == 0 || (reach >= kLeastNormalHalf && reach <= kLargestHalf);
+    };
+
     DenseMap<Value, Value> replacements;
     Places places;
     auto halve = [&](OpOperand &use) {
@@ -85,7 +90,7 @@ struct PrepareDynamicRange : impl::PrepareDynamicRangeBase<PrepareDynamicRange> 
           scheme.weights && scheme.bias && !isOmitted(op.getOperand(*scheme.bias))) {
         OpOperand *weights = &op->getOpOperand(*scheme.weights),
                   *bias = &op->getOpOperand(*scheme.bias);
-        bool halvesBoth = llvm::is_contained(uses, weights) && fits(bias->get());
+        bool halvesBoth = llvm::is_contained(uses, weights) && reachOf(bias->get()) <= kLargestHalf;
         llvm::erase(uses, bias);
         if (halvesBoth)
           uses.push_back(bias);
