@@ -84,6 +84,28 @@ def test_bash_completes_commands_and_flags():
     assert complete("convert", "mod") == []
 
 
+def test_fish_completes_commands_and_flags():
+    def complete(line):
+        script = "$argv[1] completion fish | source; complete -C $argv[2]"
+        lines = subprocess.check_output(["fish", "-N", "-c", script, SKERRY, line], text=True)
+        return {each.split("\t")[0] for each in lines.splitlines()}
+
+    assert complete("skerry ins") == {"inspect"}
+    assert complete("skerry convert --allow") == {"--allow-flex", "--allow-custom"}
+
+
+def test_zsh_completes_commands_flags_and_files():
+    Path("model.pb").touch()
+    script = """zmodload zsh/zpty; zpty shell zsh -f
+        zpty -w shell 'skerry() { echo "<$*>" }; source <($PROGRAM completion zsh); echo re""ady'
+        zpty -r shell seen '*ready*'
+        zpty -w shell $'skerry conv\\tmod\\t--allow-f\\t'
+        zpty -r shell seen '*<conv*>*'; echo $seen"""
+    settings = {"PATH": os.environ["PATH"], "HOME": os.getcwd(), "PROGRAM": SKERRY}
+    seen = subprocess.check_output(["zsh", "-fc", script], env=settings, text=True, timeout=30)
+    assert "<convert model.pb --allow-flex>" in seen
+
+
 @pytest.mark.parametrize("path", ["served", "served/", "served/7/", "served/7/saved_model.pb"])
 def test_many_paths_mean_the_saved_model(path):
     shutil.copytree(SHAPES, "served/7")

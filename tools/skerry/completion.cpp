@@ -28,6 +28,12 @@ void printForBash(llvm::raw_ostream &out) {
          "_skerry skerry\n";
 }
 
+/// zsh can run bash's script, once its own completion is on.
+void printForZsh(llvm::raw_ostream &out) {
+  printForBash(out << "(( $+functions[compdef] )) || { autoload -U compinit && compinit; }\n"
+                      "autoload -U +X bashcompinit && bashcompinit\n");
+}
+
 void printForFish(llvm::raw_ostream &out) {
   for (const CommandKind *kind : kCommands) {
     out << formatted("complete -c skerry -f -n __fish_use_subcommand -a {0} -d \"{1}\"\n",
@@ -48,7 +54,7 @@ struct Completion : Command {
     if (shell == "bash")
       printForBash(console.text());
     else if (shell == "zsh")
-      printForBash(console.text() << "autoload -U +X bashcompinit && bashcompinit\n");
+      printForZsh(console.text());
     else if (shell == "fish")
       printForFish(console.text());
     else
@@ -65,6 +71,7 @@ const CommandKind kCompletion = {"completion",
 
 examples:
   source <(skerry completion bash)
+  source <(skerry completion zsh)
   skerry completion fish | source
 )",
                                  createCommand<Completion>};
