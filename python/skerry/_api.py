@@ -37,7 +37,9 @@ def _name_inputs(model: str, selected: list[str]) -> InputNames:
 
     @functools.cache
     def names() -> list[str]:
-        signature = call("inspect", model, *selected)["signatures"][0]
+        signatures = call("inspect", model, *selected)["signatures"]
+        chosen = (each for each in signatures if f"--signature={each['key']}" in selected)
+        signature = next(chosen, signatures[0])
         return [port["key"] for port in signature["inputs"]]
 
     return names

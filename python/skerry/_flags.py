@@ -1,5 +1,6 @@
 """Spells keyword arguments as the program's flags."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict
 
@@ -40,15 +41,24 @@ def spell_shape(shape: Sequence[int | None] | None) -> str:
 
 
 def spell_constant(value: ArrayLike) -> str:
-    return ",".join(str(item).lower() for item in np.ravel(value).tolist())
+    items = np.ravel(value).tolist()
+    texts = [os.fsdecode(item) if isinstance(item, bytes) else str(item) for item in items]
+    if len(texts) == 1:
+        return texts[0]
+    if any("," in text or text != text.strip("[] \t\r\n") for text in texts):
+        raise ValueError("in a list, a string cannot hold a comma, or end in a bracket or a space")
+    return ",".join(texts)
 
 
 def spell_selection(selection: Selection) -> list[str]:
     if unknown := selection.keys() - Selection.__annotations__.keys():
         raise TypeError(f"there is no keyword argument {min(unknown)!r}")
     inputs = selection.get("inputs")
-    shapes = inputs if isinstance(inputs, Mapping) else dict.fromkeys(to_list(inputs))
+    shapes = dict(inputs) if isinstance(inputs, Mapping) else dict.fromkeys(to_list(inputs))
     constants = selection.get("constants") or {}
+    for name, value in constants.items():  # the flag has only the elements
+        if np.ndim(value) > 1 and np.size(value) > 1 and shapes.get(name) is None:
+            shapes[name] = np.shape(value)
     return spell(
         signature=to_list(selection.get("signature")),
         all_signatures=bool(selection.get("all_signatures")),

@@ -51,6 +51,9 @@ static std::optional<Tensor> parseElement(StringRef text, DType dtype) {
 
 /// One element fills the input, and several are its elements in row-major order.
 static std::optional<Tensor> parseValue(StringRef text, Value input) {
+  if (dtypeOf(input) == DType::String && isRanked(input) &&
+      checkedElementCount(shapeOf(input)) == 1)
+    return Tensor::scalar(text).reshaped(shapeOf(input)); // with any commas and brackets
   SmallVector<Tensor> elements;
   for (StringRef item : llvm::split(text.trim().ltrim('[').rtrim(']'), ',')) {
     std::optional<Tensor> element = dtypeOf(input) == DType::String

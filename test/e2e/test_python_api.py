@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import skerry
 import tensorflow as tf
-from harness import ROOT, SHAPES, assert_close, floats, trace, write_graph
+from harness import ROOT, SHAPES, Input, assert_close, floats, save, trace, write_graph
 
 PICTURES = np.random.default_rng(0).random([6, 24, 24, 1], "float32")
 
@@ -36,6 +36,26 @@ def test_a_part_of_a_graph_can_be_chosen():
     lite = skerry.convert(graph, inputs={"x0": (3, 2)}, constants={"x1": [0.1, -2]}, outputs="y0")
     assert_close(skerry.run(lite, np.ones([3, 2])), {"y0": np.float32([[0.1, -2]] * 3)})
     assert skerry.inspect(lite)["signatures"][0]["inputs"][0]["shape"] == [3, 2]
+
+
+@pytest.mark.parametrize("word", ["Train", b"Train", "[a, b]"])
+def test_a_constant_string_stays_as_it_is(word):
+    graph = graph_of(
+        lambda x, text: tf.where(text == word, x, -x), floats(), Input((), "string", 0, 0)
+    )
+    assert skerry.run(graph, np.float32(2), constants={"x1": word}, outputs="y0") == {"y0": 2}
+
+
+def test_a_constant_matrix_keeps_its_shape():
+    graph = graph_of(tf.multiply, floats(), floats(2, 3))
+    with pytest.raises(skerry.SkerryError, match=r"cannot be \[3,2\]"):
+        skerry.convert(graph, constants={"x1": np.ones([3, 2])})
+
+
+def test_a_list_feeds_the_chosen_signature():
+    functions = {"a": trace(tf.add, floats(), floats()), "b": trace(tf.negative, floats())}
+    lite = skerry.convert(save(tf.Module(), functions))
+    assert skerry.run(lite, [np.float32(2)], signature="b") == {"y0": -2}
 
 
 def test_calibration_takes_any_iterable():
