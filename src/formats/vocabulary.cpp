@@ -20,16 +20,17 @@ Expected<std::vector<std::string>> readLines(StringRef text, int64_t count) {
 }
 
 template <typename T>
-static Expected<Tensor> parseNumbers(ArrayRef<StringRef> fields, DType dtype) {
+static Expected<Tensor> parseNumbers(ArrayRef<StringRef> fields, DType dtype, T offset = 0) {
   std::vector<T> numbers(fields.size());
   for (auto [line, field] : llvm::enumerate(fields)) {
-    if constexpr (std::is_integral_v<T>) {
-      if (!field.trim().getAsInteger(10, numbers[line]))
-        continue;
-    } else if (!field.trim().getAsDouble(numbers[line])) {
-      continue;
-    }
-    return fail("line {0} has no {1} where the table needs one", line + 1, nameOf(dtype));
+    bool isInvalid = false;
+    if constexpr (std::is_integral_v<T>)
+      isInvalid = field.trim().getAsInteger(10, numbers[line]) ||
+                  llvm::AddOverflow(numbers[line], offset, numbers[line]);
+    else
+      isInvalid = field.trim().getAsDouble(numbers[line]);
+    if (isInvalid)
+      return fail("line {0} has no {1} where the table needs one", line + 1, nameOf(dtype));
   }
   return kernels::cast(Tensor::vector<T>(numbers), dtype);
 }
@@ -37,7 +38,7 @@ static Expected<Tensor> parseNumbers(ArrayRef<StringRef> fields, DType dtype) {
 Expected<Tensor> readColumn(ArrayRef<std::string> lines, const VocabularyColumn &column) {
   if (column.index == VocabularyColumn::kLineNumber && column.dtype == DType::I64)
     return Tensor::generate<int64_t>(std::ssize(lines),
-                                     [&](int64_t line) { return line + column.firstLineNumber; });
+                                     [&](int64_t line) { return line + column.offset; });
   std::vector<StringRef> fields;
   for (StringRef line : lines) {
     SmallVector<StringRef> parts;
@@ -52,7 +53,8 @@ Expected<Tensor> readColumn(ArrayRef<std::string> lines, const VocabularyColumn 
   if (kFloats.contains(column.dtype))
     return parseNumbers<double>(fields, column.dtype);
   if (kIntegers.contains(column.dtype))
-    return parseNumbers<int64_t>(fields, column.dtype);
+    return parseNumbers<int64_t>(fields, column.dtype,
+                                 column.dtype == DType::I32 ? column.offset : 0);
   return fail("a table of {0} cannot come from text", nameOf(column.dtype));
 }
 

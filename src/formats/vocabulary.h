@@ -11,7 +11,7 @@ struct VocabularyColumn {
   int64_t index; // one of the two above, or a field's position
   DType dtype;
   StringRef delimiter;
-  int64_t firstLineNumber = 0;
+  int64_t offset = 0; // TensorFlow adds it to line numbers, and to fields only if they are int32
 };
 
 /// The first `count` lines of `text`, or all if `count` is -1. Carriage returns are no part of

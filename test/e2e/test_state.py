@@ -130,6 +130,14 @@ def test_vocabulary_files(case):
     check_table(vocabulary(case[0], **case[1]), -1, COLUMNS["string"][0])
 
 
+@pytest.mark.parametrize("dtype", [tf.int32, tf.int64])
+def test_an_offset_moves_only_fields_of_int32(dtype):
+    path = Path("fields.txt").absolute()
+    path.write_text("red\t5\ngrün\t7\n")
+    lines = tf.lookup.TextFileInitializer(str(path), tf.string, 0, dtype, 1, value_index_offset=3)
+    check_table(lines, -1, COLUMNS["string"][0])
+
+
 def save_vocabulary_model():
     module = tf.Module()
     module.table = tf.lookup.StaticHashTable(vocabulary("a\nb\n"), -1)
