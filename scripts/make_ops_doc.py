@@ -38,23 +38,24 @@ evaluate it, and any op that is neither folded nor listed here is refused.
 
 | Ops | Become | Limits |
 | --- | --- | --- |
-| Calls | Inlined | No recursion |
+| PartitionedCall, StatefulPartitionedCall, and calls by name | Inlined | No recursion |
 | If, Case, While, and their stateless and region forms | IF, WHILE | |
 | Switch, Merge, Enter, Exit, NextIteration, LoopCond | IF, WHILE | Must form conditionals and loops, at most 16 deep |
 | EmptyTensorList, {lists} | A tensor of the elements | The elements' rank must be known |
 | {arrays} | Lists | |
 | StackV2, StackPushV2, StackPopV2, StackCloseV2 | Lists | Not in the condition of a loop |
-| Variables that nothing writes | Constants | |
+| VarHandleOp, VariableV2 and Variable, if nothing writes them | Constants | |
 | Other variables | VAR_HANDLE, initialized under CALL_ONCE | |
-| HashTableV2 with its initializers, LookupTableFindV2, LookupTableSizeV2 | HASHTABLE, or a search and GATHER | Constant contents or a vocabulary asset; string or integer keys; a scalar default |
+| HashTableV2, InitializeTableV2, InitializeTableFromTextFileV2, LookupTableImportV2, LookupTableFindV2, LookupTableSizeV2 | HASHTABLE, or a search and GATHER | Filled once, by the init op, from constants or a vocabulary asset; string or integer keys; a scalar default |
 | A function that implements TFLite_Detection_PostProcess | That custom op, which the stock runtime has | |
-| Assert, CheckNumerics, Print | Removed | A .tflite cannot raise their errors |
+| Assert, CheckNumerics, EnsureShape, Print, PrintV2 | Removed | A .tflite cannot raise or log |
 
 ## Ops that rules lower
 
 "Lowered to" lists the builtins (in capitals) and the simpler ops that an op's rules may use, apart
-from elementwise ops, reshapes and slices. An op is also refused where a builtin that it needs
-does not take its element type or rank. Ops on complex64 work on the two parts.
+from elementwise ops, reshapes and slices. "Refused if" has the reasons that those rules give; another
+rule may still take the op. An op is also refused where a builtin that it needs does not take its
+element type or rank. Arithmetic on complex64 works on the two parts.
 
 | Op | Rules | Lowered to | Refused if |
 | --- | --- | --- | --- |
@@ -64,8 +65,8 @@ does not take its element type or rank. Ops on complex64 work on the two parts.
 
 These are the limits of LiteRT's kernels. Where a kernel lacks float16, bool or a narrow integer
 type, the op runs in float32 or int32 between casts. Above a kernel's rank, a broadcast, transpose,
-slice, pad, reduction, concatenation, split or matrix product runs on merged axes. "Runtime" is the
-first TFLite release with the op.
+slice, pad, concatenation, split, softmax, matrix product, sum, mean, maximum or minimum runs on merged
+axes. "Runtime" is the first TFLite release with the op.
 
 | Builtin | Element types | Rank | Runtime |
 | --- | --- | --- | --- |
