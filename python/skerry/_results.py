@@ -59,6 +59,7 @@ class Quantization(TypedDict):
 class Conversion(TypedDict):
     signatures: list[Signature]
     skipped_signatures: list[str]
+    renamed_ports: dict[str, str]  # in a GraphDef, the tensor for each key that cannot name a node
     op_count: int
     foreign_ops: list[str]
     bytes: int

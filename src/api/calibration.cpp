@@ -1,6 +1,6 @@
 #include "api/calibration.h"
 
-#include "api/loaded_model.h"
+#include "api/describe_signatures.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "passes/quant/statistics.h"
 #include "support/text.h"

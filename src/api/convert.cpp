@@ -1,48 +1,31 @@
 #include "api/convert.h"
 
 #include "api/compile.h"
+#include "api/describe_signatures.h"
 #include "api/graph_output.h"
-#include "api/loaded_model.h"
 #include "api/model_file.h"
 #include "api/quantize.h"
 #include "api/unsupported_ops.h"
 #include "export/export.h"
 #include "formats/tflite/writer.h"
 
-#include "llvm/ADT/StringSwitch.h"
-
 #include <future>
 
 namespace skerry {
 
-std::optional<OutputFormat> findOutputFormat(StringRef name) {
-  return llvm::StringSwitch<std::optional<OutputFormat>>(name)
-      .CaseLower("tflite", OutputFormat::Tflite)
-      .CaseLower("mlir", OutputFormat::Mlir)
-      .CaseLower("graphdef", OutputFormat::GraphDef)
-      .CaseLower("saved_model", OutputFormat::SavedModel)
-      .Default(std::nullopt);
-}
-
-static Expected<OutputFormat> chooseFormat(const ConvertOptions &options) {
-  if (options.format)
-    return *options.format;
-  if (StringRef(options.output).ends_with_insensitive(".tflite"))
-    return OutputFormat::Tflite;
-  if (StringRef(options.output).ends_with_insensitive(".mlir"))
-    return OutputFormat::Mlir;
-  if (StringRef(options.output).ends_with_insensitive(".pb") ||
-      StringRef(options.output).ends_with_insensitive(".pbtxt"))
-    return OutputFormat::GraphDef;
+static Expected<ModelFormat> chooseFormat(const ConvertOptions &options) {
+  if (std::optional<ModelFormat> format =
+          options.format ? options.format : findFormatByExtension(options.output))
+    return *format;
   return fail(
       "{0}: its name does not tell the format\nEnd it in .tflite, .pb or .mlir, or add --to.",
       options.output);
 }
 
 static Expected<QuantizeReport> compile(const ImportedModel &model, const ConvertOptions &options,
-                                        OutputFormat format) {
-  SKERRY_TRY(prepare(model, /*isForLite=*/format == OutputFormat::Tflite));
-  if (format != OutputFormat::Tflite)
+                                        ModelFormat format) {
+  SKERRY_TRY(prepare(model, /*isForLite=*/format == ModelFormat::Tflite));
+  if (format != ModelFormat::Tflite)
     return QuantizeReport();
   SKERRY_TRY(adoptTrainedRanges(*model.module, options.quantize));
   SKERRY_TRY(lowerToLite(model, {options.allowFlex, options.allowCustom},
@@ -60,28 +43,12 @@ static ConvertSummary summarize(ModuleOp module) {
   return summary;
 }
 
-static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
-                                                const ConvertOptions &options, OutputFormat format,
-                                                OutputFile *file, OutputFolder *folder) {
-  Expected<QuantizeReport> report = compile(model, options, format);
-  if (!report)
-    return atModel(options.input, report.takeError());
-  ConvertSummary summary = summarize(*model.module);
-  summary.quantization = std::move(*report);
-  summary.skippedSignatures = model.skippedSignatures;
-  if (format == OutputFormat::Mlir)
-    SKERRY_TRY(exportMlir(*model.module, *file));
-  if (format == OutputFormat::GraphDef)
-    SKERRY_TRY(
-        at(options.input,
-           writeGraphDef(model, StringRef(options.output).ends_with_insensitive(".pbtxt"), *file)));
-  if (format == OutputFormat::SavedModel)
-    SKERRY_TRY(at(options.input, writeSavedModel(model, *folder)));
-  if (format != OutputFormat::Tflite)
-    return summary;
+/// Also counts the operators of the file, of which an op of the IR may be none.
+static Error writeTflite(ModuleOp module, const ConvertOptions &options, Output &file,
+                         ConvertSummary &summary) {
   formats::lite::Model lite = SKERRY_TRY(
-      at(options.input, exportTflite(*model.module, {.allowsFlex = options.allowFlex,
-                                                     .allowsCustom = options.allowCustom})));
+      atModel(options.input, exportTflite(module, {.allowsFlex = options.allowFlex,
+                                                   .allowsCustom = options.allowCustom})));
   summary.opCount = 0;
   for (const formats::lite::Subgraph &subgraph : lite.subgraphs) {
     summary.opCount += subgraph.operators.size();
@@ -89,20 +56,46 @@ static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
       if (!op.customCode.empty() && !llvm::is_contained(summary.foreignOps, op.customCode))
         summary.foreignOps.push_back(op.customCode);
   }
-  SKERRY_TRY(formats::lite::writeModel(lite, *file));
+  return formats::lite::writeModel(lite, file);
+}
+
+/// A SavedModel goes to `folder`, and any other format to `file`.
+static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
+                                                const ConvertOptions &options, ModelFormat format,
+                                                OutputFile *file, OutputFolder *folder) {
+  QuantizeReport report = SKERRY_TRY(atModel(options.input, compile(model, options, format)));
+  ConvertSummary summary = summarize(*model.module);
+  summary.quantization = std::move(report);
+  summary.skippedSignatures = model.skippedSignatures;
+  switch (format) {
+  case ModelFormat::Tflite:
+    SKERRY_TRY(writeTflite(*model.module, options, *file, summary));
+    break;
+  case ModelFormat::Mlir:
+    SKERRY_TRY(exportMlir(*model.module, *file));
+    break;
+  case ModelFormat::GraphDef:
+    summary.renamedPorts = SKERRY_TRY(atModel(
+        options.input,
+        writeGraphDef(model, StringRef(options.output).ends_with_insensitive(".pbtxt"), *file)));
+    break;
+  case ModelFormat::SavedModel:
+    SKERRY_TRY(atModel(options.input, writeSavedModel(model, *folder)));
+    break;
+  }
   return summary;
 }
 
 Expected<ConvertSummary> convert(const ConvertOptions &options) {
-  OutputFormat format = SKERRY_TRY(chooseFormat(options));
+  ModelFormat format = SKERRY_TRY(chooseFormat(options));
   SKERRY_TRY(checkIsNotInput(options.output, options.input));
-  SKERRY_TRY(checkOptions(options.quantize, format == OutputFormat::Tflite));
+  SKERRY_TRY(checkOptions(options.quantize, format == ModelFormat::Tflite));
 
   std::unique_ptr<MLIRContext> context = createContext();
   ImportedModel model = SKERRY_TRY(importModel(*context, options.input, options.selection));
   std::unique_ptr<OutputFile> file;
   std::unique_ptr<OutputFolder> folder;
-  if (format == OutputFormat::SavedModel)
+  if (format == ModelFormat::SavedModel)
     folder =
         SKERRY_TRY(OutputFolder::create(options.output, {"saved_model.pb", "saved_model.pbtxt"}));
   else

@@ -1,19 +1,17 @@
 // What front ends call. Nothing here mentions MLIR.
 #pragma once
 
+#include "api/model_format.h"
 #include "api/quantize_options.h"
 #include "import/selection.h"
 
+#include <map>
+
 namespace skerry {
-
-enum class OutputFormat : uint8_t { Tflite, Mlir, GraphDef, SavedModel };
-
-/// The format of this name, as in "saved_model".
-std::optional<OutputFormat> findOutputFormat(StringRef name);
 
 struct ConvertOptions {
   std::string input, output;
-  std::optional<OutputFormat> format; // nothing leaves it to the output's extension
+  std::optional<ModelFormat> format; // nothing leaves it to the output's extension
   Selection selection;
   QuantizeOptions quantize;
 
@@ -25,6 +23,8 @@ struct ConvertOptions {
 struct ConvertSummary {
   std::vector<Signature> signatures;
   std::vector<std::string> skippedSignatures;
+  /// The keys that cannot name a node of a GraphDef, each with the tensor that stands for it.
+  std::map<std::string, std::string> renamedPorts;
   size_t opCount = 0;                  // without constants
   std::vector<std::string> foreignOps; // the Flex and custom ops that the runtime must bring
   uint64_t outputBytes = 0;

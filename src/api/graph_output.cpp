@@ -2,6 +2,7 @@
 
 #include "api/compile.h"
 #include "dialects/tf/ops.h"
+#include "dialects/tf/variables.h"
 #include "dialects/tfl/model_attributes.h"
 #include "export/serving_graph.h"
 #include "formats/assets.h"
@@ -27,23 +28,25 @@ static Expected<std::string> serialize(const google::protobuf::Message &message)
   return message.SerializeAsString();
 }
 
-Error writeGraphDef(const ImportedModel &model, bool isText, Output &output) {
+Expected<std::map<std::string, std::string>> writeGraphDef(const ImportedModel &model, bool isText,
+                                                           Output &output) {
   SKERRY_TRY(lowerToGraphs(*model.module, /*isFrozen=*/true));
-  proto::GraphDef graph = SKERRY_TRY(exportFrozenGraph(*model.module));
+  auto [graph, renamedPorts] = SKERRY_TRY(exportFrozenGraph(*model.module));
   std::string bytes;
   if (isText)
     google::protobuf::TextFormat::PrintToString(graph, &bytes);
   else
     bytes = SKERRY_TRY(serialize(graph));
-  return output.writeText([&](raw_ostream &stream) { stream << bytes; });
+  SKERRY_TRY(output.writeText([&](raw_ostream &stream) { stream << bytes; }));
+  return std::move(renamedPorts);
 }
 
 Error writeSavedModel(const ImportedModel &model, OutputFolder &output) {
   SKERRY_TRY(lowerToGraphs(*model.module, /*isFrozen=*/false));
   // Otherwise tf.saved_model.load renames each node's table apart, and the initializer fills a
   // table that no signature reads.
-  model.module.get().walk([](tf::HashTableV2Op table) {
-    if (!table.getSharedName().empty())
+  model.module.get().walk([](TableOp table) {
+    if (tf::isTable(table) && !table.get<StringRef>("shared_name").empty())
       table->setAttr("use_node_name_sharing", BoolAttr::get(table->getContext(), true));
   });
   proto::SavedModel saved = SKERRY_TRY(exportSavedModel(*model.module));

@@ -2,7 +2,7 @@
 
 #include "analysis/activation_memory.h"
 #include "api/compile.h"
-#include "api/loaded_model.h"
+#include "api/describe_signatures.h"
 #include "api/model_file.h"
 #include "api/outline_module.h"
 #include "dialects/tf_saved_model/ops.h"
@@ -15,14 +15,6 @@
 #include <set>
 
 namespace skerry {
-
-static StringRef nameFormat(StringRef path, const ImportedModel &model) {
-  if (!model.folder.empty())
-    return "saved_model";
-  if (path.ends_with_insensitive(".mlir"))
-    return "mlir";
-  return tfl::isFromTflite(*model.module) ? "tflite" : "graphdef";
-}
 
 static StringRef findQuantization(ModuleOp module) {
   std::set<std::pair<bool, DType>> seen; // whether a tensor is a constant, and its type
@@ -70,24 +62,20 @@ static LiteFacts findLiteFacts(ModuleOp module) {
   return facts;
 }
 
-static void addMetadata(ModuleOp module, Inspection &inspection) {
-  if (auto entries = module->getAttrOfType<DictionaryAttr>(tfl::kMetadata))
-    for (NamedAttribute entry : entries)
-      if (auto bytes = dyn_cast<StringAttr>(entry.getValue()))
-        inspection.metadata.emplace_back(entry.getName().str(), bytes.size());
-  if (auto files = module->getAttrOfType<ArrayAttr>(tfl::kAssociatedFiles))
-    for (Attribute file : files)
-      if (auto pair = dyn_cast<ArrayAttr>(file);
-          pair && pair.size() == 2 && llvm::all_of(pair, llvm::IsaPred<StringAttr>))
-        inspection.associatedFiles.emplace_back(cast<StringAttr>(pair[0]).str(),
-                                                cast<StringAttr>(pair[1]).size());
+static Inspection::Sizes measure(const tfl::NamedBytes &entries) {
+  Inspection::Sizes sizes;
+  for (auto [name, bytes] : entries)
+    sizes.emplace_back(name, bytes.size());
+  return sizes;
 }
 
-Expected<Inspection> inspect(StringRef path, const Selection &selection) {
+Expected<Inspection> inspect(StringRef path, const Selection &selection,
+                             std::optional<ModelFormat> format) {
   std::unique_ptr<MLIRContext> context = createContext();
-  ImportedModel model = SKERRY_TRY(importModel(*context, path, selection));
-  Inspection inspection{path.str(), nameFormat(path, model).str()};
-  addMetadata(*model.module, inspection);
+  ImportedModel model = SKERRY_TRY(importModel(*context, path, selection, format));
+  Inspection inspection{path.str(), nameOf(format ? *format : guessFormat(path)).str()};
+  inspection.metadata = measure(tfl::getMetadata(*model.module));
+  inspection.associatedFiles = measure(tfl::getAssociatedFiles(*model.module));
   if (!tfl::isFromTflite(*model.module))
     inspection.source = outlineModule(*model.module, /*isLite=*/false);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/model_format.h"
 #include "api/outline.h"
 #include "api/signature.h"
 #include "api/unsupported_ops.h"
@@ -34,7 +35,9 @@ struct Inspection {
   std::vector<UnsupportedOp> unsupportedOps;
 };
 
-/// That a model does not convert is a result, and no error.
-Expected<Inspection> inspect(StringRef path, const Selection &selection = {});
+/// That a model does not convert is a result, and no error. `format` overrides what the name
+/// suggests.
+Expected<Inspection> inspect(StringRef path, const Selection &selection = {},
+                             std::optional<ModelFormat> format = std::nullopt);
 
 } // namespace skerry

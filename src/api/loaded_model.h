@@ -6,20 +6,10 @@
 
 namespace skerry {
 
-/// The functions that a user can call.
-std::vector<FuncOp> findSignatures(ModuleOp module);
-
-/// The inputs and outputs of `function`.
-Signature describeSignature(FuncOp function);
-std::vector<Signature> describeSignatures(ModuleOp module);
-
 /// A model in the IR, with an interpreter for it.
 class LoadedModel {
 public:
   static Expected<std::unique_ptr<LoadedModel>> load(StringRef path, const Selection &selection);
-
-  explicit LoadedModel(const DialectRegistry &registry)
-      : context(registry, MLIRContext::Threading::DISABLED) {}
 
   /// The position of the signature `key`. An empty key stands for the first or the default one.
   Expected<size_t> findSignature(StringRef key) const;
@@ -41,7 +31,7 @@ public:
 private:
   Error prepare();
 
-  MLIRContext context;
+  std::unique_ptr<MLIRContext> context;
   ImportedModel imported;
   std::unique_ptr<Interpreter> interpreter;
 };

@@ -40,20 +40,14 @@ static std::optional<std::string> findSavedModelFolder(StringRef input) {
   return path::has_parent_path(input) ? path::parent_path(input).str() : ".";
 }
 
-static Expected<ImportedModel> importByName(MLIRContext &context, StringRef input,
-                                            const Selection &selection) {
-  if (!fs::exists(input))
-    return fail("{0}: there is no such file or folder\nCheck the path.", input);
-  if (std::vector<std::string> versions = findVersions(input); versions.size() > 1)
-    return fail("{0}: it holds {1} versions of a model\nName one, such as {2}.", input,
-                versions.size(), versions.back());
-  if (std::optional<std::string> folder = findSavedModelFolder(input))
-    return importSavedModel(context, *folder, selection);
+ModelFormat guessFormat(StringRef path) {
+  return findSavedModelFolder(path) ? ModelFormat::SavedModel
+                                    : findFormatByExtension(path).value_or(ModelFormat::GraphDef);
+}
+
+/// Refuses the models of other tools, which their names give away.
+static Error checkExtension(StringRef input) {
   std::string extension = path::extension(input).lower();
-  if (extension == ".mlir")
-    return importMlir(context, input, selection);
-  if (extension == ".tflite")
-    return importTflite(context, input, selection);
   if (llvm::is_contained({".keras", ".h5", ".hdf5"}, extension))
     return fail("{0}: only Keras can read this file\nExport it in Python, and convert the folder "
                 "'exported':\nimport keras; keras.saving.load_model({1}, "
@@ -63,12 +57,34 @@ static Expected<ImportedModel> importByName(MLIRContext &context, StringRef inpu
     return fail("{0}: skerry does not read ONNX files\nGive it a SavedModel folder, a GraphDef "
                 "(.pb or .pbtxt), a .tflite or a .mlir file.",
                 input);
-  return importGraphDef(context, input, selection);
+  return Error::success();
+}
+
+static Expected<ImportedModel> importAs(ModelFormat format, MLIRContext &context, StringRef input,
+                                        const Selection &selection) {
+  if (!fs::exists(input))
+    return fail("{0}: there is no such file or folder\nCheck the path.", input);
+  switch (format) {
+  case ModelFormat::Tflite:
+    return importTflite(context, input, selection);
+  case ModelFormat::Mlir:
+    return importMlir(context, input, selection);
+  case ModelFormat::GraphDef:
+    SKERRY_TRY(checkExtension(input));
+    return importGraphDef(context, input, selection);
+  case ModelFormat::SavedModel:
+    if (std::vector<std::string> versions = findVersions(input); versions.size() > 1)
+      return fail("{0}: it holds {1} versions of a model\nName one, such as {2}.", input,
+                  versions.size(), versions.back());
+    return importSavedModel(context, findSavedModelFolder(input).value_or(input.str()), selection);
+  }
+  llvm_unreachable("all formats are handled");
 }
 
 Expected<ImportedModel> importModel(MLIRContext &context, StringRef input,
-                                    const Selection &selection) {
-  Expected<ImportedModel> model = importByName(context, input, selection);
+                                    const Selection &selection, std::optional<ModelFormat> format) {
+  Expected<ImportedModel> model =
+      importAs(format ? *format : guessFormat(input), context, input, selection);
   if (!model)
     return formats::explainByFileKind(model.takeError());
   return model;

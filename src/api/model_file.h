@@ -1,12 +1,17 @@
 #pragma once
 
+#include "api/model_format.h"
 #include "import/import.h"
 
 namespace skerry {
 
-/// Imports the model at `path`, whose kind follows from its name.
+/// The format that the name `path` suggests. One that suggests nothing is taken for a GraphDef's.
+ModelFormat guessFormat(StringRef path);
+
+/// Imports the model at `path`, whose format is guessed unless it is given.
 Expected<ImportedModel> importModel(MLIRContext &context, StringRef path,
-                                    const Selection &selection);
+                                    const Selection &selection,
+                                    std::optional<ModelFormat> format = std::nullopt);
 
 /// Fails if writing to `output` would replace a file of the model at `input`.
 Error checkIsNotInput(StringRef output, StringRef input);

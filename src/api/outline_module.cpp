@@ -3,7 +3,7 @@
 #include "analysis/activation_memory.h"
 #include "analysis/arithmetic_count.h"
 #include "analysis/xnnpack.h"
-#include "api/loaded_model.h"
+#include "api/describe_signatures.h"
 #include "dialects/node_names.h"
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_saved_model/ops.h"

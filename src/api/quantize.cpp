@@ -1,7 +1,7 @@
 #include "api/quantize.h"
 
 #include "api/compile.h"
-#include "api/loaded_model.h"
+#include "api/describe_signatures.h"
 #include "api/quantize_report.h"
 #include "dialects/quantfork/ops.h"
 #include "formats/tflite/buffers.h"

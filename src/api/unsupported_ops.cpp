@@ -11,10 +11,14 @@ std::string takeMessage(Error error, std::vector<UnsupportedOp> &ops) {
 }
 
 Error atModel(StringRef path, Error error) {
-  if (!error.isA<UnsupportedOpsError>())
-    return at(path, std::move(error));
+  if (!error)
+    return error;
   std::vector<UnsupportedOp> ops;
-  std::string text = formatted("{0}: {1}", path, takeMessage(std::move(error), ops));
+  std::string text = takeMessage(std::move(error), ops);
+  if (!text.starts_with((path + ":").str()))
+    text = formatted("{0}: {1}", path, text);
+  if (ops.empty())
+    return llvm::createStringError(text);
   return llvm::make_error<UnsupportedOpsError>(std::move(text), std::move(ops));
 }
 

@@ -29,8 +29,16 @@ struct UnsupportedOpsError : llvm::ErrorInfo<UnsupportedOpsError> {
   std::vector<UnsupportedOp> ops;
 };
 
-/// Like `at`, but an `UnsupportedOpsError` stays one.
+/// Like `at`, but an `UnsupportedOpsError` stays one, and a place in a .mlir file, which starts
+/// with the file's path, does not get it twice.
 Error atModel(StringRef path, Error error);
+
+template <typename T>
+Expected<T> atModel(StringRef path, Expected<T> result) {
+  if (result)
+    return result;
+  return atModel(path, result.takeError());
+}
 
 /// Returns the message of `error`, and adds the ops that it is about to `ops`.
 std::string takeMessage(Error error, std::vector<UnsupportedOp> &ops);

@@ -30,17 +30,17 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
   ConvertOptions trial = options;
   StringRef extension = llvm::sys::path::extension(options.output);
   if (options.format)
-    extension =
-        options.format == OutputFormat::Tflite ? ".tflite"
-        : options.format == OutputFormat::Mlir ? ".mlir"
-        : options.format == OutputFormat::GraphDef && !extension.equals_insensitive(".pbtxt")
-            ? ".pb"
-            : extension;
+    extension = options.format == ModelFormat::Tflite ? ".tflite"
+                : options.format == ModelFormat::Mlir ? ".mlir"
+                : options.format == ModelFormat::GraphDef && !extension.equals_insensitive(".pbtxt")
+                    ? ".pb"
+                    : extension;
   trial.output = (folder + "/output" + extension).str();
   VerifyOptions comparison{options.input, trial.output, options.selection, checks};
   if (!checks.samples) // a quantized model is right only in the ranges that it was made for
     comparison.checks.samples = options.quantize.samples;
   VerifiedConversion done{SKERRY_TRY(convert(trial))};
+  comparison.renamedPorts = done.summary.renamedPorts;
   Expected<VerifyReport> report = verify(comparison);
   if (!report) // the user knows the trial by the output's name
     return llvm::createStringError(

@@ -2,13 +2,13 @@
 
 #include "api/first_difference.h"
 #include "api/loaded_model.h"
+#include "api/model_file.h"
 #include "api/seeded_inputs.h"
 #include "dialects/tf_type/constants.h"
 #include "dialects/tfl/ops.h"
 #include "support/text.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/Path.h"
 
 namespace skerry {
 
@@ -235,20 +235,22 @@ private:
   SmallVector<size_t> inputOrder, outputOrder;
 };
 
-/// The part of the model at `path` that corresponds to `reference`.
-Selection selectCounterpart(StringRef path, const LoadedModel &reference, const Selection &chosen) {
-  StringRef name = llvm::sys::path::filename(path);
-  if (name.starts_with("saved_model.") ||
-      (!name.ends_with_insensitive(".pb") && !name.ends_with_insensitive(".pbtxt")))
-    return {.allSignatures = !name.ends_with_insensitive(".tflite") &&
-                             !name.ends_with_insensitive(".mlir") &&
-                             (!chosen.signatures.empty() || reference.signatures.size() > 1)};
+/// The part of the candidate that corresponds to `reference`.
+Selection selectCounterpart(const VerifyOptions &options, const LoadedModel &reference) {
+  if (ModelFormat format = guessFormat(options.candidate); format != ModelFormat::GraphDef)
+    return {.allSignatures =
+                format == ModelFormat::SavedModel &&
+                (!options.selection.signatures.empty() || reference.signatures.size() > 1)};
+  auto tensorOf = [&](const Port &port) {
+    auto renamed = options.renamedPorts.find(port.key);
+    return renamed == options.renamedPorts.end() ? port.key : renamed->second;
+  };
   // A GraphDef does not say what its ports are.
   Selection selection;
   for (const Port &port : reference.signatures.front().inputs)
-    selection.inputs.push_back({port.key, port.shape});
+    selection.inputs.push_back({tensorOf(port), port.shape});
   for (const Port &port : reference.signatures.front().outputs)
-    selection.outputs.push_back(port.key);
+    selection.outputs.push_back(tensorOf(port));
   return selection;
 }
 
@@ -257,8 +259,8 @@ Selection selectCounterpart(StringRef path, const LoadedModel &reference, const 
 Expected<VerifyReport> verify(const VerifyOptions &options) {
   std::unique_ptr<LoadedModel> reference =
       SKERRY_TRY(LoadedModel::load(options.reference, options.selection));
-  std::unique_ptr<LoadedModel> candidate = SKERRY_TRY(LoadedModel::load(
-      options.candidate, selectCounterpart(options.candidate, *reference, options.selection)));
+  std::unique_ptr<LoadedModel> candidate =
+      SKERRY_TRY(LoadedModel::load(options.candidate, selectCounterpart(options, *reference)));
   reference->isCancelled = candidate->isCancelled = options.checks.isCancelled;
 
   bool lossy = isLossy(reference->getModule()) || isLossy(candidate->getModule());

@@ -3,6 +3,8 @@
 #include "api/convert.h"
 #include "api/run.h"
 
+#include <map>
+
 namespace skerry {
 
 /// How two models are compared.
@@ -21,6 +23,7 @@ struct VerifyOptions {
   std::string reference, candidate;
   Selection selection; // of the reference; the candidate is what converting that part gives
   Checks checks;
+  std::map<std::string, std::string> renamedPorts; // as `convert` reported them for the candidate
 };
 
 /// The worst that one output did over all runs.

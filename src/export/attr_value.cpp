@@ -54,10 +54,8 @@ static void exportTensor(const Tensor &tensor, proto::TensorProto &message) {
   // A list repeats its last value, and an empty one stands for zeros.
   StringRef bytes = tensor.bytes();
   size_t size = sizeOf(tensor.dtype());
-  bool isRepeated = tensor.count() != 2 && // a pair is no longer as bytes
-                    bytes.drop_front(size) == bytes.drop_back(size);
   if (bytes.find_first_not_of('\0') == StringRef::npos ||
-      (isRepeated && listElements(tensor, 1, message)))
+      (bytes.drop_front(size) == bytes.drop_back(size) && listElements(tensor, 1, message)))
     return;
   constexpr int64_t kLongestReadable = 16; // as bytes, nobody can read a half in a text file
   if (size != 2 || tensor.count() > kLongestReadable ||

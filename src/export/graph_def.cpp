@@ -17,7 +17,7 @@ static Error exportMain(FuncOp main, const GraphStyle &style, proto::GraphDef &g
   UniqueNames distinct;
   auto namePort = [&](ArrayRef<StringRef> names, size_t index) {
     std::string name = distinct.claim(legalizeNodeName(
-        index < names.size() ? formats::Edge::parse(names[index]).node : main.getName()));
+        index < names.size() ? formats::Edge::parse(names[index]).node : main.getName(), style));
     nodes.names.reserve(name);
     return name;
   };

@@ -2,9 +2,12 @@
 
 #include "dialects/node_names.h"
 #include "dialects/tf/ops.h"
+#include "dialects/tf_executor/islands.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/JSON.h"
 
 namespace skerry {
 
@@ -13,30 +16,39 @@ using namespace tf_executor;
 Expected<GraphOp> getExportableGraph(FuncOp function) {
   constexpr const char *kAdvice =
       "Run -tf-functional-to-executor-conversion and -tf-executor-break-up-islands first.";
-  auto graph =
-      function.getBody().hasOneBlock() ? dyn_cast<GraphOp>(function.front().front()) : nullptr;
-  if (!graph || graph->getNextNode() != function.front().getTerminator() ||
-      !llvm::equal(graph.getResults(), graph->getNextNode()->getOperands()))
+  GraphOp graph = getSoleGraph(function);
+  if (!graph || !llvm::equal(graph.getResults(), graph->getNextNode()->getOperands()))
     return fail("the function {0} is not one tf_executor.graph\n{1}", quote(function.getName()),
                 kAdvice);
   for (auto island : graph.getBody()->getOps<IslandOp>()) {
-    Operation &op = island.getBody()->front(), &yield = island.getBody()->back();
-    if (op.getNextNode() != &yield || !llvm::equal(op.getResults(), yield.getOperands()))
+    Operation *op = getWrappedOp(island);
+    if (!op)
       return fail("{0}: its island does not wrap exactly one op\n{1}",
                   describePlace(island.getLoc()), kAdvice);
-    if (!tf::isTfOp(&op) || op.getNumRegions() != 0)
+    if (!tf::isTfOp(op) || op->getNumRegions() != 0)
       return fail("{0}: {1} is not an op of a GraphDef\nTurn it into TensorFlow's ops first.",
-                  describePlace(op.getLoc()), op.getName().getStringRef());
+                  describePlace(op->getLoc()), op->getName().getStringRef());
   }
   return graph;
 }
 
-std::string legalizeNodeName(StringRef name) {
-  std::string legal = name.empty() ? "." : name.str();
-  for (auto [index, letter] : llvm::enumerate(legal))
-    if (!llvm::isAlnum(letter) && !StringRef(index == 0 ? "._" : "._-/>").contains(letter))
-      letter = '.';
-  return legal;
+std::string legalizeNodeName(StringRef name, const GraphStyle &style) {
+  SmallVector<llvm::UTF16, 64> letters;
+  llvm::convertUTF8ToUTF16String(llvm::json::isUTF8(name) ? name.str() : llvm::json::fixUTF8(name),
+                                 letters);
+  std::string legal;
+  for (auto [index, letter] : llvm::enumerate(letters)) {
+    // A ">" starts a name within the name.
+    StringRef marks = legal.empty()                 ? (style.isForLoading ? "" : "_")
+                      : legal.back() == '>'         ? ""
+                      : index + 1 == letters.size() ? "_-/"
+                                                    : "_-/>";
+    if (auto ascii = static_cast<char>(letter); letter < 0x80)
+      legal += llvm::isAlnum(ascii) || marks.contains(ascii) ? ascii : '.';
+    else
+      legal += formatted("u{0:x-4}", letter);
+  }
+  return legal.empty() ? "." : legal;
 }
 
 std::vector<std::string> namePorts(StringRef function, FunctionType type) {
@@ -95,9 +107,9 @@ Error NodeExporter::exportNodes(GraphOp graph) {
     if (sink)
       op = sink.getToken().getDefiningOp();
     StringRef given = getNodeName(op->getLoc());
-    std::string name =
-        sink ? backEdges.lookup(op)
-             : names.claim(legalizeNodeName(given.empty() ? op->getName().getStringRef() : given));
+    std::string name = sink ? backEdges.lookup(op)
+                            : names.claim(legalizeNodeName(
+                                  given.empty() ? op->getName().getStringRef() : given, style));
     if (!sink)
       nameResults(&node, op, name);
     if (isa<NextIterationSourceOp>(node)) {

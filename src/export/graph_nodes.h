@@ -11,8 +11,9 @@ using NodeDefs = google::protobuf::RepeatedPtrField<proto::NodeDef>;
 /// The graph that is all of `function`. Each of its islands must wrap one op.
 Expected<tf_executor::GraphOp> getExportableGraph(FuncOp function);
 
-/// `name` with a dot for each character that a node's name cannot have.
-std::string legalizeNodeName(StringRef name);
+/// `name` as TensorFlow accepts it for a node. A character outside ASCII becomes its code, as in
+/// "u00e9", and any other that cannot stand where it does becomes a dot.
+std::string legalizeNodeName(StringRef name, const GraphStyle &style);
 
 /// The names of a function's arguments and then of its results, given its own.
 std::vector<std::string> namePorts(StringRef function, FunctionType type);

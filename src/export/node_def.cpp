@@ -120,7 +120,7 @@ Expected<proto::NodeDef> exportNodeDef(Operation *op, const GraphStyle *style) {
       if (attr.kind == AttrKind::Func && !attr.isList &&
           !attrs.get(attr.name)) // a node names none with ""
         attrs.set(attr.name, FlatSymbolRefAttr::get(context, ""));
-      if (style && style->omitsDefaults &&
+      if (style && style->isForLoading &&
           attrs.get(attr.name) == known.getSpec().getDefault(context, slot))
         attrs.erase(attr.name);
     }
@@ -128,7 +128,7 @@ Expected<proto::NodeDef> exportNodeDef(Operation *op, const GraphStyle *style) {
 
   proto::NodeDef node;
   nameOp(op, node, attrs, style);
-  if (!style || !style->omitsDefaults)
+  if (!style || !style->isForLoading)
     node.mutable_experimental_debug_info();
   if (style) {
     nestFunctionAttrs(attrs, context);

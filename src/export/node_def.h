@@ -10,7 +10,9 @@ using AttrEntries = google::protobuf::RepeatedPtrField<proto::AttrEntry>;
 /// function.
 struct GraphStyle {
   FunctionNames functionNames;
-  bool omitsDefaults = false; // so that an older TensorFlow reads a node that uses nothing new
+  /// For `tf.import_graph_def`, which keeps names that start with "_" to itself. Defaults are left
+  /// out, so that an older TensorFlow reads a node that uses nothing new.
+  bool isForLoading = false;
 };
 
 /// The node for a `tf` or `tf_executor` op, with the attributes that its types imply, and with

@@ -2,6 +2,7 @@
 
 #include "dialects/tf/ops.h"
 #include "dialects/tf_saved_model/ops.h"
+#include "dialects/tf_saved_model/signatures.h"
 #include "export/function_library.h"
 #include "export/graph_nodes.h"
 #include "formats/graph.h"
@@ -23,43 +24,57 @@ using formats::Edge;
 struct Port {
   std::string key, tensor;
   Value value;
+  bool isRenamed = false;
 };
 
 struct Ports {
   std::vector<Port> inputs, outputs;
 };
 
+/// The ports of `function`, with no tensors yet. One without a key goes by the name that it had in
+/// its graph, or by its position.
+Expected<Ports> listPorts(FuncOp function) {
+  Operation *fetch = SKERRY_TRY(getExportableGraph(function)).getBody()->getTerminator();
+  TensorNames given = TensorNames::of(function);
+  auto choose = [](StringRef key, ArrayRef<StringRef> names, size_t index, StringRef stem) {
+    return !key.empty()           ? key.str()
+           : index < names.size() ? names[index].str()
+                                  : formatted("{0}_{1}", stem, index);
+  };
+  Ports ports;
+  for (auto [index, argument] : llvm::enumerate(function.getArguments()))
+    ports.inputs.push_back(
+        {choose(getInputKey(function, index), given.inputs, index, "input"), "", argument});
+  for (auto [index, value] : llvm::enumerate(tf_executor::getDataOperands(fetch)))
+    ports.outputs.push_back(
+        {choose(getOutputKey(function, index), given.outputs, index, "output"), "", value});
+  return ports;
+}
+
 class ServingGraph {
 public:
   explicit ServingGraph(ModuleOp module, proto::GraphDef &graph)
       : module(module), graph(graph), builder(module), nodes(*graph.mutable_node(), style, false) {}
 
-  /// Reserves a tensor for each port of `function`: the key itself, or a new name with `prefix`.
-  Expected<Ports> namePorts(FuncOp function, std::optional<StringRef> prefix) {
-    Operation *fetch = SKERRY_TRY(getExportableGraph(function)).getBody()->getTerminator();
-    TensorNames given = TensorNames::of(function);
-    auto portOf = [&](StringRef key, ArrayRef<StringRef> names, size_t index, StringRef stem,
-                      Value value) {
-      Port port{!key.empty()           ? key.str()
-                : index < names.size() ? names[index].str()
-                                       : formatted("{0}_{1}", stem, index),
-                "", value};
-      Edge edge = Edge::parse(port.key);
-      if (prefix || !edge.output.empty() || edge.index > kHighestIndex)
-        port.tensor =
-            nodes.names.claim(legalizeNodeName((prefix.value_or("") + port.key).str())) + ":0";
-      else
-        port.tensor = formatted("{0}:{1}", legalizeNodeName(edge.node), edge.index);
-      nodes.names.reserve(Edge::parse(port.tensor).node);
-      return port;
-    };
-    Ports ports;
-    for (auto [index, argument] : llvm::enumerate(function.getArguments()))
-      ports.inputs.push_back(
-          portOf(getInputKey(function, index), given.inputs, index, "input", argument));
-    for (auto [index, value] : llvm::enumerate(tf_executor::getDataOperands(fetch)))
-      ports.outputs.push_back(
-          portOf(getOutputKey(function, index), given.outputs, index, "output", value));
+  /// Reserves a tensor for each port of `function`. With a `prefix`, each gets a new name. Without,
+  /// only those whose keys cannot name a tensor do.
+  Expected<Ports> namePorts(FuncOp function, StringRef prefix) {
+    Ports ports = SKERRY_TRY(listPorts(function));
+    auto all = llvm::concat<Port>(ports.inputs, ports.outputs);
+    for (Port &port : all) {
+      if (Edge edge = Edge::parse(port.key); prefix.empty() && !edge.isControl &&
+                                             edge.output.empty() && edge.index <= kHighestIndex &&
+                                             legalizeNodeName(edge.node, style) == edge.node) {
+        port.tensor = formatted("{0}:{1}", edge.node, edge.index);
+        nodes.names.reserve(edge.node);
+      }
+    }
+    for (Port &port : all) {
+      if (!port.tensor.empty())
+        continue;
+      port.tensor = nodes.names.claim(legalizeNodeName(prefix.str() + port.key, style)) + ":0";
+      port.isRenamed = true;
+    }
     return ports;
   }
 
@@ -127,10 +142,8 @@ public:
 
   Error finish() {
     SKERRY_TRY(exportLibrary(module, entries, style, graph));
-    // Below this version, a placeholder with no axes would have an unknown rank.
-    constexpr int kFirstWithScalarPlaceholders = 22;
     graph.mutable_versions()->set_producer(
-        std::max(graph.versions().producer(), kFirstWithScalarPlaceholders));
+        std::max(graph.versions().producer(), formats::kFirstWithScalarPlaceholders));
     return Error::success();
   }
 
@@ -172,17 +185,11 @@ private:
   ModuleOp module;
   proto::GraphDef &graph;
   Builder builder;
-  GraphStyle style{nameFunction, /*omitsDefaults=*/true};
+  GraphStyle style{nameFunction, /*isForLoading=*/true};
   NodeExporter nodes;
   SmallVector<FuncOp> entries;
   DenseMap<const Port *, std::string> sourceOf; // the placeholder of each input
 };
-
-SmallVector<FuncOp> findSignatures(ModuleOp module) {
-  return SmallVector<FuncOp>(llvm::make_filter_range(module.getOps<FuncOp>(), [](FuncOp function) {
-    return function.isPublic() && !isInitializer(function);
-  }));
-}
 
 void describe(ArrayRef<Port> ports,
               google::protobuf::RepeatedPtrField<proto::SignatureDef::PortEntry> &entries) {
@@ -197,18 +204,21 @@ void describe(ArrayRef<Port> ports,
 
 } // namespace
 
-Expected<proto::GraphDef> exportFrozenGraph(ModuleOp module) {
-  SmallVector<FuncOp> signatures = findSignatures(module);
+Expected<FrozenGraph> exportFrozenGraph(ModuleOp module) {
+  std::vector<FuncOp> signatures = findSignatures(module);
   if (signatures.size() != 1)
     return fail("a GraphDef holds one signature, and there are {0}\nChoose one with --signature, "
                 "or write a SavedModel.",
                 signatures.size());
-  proto::GraphDef graph;
-  ServingGraph serving(module, graph);
-  Ports ports = SKERRY_TRY(serving.namePorts(signatures.front(), std::nullopt));
+  FrozenGraph frozen;
+  ServingGraph serving(module, frozen.graph);
+  Ports ports = SKERRY_TRY(serving.namePorts(signatures.front(), ""));
   SKERRY_TRY(serving.addFunction(signatures.front(), ports));
   SKERRY_TRY(serving.finish());
-  return graph;
+  for (const Port &port : llvm::concat<Port>(ports.inputs, ports.outputs))
+    if (port.isRenamed)
+      frozen.renamedPorts.emplace(port.key, port.tensor);
+  return frozen;
 }
 
 Expected<proto::SavedModel> exportSavedModel(ModuleOp module) {

@@ -4,10 +4,17 @@
 #include "dialects/ir.h"
 #include "formats/proto/saved_model.pb.h"
 
+#include <map>
+
 namespace skerry {
 
+struct FrozenGraph {
+  proto::GraphDef graph;
+  std::map<std::string, std::string> renamedPorts; // the tensor for each key that cannot name one
+};
+
 /// The one signature of `module`, with placeholders and outputs that are named after its keys.
-Expected<proto::GraphDef> exportFrozenGraph(ModuleOp module);
+Expected<FrozenGraph> exportFrozenGraph(ModuleOp module);
 
 /// Every signature of `module`, and its initializers as the init op. A constant path below
 /// "assets/" in an initializer becomes an asset.

@@ -210,20 +210,14 @@ lite::Signature::Ports exportPorts(ArrayRef<int32_t> tensors,
 void exportMetadata(ModuleOp module, StringRef oldestRuntime, lite::Model &model) {
   auto description = module->getAttrOfType<StringAttr>(tfl::kDescription);
   model.description = description ? description.str() : "MLIR Converted.";
-  if (auto entries = module->getAttrOfType<DictionaryAttr>(tfl::kMetadata))
-    for (NamedAttribute entry : entries)
-      if (auto bytes = dyn_cast<StringAttr>(entry.getValue());
-          bytes && entry.getName() != lite::kRuntimeKey)
-        model.metadata.emplace_back(entry.getName().str(), bytes.str());
+  for (auto [name, bytes] : tfl::getMetadata(module))
+    if (name != lite::kRuntimeKey)
+      model.metadata.emplace_back(name, bytes);
   constexpr size_t kRuntimeSize = 16;
   model.metadata.emplace_back(lite::kRuntimeKey, oldestRuntime).second.resize(kRuntimeSize);
 
-  if (auto files = module->getAttrOfType<ArrayAttr>(tfl::kAssociatedFiles))
-    for (Attribute file : files)
-      if (auto pair = dyn_cast<ArrayAttr>(file);
-          pair && pair.size() == 2 && llvm::all_of(pair, llvm::IsaPred<StringAttr>))
-        model.associatedFiles.push_back(
-            {cast<StringAttr>(pair[0]).str(), cast<StringAttr>(pair[1]).str()});
+  for (auto [name, contents] : tfl::getAssociatedFiles(module))
+    model.associatedFiles.push_back({name.str(), contents.str()});
 }
 
 bool isEntry(FuncOp function) {
@@ -231,18 +225,23 @@ bool isEntry(FuncOp function) {
          (!isInitializer(function) && (function->hasAttr(kEntryFunction) || isExported(function)));
 }
 
+/// @main comes first and then the other entries, unless a .tflite gave the order.
+SmallVector<FuncOp> orderSubgraphs(ModuleOp module) {
+  SmallVector<FuncOp> functions, entries, others;
+  for (auto function : module.getOps<FuncOp>()) {
+    if (tfl::isFromTflite(module) || function.getName() == "main")
+      functions.push_back(function);
+    else
+      (isEntry(function) ? entries : others).push_back(function);
+  }
+  llvm::append_range(functions, llvm::concat<FuncOp>(entries, others));
+  return functions;
+}
+
 } // namespace
 
 Expected<lite::Model> exportTflite(ModuleOp module, const TfliteExportOptions &options) {
-  SmallVector<FuncOp> functions;
-  auto rankOfFunction = [&](FuncOp function) {
-    return tfl::isFromTflite(module) || function.getName() == "main" ? 0
-           : isEntry(function)                                       ? 1
-                                                                     : 2;
-  };
-  for (int rank : {0, 1, 2})
-    llvm::copy_if(module.getOps<FuncOp>(), std::back_inserter(functions),
-                  [&](FuncOp function) { return rankOfFunction(function) == rank; });
+  SmallVector<FuncOp> functions = orderSubgraphs(module);
   if (functions.empty() || !isEntry(functions.front()))
     return fail("it has no function to start from\nName one @main.");
 

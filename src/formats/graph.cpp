@@ -93,7 +93,9 @@ Expected<Graph> Graph::read(StringRef message, InputFile file) {
     if (function.number != proto::FunctionDefLibrary::kFunctionFieldNumber)
       return;
     StringRef signature = wire.field(function.payload, FunctionDef::kSignatureFieldNumber);
-    graph.library[wire.field(signature, proto::OpDef::kNameFieldNumber)] = function.payload;
+    // Nothing can call a function that has no name.
+    if (StringRef name = wire.field(signature, proto::OpDef::kNameFieldNumber); !name.empty())
+      graph.library[name] = function.payload;
   };
   wire.forEachField(message, [&](const WireField &field) {
     if (field.number == GraphDef::kNodeFieldNumber)

@@ -62,6 +62,9 @@ struct Function {
   SmallVector<StringRef> controlResults; // nodes that must run although they feed no result
 };
 
+/// Before this version of the format, a placeholder with no axes had an unknown rank.
+constexpr int kFirstWithScalarPlaceholders = 22;
+
 class Graph {
 public:
   /// Reads a `.pb` or `.pbtxt`.

@@ -9,12 +9,19 @@
 namespace skerry::formats {
 namespace {
 
-/// The nodes of the graph or of one function, with the variables that its arguments stand for.
+/// What a value of the restore graph stands for: a top-level tensor, a saved one, or neither.
+struct Origin {
+  Edge topLevel;
+  std::optional<StringRef> key;
+  StringRef slice;
+};
+
+/// The nodes of the graph or of one function.
 struct Scope {
   explicit Scope(const NodeList &nodes) : nodes(nodes) {}
 
   const NodeList &nodes;
-  DenseMap<StringRef, const Node *> arguments;
+  DenseMap<StringRef, Origin> arguments;
 
   /// The edge that `node` has as `input`, seen through `Identity` nodes.
   Edge sourceOf(const Node &node, size_t input) const {
@@ -27,12 +34,6 @@ struct Scope {
     }
     return edge;
   }
-
-  const Node *variableAt(const Node &node, size_t input) const {
-    StringRef name = sourceOf(node, input).node;
-    const Node *source = nodes.find(name);
-    return source && isVariable(*source) ? source : arguments.lookup(name);
-  }
 };
 
 class RestoreTracer {
@@ -40,16 +41,27 @@ public:
   explicit RestoreTracer(const Graph &graph) : graph(graph) {}
 
   Error traceNode(const Scope &scope, const Node &node) {
-    if (node.op == "AssignVariableOp" || node.op == "Assign")
-      traceAssignment(scope, node);
-    else if (node.op == "StatefulPartitionedCall" || node.op == "PartitionedCall")
+    if (node.op == "StatefulPartitionedCall" || node.op == "PartitionedCall")
       return traceCall(scope, node);
+    traceUse(scope, node);
     return Error::success();
   }
 
-  std::vector<SavedVariable> found;
+  SavedState found;
 
 private:
+  Origin findOrigin(const Scope &scope, const Node &node, size_t input) {
+    Edge edge = scope.sourceOf(node, input);
+    const Node *source = scope.nodes.find(edge.node);
+    if (!source)
+      return scope.arguments.lookup(edge.node);
+    if (source->op != "RestoreV2")
+      return {&scope.nodes == &graph.nodes() ? edge : Edge()};
+    std::optional<StringRef> slice = stringAt(scope, scope.sourceOf(*source, 2), edge.index);
+    return slice ? Origin{{}, stringAt(scope, scope.sourceOf(*source, 1), edge.index), *slice}
+                 : Origin();
+  }
+
   Error traceCall(const Scope &scope, const Node &call) {
     StringRef callee = wire.field(wire.field(call.attr("f"), proto::AttrValue::kFuncFieldNumber),
                                   proto::NameAttrList::kNameFieldNumber);
@@ -59,7 +71,7 @@ private:
     Function function = SKERRY_TRY(graph.readFunction(callee));
     Scope inner(function.body);
     for (auto [position, argument] : llvm::enumerate(function.signature.input_arg()))
-      inner.arguments[argument.name()] = scope.variableAt(call, position);
+      inner.arguments[argument.name()] = findOrigin(scope, call, position);
     ++depth;
     for (const Node &node : function.body.all())
       SKERRY_TRY(traceNode(inner, node));
@@ -67,16 +79,24 @@ private:
     return Error::success();
   }
 
-  void traceAssignment(const Scope &scope, const Node &assignment) {
-    const Node *variable = scope.variableAt(assignment, 0);
-    Edge value = scope.sourceOf(assignment, 1);
-    const Node *restore = scope.nodes.find(value.node);
-    if (!variable || !restore || restore->op != "RestoreV2")
+  /// Notes `node` if it gets a handle and then tensors from the checkpoint.
+  void traceUse(const Scope &scope, const Node &node) {
+    Edge handle = findOrigin(scope, node, 0).topLevel;
+    const Node *owner = handle.node.empty() ? nullptr : graph.nodes().find(handle.node);
+    if (!owner)
       return;
-    std::optional<StringRef> key = stringAt(scope, scope.sourceOf(*restore, 1), value.index);
-    std::optional<StringRef> slice = stringAt(scope, scope.sourceOf(*restore, 2), value.index);
-    if (key && slice)
-      found.push_back({variable, *key, *slice});
+    SavedResource resource{handle, node.op};
+    for (size_t input = 1; input < node.inputs.size() && !node.inputs[input].starts_with("^");
+         ++input) {
+      Origin saved = findOrigin(scope, node, input);
+      if (!saved.key)
+        continue;
+      if (isVariable(*owner) && (node.op == "AssignVariableOp" || node.op == "Assign"))
+        return found.variables.push_back({owner, *saved.key, saved.slice});
+      resource.keys.push_back(*saved.key);
+    }
+    if (!resource.keys.empty())
+      found.resources.push_back(std::move(resource));
   }
 
   /// Element `index` of the constant list of strings at `edge`.
@@ -111,7 +131,7 @@ bool isVariable(const Node &node) {
   return node.op == "VarHandleOp" || node.op == "VariableV2" || node.op == "Variable";
 }
 
-Expected<std::vector<SavedVariable>> findSavedVariables(const Graph &graph, StringRef restoreOp) {
+Expected<SavedState> findSavedState(const Graph &graph, StringRef restoreOp) {
   RestoreTracer tracer(graph);
   Scope scope(graph.nodes());
   std::vector<bool> visited(graph.nodes().all().size());

@@ -31,7 +31,7 @@ public:
   BodyImporter(ModuleImporter &importer, const Body &body)
       : importer(importer), body(body), builder(importer.context) {}
 
-  Error run(FuncOp function) {
+  Expected<std::vector<const Node *>> run(FuncOp function) {
     Block *entry = function.addEntryBlock();
     for (auto [name, argument] : llvm::zip(body.arguments, entry->getArguments()))
       if (Edge edge = Edge::parse(name);
@@ -60,7 +60,7 @@ public:
       if (Error error = isBackEdge(*node) ? closeLoop(*node) : Error::success())
         return at("node " + quote(node->name), std::move(error));
     finish(function, draft, SKERRY_TRY(resolveAll(roots)));
-    return Error::success();
+    return std::move(order);
   }
 
 private:
@@ -134,12 +134,12 @@ private:
 
   Operation *createTableOp(Location location, const Node &node, NodeParts &parts,
                            ValueRange operands) {
+    bool needsName = formats::isVariable(node) ||
+                     (node.op.contains("HashTable") && node.op.ends_with("V2")) ||
+                     (node.op == "BatchFunction" && importer.options.keepsEverything);
     if (std::optional<unsigned> slot =
-            formats::isVariable(node) || node.op == "HashTableV2" ||
-                    (node.op == "BatchFunction" && importer.options.keepsEverything)
-                ? parts.spec->findAttr("shared_name")
-                : std::nullopt)
-      parts.attrs[*slot] = builder.getStringAttr(importer.sharedNameOf(node));
+            needsName ? parts.spec->findAttr("shared_name") : std::nullopt)
+      parts.attrs[*slot] = builder.getStringAttr(importer.sharedNameOf(node, body.function));
     return TableOp::create(*parts.spec, location, parts.resultTypes, operands, parts.attrs,
                            builder.getDictionaryAttr(parts.otherAttrs));
   }
@@ -213,7 +213,8 @@ private:
 
 } // namespace
 
-Error importBody(ModuleImporter &importer, FuncOp function, const Body &body) {
+Expected<std::vector<const Node *>> importBody(ModuleImporter &importer, FuncOp function,
+                                               const Body &body) {
   return BodyImporter(importer, body).run(function);
 }
 

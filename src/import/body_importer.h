@@ -15,7 +15,8 @@ struct Body {
 };
 
 /// Gives `function` a `tf_executor.graph` of the nodes that the results and targets need, and sets
-/// its result types.
-Error importBody(ModuleImporter &importer, FuncOp function, const Body &body);
+/// its result types. Returns those nodes.
+Expected<std::vector<const formats::Node *>> importBody(ModuleImporter &importer, FuncOp function,
+                                                        const Body &body);
 
 } // namespace skerry

@@ -10,6 +10,12 @@
 
 namespace skerry {
 
+/// An op that has a node's name as its location does not tell which file it is in.
+static std::string describeIn(StringRef path, Error error) {
+  std::string message = toString(std::move(error));
+  return message.starts_with(path) ? message : formatted("{0}: {1}", path, message);
+}
+
 Expected<OwningOpRef<ModuleOp>> importMlir(MLIRContext &context, llvm::MemoryBufferRef text) {
   StringRef path = text.getBufferIdentifier();
   if (Error error = checkNesting(text.getBuffer()))
@@ -24,11 +30,9 @@ Expected<OwningOpRef<ModuleOp>> importMlir(MLIRContext &context, llvm::MemoryBuf
   if (Error error = captureDiagnostics(&context, [&] {
         module = parseSourceFile<ModuleOp>(sources, &context);
         return success(static_cast<bool>(module));
-      })) {
-    std::string message = toString(std::move(error));
-    return fail("{0}{1}\nCorrect the text there, or write the file again with skerry convert.",
-                message.starts_with(path) ? "" : path.str() + ": ", message);
-  }
+      }))
+    return fail("{0}\nCorrect the text there, or write the file again with skerry convert.",
+                describeIn(path, std::move(error)));
   tfl::widenBiasTypes(*module);
   return module;
 }
@@ -41,7 +45,8 @@ Expected<ImportedModel> importMlir(MLIRContext &context, StringRef path,
                 "you convert the original model, or edit the file.",
                 path);
   ImportedModel model{SKERRY_TRY(importMlir(context, *SKERRY_TRY(openInput(path))))};
-  SKERRY_TRY(checkTensorSizes(*model.module));
+  if (Error error = checkTensorSizes(*model.module))
+    return llvm::createStringError(describeIn(path, std::move(error)));
   // The passes know an initializer by its own mark, which IR written by hand may leave out.
   using namespace tf_saved_model;
   for (auto list : model.module->getOps<SessionInitializerOp>())

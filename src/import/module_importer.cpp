@@ -24,7 +24,8 @@ ModuleImporter::ModuleImporter(MLIRContext *context, const formats::Graph &graph
     : context(withDialects(context)), graph(graph), options(options),
       attributes(context, graph.file(), [this](StringRef name) { return importFunction(name); }),
       nodes(context, graph, attributes, options),
-      module(ModuleOp::create(UnknownLoc::get(context))) {
+      module(ModuleOp::create(UnknownLoc::get(context))),
+      importedNodes(graph.nodes().all().size()) {
   Builder builder(context);
   const proto::VersionDef &versions = graph.versions();
   SmallVector<int32_t> badConsumers(versions.bad_consumers().begin(),
@@ -53,11 +54,15 @@ StringAttr ModuleImporter::importFunction(StringRef name) {
   return entry->second;
 }
 
-StringRef ModuleImporter::sharedNameOf(const Node &variable) const {
-  StringRef given =
-      formats::WireReader().field(variable.attr("shared_name"), proto::AttrValue::kSFieldNumber);
-  bool isTopLevel = graph.nodes().find(variable.name) == &variable;
-  return given.empty() || (namesVariablesByNode && isTopLevel) ? variable.name : given;
+std::string ModuleImporter::sharedNameOf(const Node &resource, StringRef function) const {
+  formats::WireReader wire;
+  StringRef given = wire.field(resource.attr("shared_name"), proto::AttrValue::kSFieldNumber);
+  if (!given.empty() && !(namesVariablesByNode && function.empty()))
+    return given.str();
+  // A table with no name is its node's alone, and another function may have a node of that name.
+  bool isPrivate = !function.empty() && resource.op.contains("HashTable") &&
+                   !wire.parse<proto::AttrValue>(resource.attr("use_node_name_sharing")).b();
+  return isPrivate ? formatted("{0}@{1}", resource.name, function) : resource.name.str();
 }
 
 Expected<TensorType> ModuleImporter::typeOf(StringRef tensor) {
@@ -104,9 +109,10 @@ Expected<FuncOp> ModuleImporter::importCut(StringRef name, const GraphCut &cut) 
                                  FunctionType::get(context, inputs, {}));
   module->push_back(function);
   names.attachTo(function);
-  SKERRY_TRY(importBody(*this, function,
-                        {graph.nodes(), "", names.inputs, names.outputs, names.controlOutputs,
-                         llvm::to_vector_of<StringRef>(cut.kept), cut.firsts}));
+  auto kept = llvm::to_vector_of<StringRef>(cut.kept);
+  Body body{graph.nodes(), "", names.inputs, names.outputs, names.controlOutputs, kept, cut.firsts};
+  for (const Node *node : SKERRY_TRY(importBody(*this, function, body)))
+    importedNodes[graph.nodes().positionOf(*node)] = true;
   return function;
 }
 
@@ -184,7 +190,8 @@ Error ModuleImporter::importLibraryFunction(StringRef name, StringAttr symbol) {
     else if (const OpSpec *spec = nodes.findSpec(node.op);
              spec && spec->has(OpSpec::Stateful) && !spec->has(OpSpec::Removable))
       targets.push_back(node.name);
-  return importBody(*this, function, {source.body, name, arguments, source.results, targets, kept});
+  return importBody(*this, function, {source.body, name, arguments, source.results, targets, kept})
+      .takeError();
 }
 
 Expected<OwningOpRef<ModuleOp>> ModuleImporter::finish() {

@@ -51,8 +51,14 @@ public:
   Expected<Type> importArgumentAttrs(Type type, ArrayRef<formats::NodeAttr> attrs,
                                      NamedAttrList &annotations);
 
-  /// The name under which all nodes that stand for one variable or table know it.
-  StringRef sharedNameOf(const formats::Node &variable) const;
+  /// The name under which all nodes that stand for one variable or table know it. `function` is
+  /// empty for a top-level node.
+  std::string sharedNameOf(const formats::Node &resource, StringRef function = "") const;
+
+  /// Whether a cut has had the top-level `node`.
+  bool hasImported(const formats::Node &node) const {
+    return importedNodes[graph.nodes().positionOf(node)];
+  }
 
   MLIRContext *context;
   const formats::Graph &graph;
@@ -69,6 +75,7 @@ private:
   Error annotate(FuncOp function, StringRef name, const formats::Function &source);
 
   OwningOpRef<ModuleOp> module;
+  std::vector<bool> importedNodes;
   llvm::StringSet<> symbols;
   llvm::StringMap<StringAttr> symbolOfFunction;
   std::deque<StringRef> pendingFunctions;

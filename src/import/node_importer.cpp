@@ -161,11 +161,11 @@ void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts)
   }
   auto attr = dyn_cast_if_present<tf_type::ShapeAttr>(parts.find("shape"));
   std::optional<Shape> shape = attr ? attr.getShape() : std::nullopt;
-  // Before version 22 of the format, and in `Variable`, no axes meant an unknown rank.
-  constexpr int kFirstWithScalarPlaceholders = 22;
+  // In these, no axes mean an unknown rank.
   if (shape && shape->empty() &&
       (node.op == "Variable" ||
-       (node.op == "Placeholder" && graph.versions().producer() < kFirstWithScalarPlaceholders)))
+       (node.op == "Placeholder" &&
+        graph.versions().producer() < formats::kFirstWithScalarPlaceholders)))
     shape.reset();
   if (node.op == "VarHandleOp") {
     if (auto dtype = dyn_cast_if_present<TypeAttr>(parts.find("dtype")))

@@ -152,7 +152,7 @@ static Expected<ImportedModel> importSignatures(ModuleImporter &importer,
   for (const SignatureEntry *signature : chosen)
     SKERRY_TRY(importSignature(importer, *signature, selection));
   SKERRY_TRY(importInitializer(importer, model));
-  result.module = SKERRY_TRY(importer.finish());
+
   return result;
 }
 
@@ -163,6 +163,8 @@ Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder,
   importer.namesVariablesByNode = model.hasTF2Layout;
   VariableImporter variables = SKERRY_TRY(at(folder, VariableImporter::create(importer, model)));
   ImportedModel result = SKERRY_TRY(at(folder, importSignatures(importer, model, selection)));
+  SKERRY_TRY(variables.restoreTables(importer));
+  result.module = SKERRY_TRY(at(folder, importer.finish()));
   result.checkpoint = SKERRY_TRY(variables.addGlobalTensors(*result.module));
   result.folder = model.folder;
   return result;

@@ -192,20 +192,20 @@ Error importSignature(const lite::Signature &signature, const lite::Subgraph &su
                       FuncOp function) {
   Builder builder(function);
   SmallVector<StringRef> keys = getExportedNames(function);
-  auto setPath = [&](Attribute old, Attribute path, auto set) {
-    set();
-    return old && old != path ? fail("it shares its subgraph with a signature of other "
-                                     "keys\nConvert the model again.")
-                              : Error::success();
-  };
-  for (auto [index, path] :
-       llvm::enumerate(SKERRY_TRY(pathsOf(builder, subgraph.inputs, signature.inputs))))
-    SKERRY_TRY(setPath(function.getArgAttr(index, kIndexPath), path,
-                       [&] { function.setArgAttr(index, kIndexPath, path); }));
-  for (auto [index, path] :
-       llvm::enumerate(SKERRY_TRY(pathsOf(builder, subgraph.outputs, signature.outputs))))
-    SKERRY_TRY(setPath(function.getResultAttr(index, kIndexPath), path,
-                       [&] { function.setResultAttr(index, kIndexPath, path); }));
+  SmallVector<Attribute> inputs = SKERRY_TRY(pathsOf(builder, subgraph.inputs, signature.inputs));
+  SmallVector<Attribute> outputs =
+      SKERRY_TRY(pathsOf(builder, subgraph.outputs, signature.outputs));
+  bool agrees = true;
+  for (auto [index, path] : llvm::enumerate(inputs)) {
+    agrees &= function.getArgAttr(index, kIndexPath) == path;
+    function.setArgAttr(index, kIndexPath, path);
+  }
+  for (auto [index, path] : llvm::enumerate(outputs)) {
+    agrees &= function.getResultAttr(index, kIndexPath) == path;
+    function.setResultAttr(index, kIndexPath, path);
+  }
+  if (!keys.empty() && !agrees)
+    return fail("it shares its subgraph with a signature of other keys\nConvert the model again.");
   keys.push_back(signature.key);
   function->setAttr(kExportedNames, builder.getStrArrayAttr(keys));
   function->getParentOp()->setAttr(kSemantics, builder.getUnitAttr());

@@ -1,5 +1,7 @@
 #include "import/variables.h"
 
+#include "dialects/node_names.h"
+#include "dialects/tf/ops.h"
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "formats/wire.h"
@@ -13,8 +15,10 @@ Expected<VariableImporter> VariableImporter::create(ModuleImporter &importer,
                                                     const formats::SavedModel &model) {
   VariableImporter variables;
   variables.checkpointPrefix = model.checkpointPrefix();
-  for (const formats::SavedVariable &saved :
-       SKERRY_TRY(formats::findSavedVariables(model.graph, model.restoreOp))) {
+  variables.folder = model.folder;
+  formats::SavedState state = SKERRY_TRY(formats::findSavedState(model.graph, model.restoreOp));
+  variables.resources = std::move(state.resources);
+  for (const formats::SavedVariable &saved : state.variables) {
     StringRef container = formats::WireReader().field(saved.variable->attr("container"),
                                                       proto::AttrValue::kSFieldNumber);
     std::string symbol = tf::getVariableSymbol(container, importer.sharedNameOf(*saved.variable));
@@ -24,6 +28,78 @@ Expected<VariableImporter> VariableImporter::create(ModuleImporter &importer,
   return variables;
 }
 
+Expected<Tensor> VariableImporter::read(StringRef key, StringRef slice) {
+  if (!checkpoint && !llvm::sys::fs::exists(checkpointPrefix + ".index"))
+    return fail("{0}.index: it is missing, and the model needs its variables\n"
+                "Copy the whole SavedModel, with its 'variables' folder.",
+                checkpointPrefix);
+  if (!checkpoint)
+    checkpoint = SKERRY_TRY(formats::Checkpoint::open(checkpointPrefix));
+  return checkpoint->read(key, slice);
+}
+
+/// Makes `function` run when the model is loaded, before the init op if there is one.
+static void runFirst(FuncOp function) {
+  for (auto initializer : function->getBlock()->getOps<FuncOp>()) {
+    if (tf_saved_model::isInitializer(initializer)) {
+      function.setPrivate();
+      OpBuilder builder = OpBuilder::atBlockBegin(&initializer.front());
+      func::CallOp::create(builder, function.getLoc(), function);
+      return;
+    }
+  }
+  tf_saved_model::exportInitializer(function);
+}
+
+Error VariableImporter::restoreTables(ModuleImporter &importer) {
+  struct Table {
+    StringRef node;
+    Tensor keys, values;
+  };
+  std::vector<Table> tables;
+  GraphCut handles;
+  for (const auto &[handle, op, keys] : resources) {
+    const formats::Node &node = *importer.graph.nodes().find(handle.node);
+    if (!importer.hasImported(node))
+      continue;
+    std::optional<Table> table;
+    if (op == "LookupTableImportV2" && keys.size() == 2)
+      table = {node.name, SKERRY_TRY(read(keys[0])), SKERRY_TRY(read(keys[1]))};
+    // A dense table saves a matrix of buckets, which TensorFlow does not take from a constant.
+    if (!table || table->keys.rank() != 1)
+      return fail("{0}: node {1}: skerry cannot restore the saved state of this {2}\nChoose a "
+                  "signature that does not need it.",
+                  folder, quote(node.name), printable(node.op));
+    if (table->keys.count() > 0) {
+      tables.push_back(*table);
+      handles.fetches.push_back(formatted("{0}:{1}", node.name, handle.index));
+    }
+  }
+  if (tables.empty())
+    return Error::success();
+
+  // The cut returns the handles. It fills their tables instead.
+  FuncOp function = SKERRY_TRY(at(folder, importer.importCut("restore_tables", handles)));
+  Operation *end = function.front().getTerminator();
+  OpBuilder builder(end);
+  for (auto [handle, table] : llvm::zip(end->getOperands(), tables)) {
+    if (dtypeOf(handle) != DType::Resource)
+      return fail("{0}: node {1} is restored as a table, but is none\nExport the model again.",
+                  folder, quote(table.node));
+    Location location = makeNodeLocation(importer.context, "LookupTableImportV2", table.node, "");
+    auto constant = [&](const Tensor &tensor) {
+      return tf::createConstant(builder, location, toAttribute(importer.context, tensor));
+    };
+    tf::create<tf::LookupTableImportV2Op>(builder, location, {},
+                                          {handle, constant(table.keys), constant(table.values)});
+  }
+  end->setOperands({});
+  function.setType(builder.getFunctionType({}, {}));
+  function->removeAttr(tf_saved_model::kEntryFunction);
+  runFirst(function);
+  return Error::success();
+}
+
 Expected<std::optional<formats::Checkpoint>> VariableImporter::addGlobalTensors(ModuleOp module) {
   SmallVector<Operation *> variables;
   module.walk([&](Operation *op) {
@@ -31,22 +107,14 @@ Expected<std::optional<formats::Checkpoint>> VariableImporter::addGlobalTensors(
       variables.push_back(op);
   });
 
-  std::optional<formats::Checkpoint> checkpoint;
   OpBuilder builder = OpBuilder::atBlockBegin(module.getBody());
   for (Operation *variable : variables) {
     std::string symbol = tf::getVariableSymbol(variable);
     auto entry = saved.find(symbol);
     if (entry == saved.end())
       continue;
-    if (!checkpoint && !llvm::sys::fs::exists(checkpointPrefix + ".index"))
-      return fail("{0}.index: it is missing, and the model needs its variables\n"
-                  "Copy the whole SavedModel, with its 'variables' folder.",
-                  checkpointPrefix);
-    if (!checkpoint)
-      checkpoint = SKERRY_TRY(formats::Checkpoint::open(checkpointPrefix));
-
-    ElementsAttr value = toAttribute(
-        module.getContext(), SKERRY_TRY(checkpoint->read(entry->second.key, entry->second.slice)));
+    ElementsAttr value =
+        toAttribute(module.getContext(), SKERRY_TRY(read(entry->second.key, entry->second.slice)));
     TensorType type = tf::getVariableType(variable);
     if (toDType(type) != toDType(value.getType()) ||
         failed(verifyCompatibleShape(type, value.getType())))
@@ -58,7 +126,7 @@ Expected<std::optional<formats::Checkpoint>> VariableImporter::addGlobalTensors(
                                            /*is_mutable=*/true);
     saved.erase(entry);
   }
-  return checkpoint;
+  return std::move(checkpoint);
 }
 
 } // namespace skerry

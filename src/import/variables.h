@@ -7,19 +7,26 @@
 
 namespace skerry {
 
-/// Brings the saved values of a SavedModel's variables into its module.
+/// Brings the saved contents of a SavedModel's variables and mutable tables into its module.
 class VariableImporter {
 public:
   /// Must come before `importer` names any function, since variables are symbols too.
   static Expected<VariableImporter> create(ModuleImporter &importer,
                                            const formats::SavedModel &model);
 
+  /// Has the initializer fill the tables that the cuts so far use.
+  Error restoreTables(ModuleImporter &importer);
+
   /// Adds a global tensor for each saved variable that `module` mentions. Returns the checkpoint,
   /// if that took one.
   Expected<std::optional<formats::Checkpoint>> addGlobalTensors(ModuleOp module);
 
 private:
-  std::string checkpointPrefix;
+  Expected<Tensor> read(StringRef key, StringRef slice = "");
+
+  std::string folder, checkpointPrefix;
+  std::optional<formats::Checkpoint> checkpoint; // opened when it is first needed
+  std::vector<formats::SavedResource> resources;
   llvm::StringMap<formats::SavedVariable> saved; // by symbol
 };
 

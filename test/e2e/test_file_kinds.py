@@ -28,6 +28,19 @@ def test_mlir_as_editors_save_it():
     assert converted("b c.MLIR") == converted("a.mlir")
 
 
+@cases(
+    syntax='"tf.Neg"(%y) : (tensor<2xf32>) -> tensor<2xf32>',
+    shapes='"tf.MatMul"(%x, %x) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>',
+    callee='"tf.LegacyCall"(%x) {f = @other} : (tensor<2xf32>) -> tensor<2xf32>',
+)
+def test_an_error_in_mlir_names_the_file_once(case):
+    text = f"""func.func private @other(%x: tensor<2xf32>) -> tensor<2xf32> {{
+      %0 = "tf.LegacyCall"(%x) {{f = @main}} : (tensor<2xf32>) -> tensor<2xf32>
+      return %0 : tensor<2xf32> }}
+    func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {{ %0 = {case} return %0 : tensor<2xf32> }}"""
+    assert refusal(write("edited.mlir", text)).count("edited.mlir") == 1
+
+
 @pytest.mark.parametrize("name", ["A.PB", "A.PBTXT", "A.MLIR", "A.TFLITE"])
 def test_spaces_and_other_scripts_in_paths_and_names(name):
     Path("мои модели").mkdir()

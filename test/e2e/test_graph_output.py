@@ -1,5 +1,6 @@
 """Writes GraphDefs and SavedModels, and runs them in TensorFlow."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from harness import (
     refusal,
     run_traced,
     save,
+    skerry,
     trace,
     weights,
     write_graph,
@@ -64,6 +66,25 @@ def test_a_frozen_graph_has_no_variables_or_calls():
     convert(SHAPES, output="out.pb")
     graph = tf1.GraphDef.FromString(Path("out.pb").read_bytes())
     assert not any("Var" in node.op or "Call" in node.op for node in graph.node)
+
+
+def test_keys_that_cannot_name_a_node_are_renamed():
+    keys = ["выход", "итого", "_z", "a b", "a.b", "a>", "^a", "a:b"]
+    traced = tf.function(
+        lambda x: {key: x + n for n, key in enumerate(keys)}, autograph=False
+    ).get_concrete_function(tf.TensorSpec([], name="x"))
+    model = save(tf.Module(), {"_мой": traced})
+    assert "renamed '_z' to '.z:0'" in convert(model, "--verify", output="out.pb").summary
+    renamed = json.loads(skerry("convert", model, "-o", "out.pb", "--json").stdout)["renamed_ports"]
+    assert renamed.keys() == {*keys} - {"a.b"}
+    nodes = [renamed.get(key, key).removesuffix(":0") for key in keys]
+    assert list(run_graph("out.pb", {"x": 0}, nodes)[1].items()) == [
+        *zip(nodes, range(8), strict=True)
+    ]
+
+    convert(model, "--to=saved_model", output="served")
+    served = tf.saved_model.load("served")
+    assert served.signatures["_мой"](x=tf.constant(0.0)) == dict(zip(keys, range(8), strict=True))
 
 
 def save_counter():

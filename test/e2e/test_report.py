@@ -88,3 +88,8 @@ def test_a_mismatch_is_reported_too():
 def test_a_report_replaces_no_model():
     assert ".html" in refusal(SHAPES, "--report=model.tflite")
     assert "missing/report.html" in refusal(SHAPES, "--report=missing/report.html")
+
+
+def test_the_output_may_have_any_name():
+    convert(SHAPES, "--to=tflite", "--report=report.html", output="model.bin")
+    assert "CONV_2D" in Path("report.html").read_text()

@@ -2,23 +2,18 @@
 
 #include "dialects/tf_type/compatibility.h"
 #include "formats/proto_file.h"
+#include "skerry/flags.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace skerry::tools {
 
-static Expected<std::optional<Shape>> parseShape(StringRef text) {
-  if (text == "*")
-    return std::nullopt;
-  SmallVector<StringRef> sizes;
-  llvm::SplitString(text, sizes, ", ");
-  Shape shape;
-  for (StringRef item : sizes)
-    if (int64_t &size = shape.emplace_back(kOpenDim);
-        item != "?" && item != "-1" && (item.getAsInteger(10, size) || size < 0))
-      return fail("{0} is not a shape\nWrite its sizes as in 1,?,3.", quote(text));
-  return shape;
+/// Nothing for "*", which is an unknown rank.
+static Expected<std::optional<Shape>> parseShapeOrStar(StringRef text) {
+  if (std::optional<Shape> shape = parseShape(text); shape || text == "*")
+    return shape;
+  return fail("{0} is not a shape\nWrite its sizes as in 1,?,3.", quote(text));
 }
 
 /// Null for an empty `text`.
@@ -33,8 +28,8 @@ static Expected<Type> parseElementType(MLIRContext &context, StringRef text) {
   auto [sizes, element] = held.contains(':') ? held.split(':') : std::pair(StringRef(), held);
   if (element.empty() || sizeOf(*dtypeFromNumber(number)) != 0)
     return type;
-  TensorType contents =
-      makeTensorType(SKERRY_TRY(parseShape(sizes)), SKERRY_TRY(parseElementType(context, element)));
+  TensorType contents = makeTensorType(SKERRY_TRY(parseShapeOrStar(sizes)),
+                                       SKERRY_TRY(parseElementType(context, element)));
   return withSubtypes(UnrankedTensorType::get(type), contents).getElementType();
 }
 
@@ -51,7 +46,7 @@ Expected<OwningOpRef<ModuleOp>> GraphFlags::import(MLIRContext &context, const I
   for (const std::string &name : inputs) {
     StringRef shape;
     std::tie(shape, shapeList) = shapeList.split(':');
-    options.inputs.push_back({name, SKERRY_TRY(parseShape(shape)),
+    options.inputs.push_back({name, SKERRY_TRY(parseShapeOrStar(shape)),
                               SKERRY_TRY(parseElementType(context, takeType(typeList)))});
   }
 

@@ -33,11 +33,11 @@ Error runGraphTranslate(int argc, char **argv) {
     if (reads)
       return Translation::printIr(*SKERRY_TRY(flags.import(translation.context, input)), output);
     OwningOpRef<ModuleOp> module = SKERRY_TRY(translation.parseIr(input));
+    proto::GraphDef graph =
+        forSession ? SKERRY_TRY(exportFrozenGraph(*module)).graph
+                   : SKERRY_TRY(exportFunctionGraph(*module, {inLibrary, originalNames}));
     std::string text;
-    google::protobuf::TextFormat::PrintToString(
-        SKERRY_TRY(forSession ? exportFrozenGraph(*module)
-                              : exportFunctionGraph(*module, {inLibrary, originalNames})),
-        &text);
+    google::protobuf::TextFormat::PrintToString(graph, &text);
     return output.writeText([&](raw_ostream &stream) { stream << text; });
   });
 }

@@ -20,7 +20,7 @@ std::vector<Flag> makeConvertFlags(ConvertOptions &options) {
                options.output),
       {"--to", "FORMAT", "tflite, graphdef, saved_model or mlir, whatever the name of OUTPUT",
        [&](StringRef name) -> Error {
-         options.format = findOutputFormat(name);
+         options.format = findFormatNamed(name);
          if (!options.format)
            return fail(
                "skerry does not write {0}\nGive --to tflite, graphdef, saved_model or mlir.",
@@ -44,6 +44,8 @@ void printSummary(const ConvertSummary &summary, StringRef output, double second
   if (!summary.skippedSignatures.empty())
     out << "left out: " << quoteAll(summary.skippedSignatures)
         << " (add with --signature or --all-signatures)\n";
+  for (const auto &[key, tensor] : summary.renamedPorts)
+    out << "renamed " << quote(key) << " to " << quote(tensor) << ", which TensorFlow accepts\n";
   if (!summary.foreignOps.empty())
     out << "needs kernels that are not builtin: " << quoteAll(summary.foreignOps) << '\n';
   printReport(summary.quantization, out);
@@ -88,7 +90,10 @@ struct Convert : Command {
     if (report) {
       report.add(SKERRY_TRY(inspect(options.input, options.selection)), /*showsConversion=*/false);
       if (done.report.passes())
-        report.add(SKERRY_TRY(inspect(options.output)), /*showsConversion=*/false);
+        report.add(SKERRY_TRY(inspect(options.output, {},
+                                      options.format ? options.format
+                                                     : findFormatByExtension(options.output))),
+                   /*showsConversion=*/false);
       SKERRY_TRY(
           report.write(formatted("{0} \u2192 {1}", options.input, options.output), console.json));
     }

@@ -57,8 +57,7 @@ void printFlags(ArrayRef<Flag> flags, llvm::raw_ostream &stream) {
     stream << "  " << llvm::left_justify(spell(flag), width) << "  " << flag.help << '\n';
 }
 
-/// "1,224,224,3", with "?", "-1" or "None" for an open dimension, and perhaps in brackets.
-static std::optional<Shape> parseShape(StringRef text) {
+std::optional<Shape> parseShape(StringRef text) {
   Shape shape;
   text = text.trim().ltrim("[(").rtrim(")]").trim();
   if (text.empty())

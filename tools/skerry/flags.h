@@ -28,6 +28,9 @@ inline bool asksForHelp(StringRef word) { return word == "--help" || word == "-h
 
 void printFlags(ArrayRef<Flag> flags, llvm::raw_ostream &stream);
 
+/// "1,224,224,3", with "?", "-1" or "None" for an open dimension, and perhaps in brackets.
+std::optional<Shape> parseShape(StringRef text);
+
 /// The flags that choose a part of a model.
 std::vector<Flag> makeSelectionFlags(Selection &selection);
 

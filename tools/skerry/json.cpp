@@ -92,6 +92,7 @@ Value toJSON(const VerifyReport &report) {
 Object toObject(const ConvertSummary &summary) {
   return Object{{"signatures", summary.signatures},
                 {"skipped_signatures", toArray(summary.skippedSignatures, toText)},
+                {"renamed_ports", toMap(summary.renamedPorts, toText)},
                 {"op_count", summary.opCount},
                 {"foreign_ops", toArray(summary.foreignOps, toText)},
                 {"bytes", summary.outputBytes},

@@ -15,7 +15,7 @@ Operation *findResource(Value handle) {
   while (isa_and_present<IdentityOp, CastOp>(handle.getDefiningOp()))
     handle = handle.getDefiningOp()->getOperand(0);
   Operation *source = handle.getDefiningOp();
-  return isa_and_present<VarHandleOp, HashTableV2Op>(source) ? source : nullptr;
+  return source && (isa<VarHandleOp>(source) || isTable(source)) ? source : nullptr;
 }
 
 TensorType getVariableType(Operation *variable) {

@@ -1,4 +1,4 @@
-// The ops that name a model's state: `VarHandleOp`, TF1's `VariableV2`, and `HashTableV2`.
+// The ops that name a model's state: `VarHandleOp`, TF1's `VariableV2`, and the tables.
 #pragma once
 
 #include "dialects/tf/ops.h"
@@ -6,6 +6,11 @@
 namespace skerry::tf {
 
 inline bool isVariable(Operation *op) { return isa<VarHandleOp, VariableV2Op, VariableOp>(op); }
+
+inline bool isTable(Operation *op) {
+  return isa<HashTableV2Op, MutableHashTableV2Op, MutableHashTableOfTensorsV2Op,
+             MutableDenseHashTableV2Op>(op);
+}
 
 /// The name of the global tensor that holds a variable's value.
 std::string getVariableSymbol(StringRef container, StringRef sharedName);

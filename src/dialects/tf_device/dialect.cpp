@@ -1,6 +1,5 @@
+#include "dialects/always_inlines.h"
 #include "dialects/tf_device/ops.h"
-
-#include "mlir/Transforms/InliningUtils.h"
 
 #include "dialects/tf_device/dialect.cpp.inc"
 
@@ -9,24 +8,12 @@
 
 namespace skerry::tf_device {
 
-namespace {
-
-struct Inliner final : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-
-  bool isLegalToInline(Operation *, Operation *, bool) const override { return true; }
-  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const override { return true; }
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
-};
-
-} // namespace
-
 void TfDeviceDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "dialects/tf_device/ops.cpp.inc"
       >();
-  addInterfaces<Inliner>();
+  addInterfaces<AlwaysInlines>();
 }
 
 LogicalResult ClusterFuncOp::verifySymbolUses(SymbolTableCollection &symbols) {

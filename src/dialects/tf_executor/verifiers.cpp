@@ -1,14 +1,14 @@
 #include "dialects/tf_executor/ops.h"
+#include "dialects/tf_type/compatibility.h"
 #include "dialects/tf_type/types.h"
 
 namespace skerry::tf_executor {
 
 /// Whether a value of type `from` can arrive as `to`: a reference may be read, but not invented.
 static bool canFlow(Type from, Type to) {
-  auto isRef = [](Type type) { return isa<tf_type::RefType>(getElementTypeOrSelf(type)); };
   return from == to ||
          (isa<TensorType>(from) && isa<TensorType>(to) && toDType(from) == toDType(to) &&
-          (isRef(from) || !isRef(to)) && succeeded(verifyCompatibleShape(from, to)));
+          (isRefType(from) || !isRefType(to)) && succeeded(verifyCompatibleShape(from, to)));
 }
 
 static LogicalResult verifyFlow(Operation *op, ValueRange inputs, ValueRange outputs) {

@@ -1,3 +1,4 @@
+#include "dialects/always_inlines.h"
 #include "dialects/canonical_forms.h"
 #include "dialects/table/hooks.h"
 #include "dialects/tfl/control_node.h"
@@ -5,7 +6,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
-#include "mlir/Transforms/InliningUtils.h"
 
 #include "dialects/tfl/dialect.cpp.inc"
 
@@ -14,14 +14,6 @@ namespace skerry::tfl {
 #include "dialects/tfl/ops.cpp.inc"
 
 namespace {
-
-struct Inliner final : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-
-  bool isLegalToInline(Operation *, Operation *, bool) const override { return true; }
-  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const override { return true; }
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
-};
 
 Error checkRegions(TableOp op) {
   for (Region &region : op->getRegions())
@@ -35,7 +27,7 @@ Error checkRegions(TableOp op) {
 void TflDialect::initialize() {
   addTypesAndAttributes();
   addTableOps(*this, kOps);
-  addInterfaces<Inliner>();
+  addInterfaces<AlwaysInlines>();
 
   Verifiers verifiers(getContext());
   verifiers.add<WhileOp, IfOp, ControlNodeOp, CustomTfOp>(checkRegions);

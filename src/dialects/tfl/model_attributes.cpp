@@ -4,6 +4,25 @@ namespace skerry::tfl {
 
 constexpr StringRef kMarker = "tensors";
 
+NamedBytes getMetadata(ModuleOp module) {
+  NamedBytes found;
+  if (auto entries = module->getAttrOfType<DictionaryAttr>(kMetadata))
+    for (NamedAttribute entry : entries)
+      if (auto bytes = dyn_cast<StringAttr>(entry.getValue()))
+        found.emplace_back(entry.getName(), bytes);
+  return found;
+}
+
+NamedBytes getAssociatedFiles(ModuleOp module) {
+  NamedBytes found;
+  if (auto files = module->getAttrOfType<ArrayAttr>(kAssociatedFiles))
+    for (Attribute file : files)
+      if (auto pair = dyn_cast<ArrayAttr>(file);
+          pair && pair.size() == 2 && llvm::all_of(pair, llvm::IsaPred<StringAttr>))
+        found.emplace_back(cast<StringAttr>(pair[0]), cast<StringAttr>(pair[1]));
+  return found;
+}
+
 Location makeTensorLocation(MLIRContext *context, ArrayRef<StringRef> names) {
   auto parts = llvm::map_to_vector(names, [&](StringRef name) -> Location {
     return NameLoc::get(StringAttr::get(context, name));

@@ -19,6 +19,10 @@ constexpr llvm::StringLiteral kCustomVersion = "tfl.version";
 /// Whether `module` was read from a .tflite. Its functions are then in the order of the subgraphs.
 inline bool isFromTflite(ModuleOp module) { return module->hasAttr(kSchemaVersion); }
 
+using NamedBytes = SmallVector<std::pair<StringRef, StringRef>>;
+NamedBytes getMetadata(ModuleOp module);
+NamedBytes getAssociatedFiles(ModuleOp module);
+
 /// A location that gives the exact name of each result: `fused<"tensors">["a", "b"]`.
 Location makeTensorLocation(MLIRContext *context, ArrayRef<StringRef> names);
 

@@ -149,6 +149,9 @@ struct SimplifyInitializer : impl::SimplifyInitializerBase<SimplifyInitializer> 
   void runOnOperation() override {
     SmallVector<FuncOp> initializers(
         llvm::make_filter_range(getOperation().getOps<FuncOp>(), isInitializer));
+    if (!initializers.empty()) // a read whose result is not used must not keep a table
+      for (auto function : getOperation().getOps<FuncOp>())
+        control::eraseDeadValues(function);
     for (FuncOp initializer : initializers) {
       forwardStores(initializer);
       eraseUnreadWrites(getOperation());

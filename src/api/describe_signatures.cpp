@@ -1,0 +1,44 @@
+#include "api/describe_signatures.h"
+
+#include "dialects/tf_saved_model/ops.h"
+#include "dialects/tfl/model_attributes.h"
+#include "eval/interpreter.h"
+
+namespace skerry {
+
+using namespace tf_saved_model;
+
+static Port describePort(Value value, StringRef key, ArrayRef<StringRef> names, unsigned index,
+                         StringRef stem) {
+  std::string name = key.empty() ? formatted("{0}{1}", stem, index) : key.str();
+  if (index < names.size())
+    name = names[index];
+  name = tfl::findTensorName(value).value_or(name).str(); // which may be empty, or have commas
+  return {key.empty() ? name : key.str(), name,
+          toDType(value.getType()) ? storedTypeOf(value) : DType::Variant, findShape(value)};
+}
+
+Signature describeSignature(FuncOp function) {
+  Signature signature{
+      (isExported(function) ? getExportedNames(function).front() : function.getName()).str()};
+  TensorNames names = TensorNames::of(function);
+  for (BlockArgument argument : getFedArguments(function)) {
+    unsigned index = argument.getArgNumber();
+    signature.inputs.push_back(
+        describePort(argument, getInputKey(function, index), names.inputs, index, "arg"));
+  }
+  for (OpOperand &result : function.back().getTerminator()->getOpOperands()) {
+    unsigned index = result.getOperandNumber();
+    signature.outputs.push_back(
+        describePort(result.get(), getOutputKey(function, index), names.outputs, index, "output"));
+  }
+  return signature;
+}
+
+std::vector<Signature> describeSignatures(ModuleOp module) {
+  std::vector<Signature> signatures;
+  llvm::append_range(signatures, llvm::map_range(findSignatures(module), describeSignature));
+  return signatures;
+}
+
+} // namespace skerry

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "api/signature.h"
+#include "dialects/tf_saved_model/signatures.h"
+
+namespace skerry {
+
+/// The inputs and outputs of `function`.
+Signature describeSignature(FuncOp function);
+std::vector<Signature> describeSignatures(ModuleOp module);
+
+} // namespace skerry

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "support/llvm.h"
+
+#include <optional>
+
+namespace skerry {
+
+enum class ModelFormat : uint8_t { Tflite, Mlir, GraphDef, SavedModel };
+
+/// The name that `--to` takes, as in "saved_model".
+StringRef nameOf(ModelFormat format);
+std::optional<ModelFormat> findFormatNamed(StringRef name);
+
+/// The format that the extension of `path` stands for.
+std::optional<ModelFormat> findFormatByExtension(StringRef path);
+
+} // namespace skerry
