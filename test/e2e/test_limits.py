@@ -110,6 +110,20 @@ def test_brackets_in_strings_and_comments_do_not_nest():
     convert(write("model.mlir", "// " + "(" * DEEP + "\n" + note + returning([2]) + "}"))
 
 
+@pytest.mark.parametrize("output", ["out.tflite", "out.pb", "out.mlir"])
+def test_no_recursion_follows_the_depth_of_a_graph(output):
+    links, previous = [], "x"
+    for n in range(2000):
+        links.append(node(f"sine{n}", "Sin", previous, T=FLOAT))
+        links.append(node(f"copy{n}", "Identity", f"sine{n}", T=FLOAT))
+        links.append(node(previous := f"sum{n}", "AddV2", f"copy{n}", "x", T=FLOAT))
+    done = subprocess.run(
+        [SKERRY, "convert", write("model.pbtxt", graph(X, *reversed(links))), "-o", output],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (128 << 10, 128 << 10)),
+    )
+    assert done.returncode == 0
+
+
 def test_calls_within_the_limits_are_inlined():
     assert convert(write("model.pbtxt", call_chain(4, calls=2))).ops == ["SIN"] * 16
     convert(write("model.pbtxt", call_chain(250)), output="model.mlir")

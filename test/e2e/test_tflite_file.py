@@ -20,6 +20,7 @@ from harness import (
     ints,
     refusal,
     schema,
+    skerry,
     trace,
     weights,
     write_graph,
@@ -116,3 +117,20 @@ def test_places_that_are_not_written():
     assert "part of the input" in refusal(*model, "--to", "tflite", output="model.pb")
     assert "does not tell the format" in refusal(*model, output="model.bin")
     assert "no such file or folder" in refusal("absent.pb")
+
+
+def test_buffers_located_by_offsets_as_in_a_file_over_2_gb():
+    inline = check(large_layers, floats(1, 701, low=-0.1, high=0.1), tolerance=1e-4)
+    assert skerry("convert", inline.path, "-o", "model.mlir").returncode == 0
+    flags = ["-mlir-to-tflite-flatbuffer", "-use-buffer-offset", "-o", "offsets.tflite"]
+    assert skerry("flatbuffer_translate", "model.mlir", *flags).returncode == 0
+    model = schema.Model.GetRootAs(Path("offsets.tflite").read_bytes())
+    buffers = [model.Buffers(n) for n in range(model.BuffersLength())]
+    assert not any(buffer.DataLength() for buffer in buffers)
+    assert all(buffer.Offset() % 16 == 0 for buffer in buffers)
+    x = weights(1, 701) / 10
+    results = [
+        lite.load().get_signature_runner()(x0=x)["y0"]
+        for lite in (inline, Lite("offsets.tflite", ""), convert("offsets.tflite"))
+    ]
+    np.testing.assert_array_equal(results[1:], [results[0]] * 2)

@@ -1,6 +1,9 @@
 """Rewrites that compute fewer positions, each beside a near miss that must compute them all."""
 
+import os
+
 import numpy as np
+import pytest
 import tensorflow as tf
 from harness import BATCH, LENGTH, cases, check, floats, weights
 
@@ -95,3 +98,29 @@ def resized(x, method):
 def test_channels_are_mixed_where_the_image_is_smaller(case):
     function, expected = case
     assert positions(check(function, IMAGE)) == expected
+
+
+def random_network(rng, x):
+    """Layers, of which some mix positions, and then a slice or a stride."""
+    steps = [
+        lambda y, _: nn.relu(conv(y)),
+        lambda y, _: conv(y, int(rng.integers(2, 5)), padding=str(rng.choice(["SAME", "VALID"]))),
+        lambda y, _: conv(y, 1, [int(stride) for stride in rng.integers(1, 3, 2)]),
+        lambda y, _: nn.depthwise_conv2d(y, weights(3, 2, 64, 1) / 3, [1] * 4, "SAME"),
+        lambda y, other: y + other if y.shape[1:] == other.shape[1:] else tf.tanh(y),
+        lambda y, _: y - tf.reduce_mean(y, rng.integers(1, 4), keepdims=True),
+        lambda y, _: y * weights(*(size if rng.random() < 0.5 else 1 for size in y.shape[1:])),
+        lambda y, _: nn.softmax(dense(y, 64)) * 8,
+        lambda y, _: nn.avg_pool2d(y, 2, int(rng.integers(1, 3)), "SAME"),
+    ]
+    values = [x]
+    for step in rng.integers(len(steps), size=5):
+        values.append(steps[step](values[-1], values[rng.integers(len(values))]))
+    rows, columns = (slice(int(rng.random() < 0.3), None, int(n)) for n in rng.integers(1, 4, 2))
+    return conv(values[-1], channels=256)[:, rows, columns]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SKERRY_RANDOM_GRAPHS", "300")) // 10))
+def test_random_network(seed):
+    rng = np.random.default_rng(seed)
+    check(lambda x: random_network(rng, x), floats(BATCH, 40, 33, 64), tolerance=1e-4)
