@@ -5,7 +5,7 @@
 namespace skerry {
 
 struct TfliteImportOptions {
-  /// Tensors of the first subgraph, to replace its inputs or its outputs.
+  /// Tensors of the first subgraph, by key or by name, to replace its inputs or its outputs.
   std::vector<InputChoice> inputs;
   std::vector<std::string> outputs;
   bool prunes = false;            // drops the operators that the outputs do not need

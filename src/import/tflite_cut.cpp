@@ -7,17 +7,37 @@ namespace skerry {
 
 namespace lite = formats::lite;
 
-static Expected<int32_t> findTensor(const lite::Subgraph &subgraph, StringRef name,
-                                    ArrayRef<int32_t> likely) {
-  auto found = llvm::find_if(subgraph.tensors,
-                             [&](const lite::TensorInfo &tensor) { return tensor.name == name; });
-  if (found != subgraph.tensors.end())
-    return found - subgraph.tensors.begin();
-  auto names =
-      llvm::map_to_vector(likely, [&](int32_t index) { return subgraph.tensors[index].name; });
-  auto all = llvm::map_to_vector(subgraph.tensors, std::mem_fn(&lite::TensorInfo::name));
-  return fail("it has no tensor {0}{1}\nLikely names: {2}.", quote(name), suggest(name, all),
-              quoteAll(names));
+/// The tensor of the first subgraph that has the key or the name `name`. An error suggests its
+/// inputs or its outputs.
+static Expected<int32_t> findTensor(const lite::Model &model, StringRef name, bool isInput) {
+  const lite::Subgraph &subgraph = model.subgraphs.front();
+  std::vector<std::string> likely;
+  for (const lite::Signature &signature : model.signatures) {
+    for (const auto &[key, tensor] : isInput ? signature.inputs : signature.outputs) {
+      if (signature.subgraph != 0 ||
+          !llvm::is_contained(isInput ? subgraph.inputs : subgraph.outputs, tensor))
+        continue;
+      if (key == name)
+        return tensor;
+      likely.push_back(key);
+    }
+  }
+  auto names = llvm::map_to_vector(subgraph.tensors, std::mem_fn(&lite::TensorInfo::name));
+  if (const auto *found = llvm::find(names, name); found != names.end())
+    return found - names.begin();
+  if (likely.empty())
+    for (int32_t tensor : isInput ? subgraph.inputs : subgraph.outputs)
+      likely.push_back(names[tensor]);
+  llvm::append_range(names, likely);
+  return fail("it has no tensor {0}{1}\nLikely names: {2}.", quote(name), suggest(name, names),
+              quoteAll(likely));
+}
+
+/// Leaves the `ports` that are among `tensors`, and tells whether each of those has one.
+static bool narrow(lite::Signature::Ports &ports, ArrayRef<int32_t> tensors) {
+  llvm::erase_if(ports,
+                 [&](const auto &port) { return !llvm::is_contained(tensors, port.second); });
+  return std::ranges::is_permutation(llvm::to_vector(llvm::make_second_range(ports)), tensors);
 }
 
 /// Keeps the operators that the outputs need or that only have effects, and the inputs that those
@@ -45,7 +65,7 @@ Error cutModel(lite::Model &model, const TfliteImportOptions &options) {
   lite::Subgraph &subgraph = model.subgraphs.front();
   std::vector<int32_t> inputs, outputs, oldInputs = subgraph.inputs, oldOutputs = subgraph.outputs;
   for (const InputChoice &input : options.inputs) {
-    int32_t index = SKERRY_TRY(findTensor(subgraph, input.name, subgraph.inputs));
+    int32_t index = SKERRY_TRY(findTensor(model, input.name, /*isInput=*/true));
     if (input.constant || (input.shape && input.shape != subgraph.tensors[index].shape))
       return fail("the input {0} of a .tflite can be neither pinned nor resized\nDo that when you "
                   "convert the original model.",
@@ -53,7 +73,7 @@ Error cutModel(lite::Model &model, const TfliteImportOptions &options) {
     inputs.push_back(index);
   }
   for (const std::string &name : options.outputs)
-    outputs.push_back(SKERRY_TRY(findTensor(subgraph, name, subgraph.outputs)));
+    outputs.push_back(SKERRY_TRY(findTensor(model, name, /*isInput=*/false)));
 
   llvm::erase_if(subgraph.inputs,
                  [&](int32_t tensor) { return llvm::is_contained(inputs, tensor); });
@@ -62,9 +82,15 @@ Error cutModel(lite::Model &model, const TfliteImportOptions &options) {
     subgraph.outputs = outputs;
   if (options.prunes)
     prune(subgraph, inputs);
-  if (subgraph.inputs != oldInputs || subgraph.outputs != oldOutputs)
-    llvm::erase_if(model.signatures,
-                   [](const lite::Signature &signature) { return signature.subgraph == 0; });
+  if (subgraph.inputs == oldInputs && subgraph.outputs == oldOutputs)
+    return Error::success();
+  // A signature stays only if it has a key for each port.
+  std::vector<lite::Signature> kept;
+  for (lite::Signature &signature : model.signatures)
+    if (signature.subgraph != 0 ||
+        (narrow(signature.inputs, subgraph.inputs) && narrow(signature.outputs, subgraph.outputs)))
+      kept.push_back(std::move(signature));
+  model.signatures = std::move(kept);
   return Error::success();
 }
 

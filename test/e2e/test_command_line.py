@@ -55,6 +55,24 @@ def test_quiet_prints_only_errors():
     assert "no such file" in refusal("absent.pb", "--quiet")
 
 
+def test_results_that_cannot_be_printed_are_an_error():
+    with open("/dev/full", "w") as full:
+        command = [SKERRY, "inspect", SHAPES]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
+    assert done.returncode == 1 and done.stderr.startswith(b"skerry: error: cannot print")
+
+
+def test_two_dashes_end_the_flags():
+    shutil.copytree(SHAPES, "-model")
+    assert skerry("inspect", "--", "-model").returncode == 0
+
+
+def test_the_translators_read_a_binary_graph():
+    path, *_ = write_graph(trace(tf.sin, floats(2)))
+    assert '"tf.Sin"' in skerry("tf-mlir-translate", "--graphdef-to-mlir", path).stdout
+    assert "-tf-output-arrays" in skerry("tf_tfl_translate", path).stderr
+
+
 def test_json_holds_the_result_or_the_error():
     result = json.loads(skerry("convert", SHAPES, "-o", "model.tflite", "--json").stdout)
     assert result["bytes"] == Path("model.tflite").stat().st_size
@@ -164,3 +182,4 @@ def test_tflite_convert_refuses_what_it_does_not_honour():
     done = tflite_convert(f"--saved_model_dir={SHAPES}", "--inference_type=QUANTIZED_UINT8")
     assert done.returncode == 1 and "--quantize int8" in done.stderr
     assert not Path("out.lite").exists()
+    assert "--output_file, each by its flag" in tflite_convert().stderr

@@ -37,7 +37,9 @@ def test_an_error_in_mlir_names_the_file_once(case):
     text = f"""func.func private @other(%x: tensor<2xf32>) -> tensor<2xf32> {{
       %0 = "tf.LegacyCall"(%x) {{f = @main}} : (tensor<2xf32>) -> tensor<2xf32>
       return %0 : tensor<2xf32> }}
-    func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {{ %0 = {case} return %0 : tensor<2xf32> }}"""
+    func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {{
+      %0 = {case}
+      return %0 : tensor<2xf32> }}"""
     assert refusal(write("edited.mlir", text)).count("edited.mlir") == 1
 
 

@@ -14,6 +14,7 @@ from harness import (
     convert,
     floats,
     refusal,
+    save,
     skerry,
     trace,
     weights,
@@ -117,3 +118,11 @@ def test_damage_never_crashes():
         damaged[rng.integers(0, len(whole), 3)] = rng.choice([0, 1, 2, 127, 255], 3)
         damaged.tofile("damaged.tflite")
         assert skerry("convert", "damaged.tflite", "-o", "out.tflite").returncode in (0, 1), trial
+
+
+def test_a_cut_by_keys_keeps_the_signature():
+    traced = trace(lambda a, b: (tf.sin(a), tf.cos(b)), floats(2), floats(2))
+    whole = convert(save(tf.Module(), traced)).path
+    part = convert(whole, "--output=y1", output="part.tflite")
+    part.assert_gives([{"x1": np.float32([0, 0])}], [{"y1": np.float32([1, 1])}])
+    assert "Likely names: 'y0', 'y1'" in refusal(whole, "--output=z", output="none.tflite")

@@ -52,7 +52,9 @@ Expected<OwningOpRef<ModuleOp>> GraphFlags::import(MLIRContext &context, const I
 
   StringRef path = file->getBufferIdentifier();
   InputFile message =
-      SKERRY_TRY(formats::parseProtoText(file->getBuffer(), path, proto::GraphDef()));
+      path.ends_with_insensitive(".pb")
+          ? file
+          : SKERRY_TRY(formats::parseProtoText(file->getBuffer(), path, proto::GraphDef()));
   formats::Graph graph = SKERRY_TRY(at(path, formats::Graph::read(message->getBuffer(), message)));
   OwningOpRef<ModuleOp> module = SKERRY_TRY(at(path, importWholeGraph(context, graph, options)));
   Operation *main = module->lookupSymbol("main");

@@ -9,7 +9,7 @@ namespace skerry::tools {
 
 /// The flags that say how a GraphDef is imported.
 struct GraphFlags {
-  /// Imports the text GraphDef in `file`.
+  /// Imports the GraphDef in `file`, which is text unless its name ends in .pb.
   Expected<OwningOpRef<ModuleOp>> import(MLIRContext &context, const InputFile &file);
 
   using Text = llvm::cl::opt<std::string>;

@@ -14,7 +14,7 @@ namespace cl = llvm::cl;
 Error runGraphTranslate(int argc, char **argv) {
   Translation translation;
   GraphFlags flags;
-  cl::opt<bool> reads("graphdef-to-mlir", cl::desc("Read a text GraphDef"));
+  cl::opt<bool> reads("graphdef-to-mlir", cl::desc("Read a GraphDef: text, or a .pb"));
   cl::alias readsToo("graphdef-to-splatted-mlir", cl::aliasopt(reads),
                      cl::desc("The same: constants keep their values"));
   cl::opt<bool> writes("mlir-to-graphdef", cl::desc("Write a text GraphDef"));

@@ -13,7 +13,8 @@ namespace {
 /// The flags' values, of which `skerry convert` takes some only in combination.
 struct Request {
   std::vector<std::string> words = {"convert"};
-  std::string inputs, shapes;
+  std::string output, inputs, shapes;
+  int modelCount = 0;
   bool quantizes = false, prefersHalves = false;
 
   void add(StringRef flag, StringRef value) { words.push_back((flag + "=" + value).str()); }
@@ -33,6 +34,7 @@ Flag makeRenamed(StringRef name, StringRef valueName, StringRef help, StringRef 
 
 Flag makeModel(StringRef name, StringRef help, Request &request) {
   return {name, "PATH", help, [&request](StringRef path) -> Error {
+            ++request.modelCount;
             request.words.push_back(path.starts_with("-") ? ("./" + path).str() : path.str());
             return Error::success();
           }};
@@ -65,7 +67,7 @@ Error chooseOps(StringRef sets, Request &request) {
 std::vector<Flag> makeFlags(Request &request) {
   constexpr StringRef kQuantize = "Use skerry convert with --quantize int8 and --io-type.";
   return {
-      makeRenamed("--output_file", "PATH", "the .tflite to write", "-o", request),
+      makeText("--output_file", "PATH", "the .tflite to write", request.output),
       makeModel("--saved_model_dir", "a SavedModel", request),
       makeModel("--graph_def_file", "a frozen GraphDef", request),
       makeModel("--keras_model_file", "a Keras model, which must be exported first", request),
@@ -134,14 +136,16 @@ Error runTfliteConvert(int argc, char **argv) {
     return Error::success();
   }
   if (SmallVector<StringRef> others = SKERRY_TRY(parseFlags(words, flags));
-      !others.empty() || words.empty())
-    return fail("tflite_convert takes only flags\nFor example: tflite_convert --saved_model_dir "
+      !others.empty() || request.modelCount != 1 || request.output.empty())
+    return fail("tflite_convert takes one model and --output_file, each by its flag\nFor example: "
+                "tflite_convert --saved_model_dir "
                 "model/ --output_file model.tflite");
   if (request.prefersHalves && !request.quantizes)
     return fail("--quantize_to_float16 does nothing alone\nAdd --post_training_quantize.");
   SKERRY_TRY(addInputs(request));
   if (request.quantizes)
     request.add("--quantize", request.prefersHalves ? "fp16" : "dynamic");
+  request.add("-o", request.output);
   request.add("--to", "tflite");
   return runCommand(llvm::to_vector_of<StringRef>(request.words));
 }

@@ -30,6 +30,8 @@ Error runTfliteTranslate(int argc, char **argv) {
   cl::opt<bool> custom("emit-custom-ops", cl::desc("Write other ops as custom ops"));
   cl::opt<bool> unrolls("unfold_batchmatmul", cl::Hidden); // the result would only be slower
   translation.parseFlags(argc, argv, "Converts GraphDef text to .tflite\n");
+  if (!readsIr && !flags.isFunction && flags.outputs.empty() && flags.controlOutputs.empty())
+    return fail("the graph has no outputs\nName them with -tf-output-arrays.");
   flags.prunes = true;
 
   return translation.run([&](const InputFile &input, Output &output) -> Error {

@@ -27,6 +27,10 @@ Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<
   SmallVector<StringRef> others;
   while (!words.empty()) {
     StringRef word = words.consume_front();
+    if (word == "--") {
+      llvm::append_range(others, words);
+      break;
+    }
     if (!word.starts_with("-")) {
       others.push_back(word);
       continue;

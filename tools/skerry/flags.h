@@ -21,7 +21,7 @@ Flag makeSwitch(StringRef name, StringRef help, bool &isSet);
 Flag makeText(StringRef name, StringRef valueName, StringRef help, std::string &text);
 
 /// Applies the flags among `words`, as `--name value` or `--name=value`, and returns the other
-/// words.
+/// words. No word after "--" is a flag.
 Expected<SmallVector<StringRef>> parseFlags(ArrayRef<StringRef> words, ArrayRef<Flag> flags);
 
 inline bool asksForHelp(StringRef word) { return word == "--help" || word == "-h"; }

@@ -22,6 +22,15 @@ using namespace skerry;
   _exit(1);
 }
 
+/// Otherwise LLVM reports a full disk in its own words, at the exit.
+static Error flushResults() {
+  llvm::outs().flush();
+  std::error_code error = llvm::outs().error();
+  llvm::outs().clear_error();
+  return error ? fail("cannot print the results: {0}\nSend them somewhere else.", error.message())
+               : Error::success();
+}
+
 using Tool = Error (*)(int, char **);
 
 static bool isOpt(StringRef name) {
@@ -55,6 +64,7 @@ int main(int argc, char **argv) {
   Tool tool = findTool(name);
   Error error =
       tool ? tool(argc, argv) : tools::runCommand(SmallVector<StringRef>(argv + 1, argv + argc));
+  error = joinErrors(std::move(error), flushResults());
   if (!error)
     return 0;
   std::string message = toString(std::move(error));
