@@ -69,13 +69,11 @@ private:
       return refuseUnstructured(nodes.front());
     for (Operation *user : condition.getOutput().getUsers()) {
       auto choice = dyn_cast<SwitchOp>(user);
-      Carried *value = llvm::find_if(carried, [&](Carried &each) {
-        return choice && choice.getData() == each.merge.getOutput();
-      });
-      if (value == carried.end() ||
+      auto position = choice ? positions.find(choice.getData()) : positions.end();
+      if (position == positions.end() ||
           !llvm::all_of(choice.getFalseOutput().getUsers(), llvm::IsaPred<ExitOp>))
         return refuseUnstructured(user);
-      value->switches.push_back(choice);
+      carried[position->second].switches.push_back(choice);
     }
     for (Operation *node : nodes)
       if (auto exit = dyn_cast<ExitOp>(node); exit && isOwn(exit) && !findExited(exit))
@@ -94,6 +92,7 @@ private:
     }
     if (!value.sink)
       return success();
+    positions[merge.getOutput()] = carried.size();
     carried.push_back(value);
     return success(value.enter && getDataOperands(merge).size() == 2 &&
                    merge.getValueIndex().use_empty());
@@ -101,11 +100,11 @@ private:
 
   /// The position of the carried value that leaves through `exit`.
   std::optional<unsigned> findExited(ExitOp exit) {
-    for (auto [position, value] : llvm::enumerate(carried))
-      for (SwitchOp choice : value.switches)
-        if (exit.getData() == choice.getFalseOutput())
-          return position;
-    return std::nullopt;
+    auto choice = exit.getData().getDefiningOp<SwitchOp>();
+    if (!choice || exit.getData() != choice.getFalseOutput() ||
+        choice.getPredicate() != condition.getOutput() || !positions.contains(choice.getData()))
+      return std::nullopt;
+    return positions.at(choice.getData());
   }
 
   /// The nodes before the Switches compute the condition. The body may use their values too, so it
@@ -171,6 +170,7 @@ private:
   SmallVector<EnterOp> enters;
   SmallVector<std::pair<ExitOp, Value>> exits;
   SmallVector<Carried> carried;
+  DenseMap<Value, unsigned> positions; // among the carried values, by the output of the Merge
   LoopCondOp condition;
   Operation *loop = nullptr, *island = nullptr;
 };

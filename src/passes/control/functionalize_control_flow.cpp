@@ -1,7 +1,7 @@
 #include "passes/control/executor_regions.h"
 #include "passes/control/passes.h"
 
-#include "mlir/Analysis/TopologicalSortUtils.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace skerry::control {
 
@@ -16,9 +16,30 @@ using namespace tf_executor;
 constexpr int kDeepest = 16;
 
 /// A new island takes the place of one of its nodes, which may be before an input or after a user.
+/// MLIR's own sort would take one pass over the graph for each such island in a row.
 LogicalResult restoreOrder(GraphOp graph) {
-  return sortTopologically(graph.getBody()) ? success()
-                                            : refuseUnstructured(&graph.getBody()->front());
+  Block *nodes = graph.getBody();
+  llvm::SetVector<Operation *> ordered;
+  DenseSet<Operation *> seen;
+  SmallVector<std::pair<Operation *, bool>> pending; // each with whether its inputs are done
+  for (Operation &node : llvm::reverse(*nodes))
+    pending.emplace_back(&node, false);
+  while (!pending.empty()) {
+    auto [node, isReady] = pending.pop_back_val();
+    if (isReady) {
+      ordered.insert(node);
+    } else if (seen.insert(node).second) {
+      pending.emplace_back(node, true);
+      for (Value input : getInputs(node))
+        if (isa<OpResult>(input) && input.getParentBlock() == nodes)
+          pending.emplace_back(input.getDefiningOp(), false);
+    } else if (!ordered.contains(node)) { // it waits for itself
+      return refuseUnstructured(node);
+    }
+  }
+  for (Operation *node : ordered)
+    node->moveBefore(nodes, nodes->end());
+  return success();
 }
 
 LogicalResult structure(GraphOp graph, int depth) {
