@@ -34,18 +34,28 @@ void sequence(EmbeddingLoop &loop, SymbolTable &symbols) {
   graph::updateSignature(loop.body);
 }
 
+/// Calls `schedule` with the embedding loop of `module`, if it has one.
+LogicalResult withLoop(ModuleOp module,
+                       function_ref<LogicalResult(EmbeddingLoop &, SymbolTable &)> schedule) {
+  FailureOr<std::optional<EmbeddingLoop>> found = EmbeddingLoop::find(module);
+  if (failed(found) || !*found)
+    return found;
+  SymbolTable symbols(module);
+  return schedule(**found, symbols);
+}
+
 struct EmbeddingSequencing : impl::EmbeddingSequencingBase<EmbeddingSequencing> {
   using Base::Base;
 
   void runOnOperation() override {
-    FailureOr<std::optional<EmbeddingLoop>> found = EmbeddingLoop::find(getOperation());
-    if (failed(found))
-      return signalPassFailure();
-    if (!*found)
-      return;
-    SymbolTable symbols(getOperation());
-    (*found)->separateStages();
-    sequence(**found, symbols);
+    if (failed(withLoop(getOperation(), schedule)))
+      signalPassFailure();
+  }
+
+  static LogicalResult schedule(EmbeddingLoop &loop, SymbolTable &symbols) {
+    loop.separateStages();
+    sequence(loop, symbols);
+    return success();
   }
 };
 
@@ -191,20 +201,20 @@ struct EmbeddingPipelining : impl::EmbeddingPipeliningBase<EmbeddingPipelining> 
   using Base::Base;
 
   void runOnOperation() override {
-    FailureOr<std::optional<EmbeddingLoop>> found = EmbeddingLoop::find(getOperation());
-    if (failed(found))
-      return signalPassFailure();
-    if (!*found)
-      return;
-    SymbolTable symbols(getOperation());
-    Pipeline pipeline(**found, symbols);
+    if (failed(withLoop(getOperation(), schedule)))
+      signalPassFailure();
+  }
+
+  static LogicalResult schedule(EmbeddingLoop &loop, SymbolTable &symbols) {
+    Pipeline pipeline(loop, symbols);
     if (failed(pipeline.checkVariables()))
-      return signalPassFailure();
-    (*found)->separateStages();
+      return failure();
+    loop.separateStages();
     if (pipeline.isPossible())
       pipeline.replaceLoop();
     else
-      sequence(**found, symbols);
+      sequence(loop, symbols);
+    return success();
   }
 };
 
