@@ -165,15 +165,26 @@ ReplicateOp createReplicate(OpBuilder &builder, Location location, int64_t repli
   return cast<ReplicateOp>(builder.create(state));
 }
 
-BlockArgument appendReplicatedInput(ReplicateOp replicate, const ReplicatedInput &input) {
+ValueRange appendReplicatedInputs(ReplicateOp replicate, ArrayRef<ReplicatedInput> inputs) {
+  Block &block = blockOf(replicate);
   unsigned position = replicate.getNumReplicatedArguments();
-  replicate.getReplicatedInputsMutable().append(input.values);
+  SmallVector<BlockArgument> packed(block.getArguments().drop_front(position));
+  SmallVector<Value> operands;
+  for (const ReplicatedInput &input : inputs) {
+    llvm::append_range(operands, input.values);
+    block.addArgument(input.type, replicate.getLoc());
+  }
+  replicate.getReplicatedInputsMutable().append(operands);
+  for (BlockArgument argument : packed)
+    argument.replaceAllUsesWith(block.addArgument(argument.getType(), argument.getLoc()));
+  if (!packed.empty())
+    block.eraseArguments(position, packed.size());
   if (std::optional<Ints> mirrored = findIntList(replicate, kMirroredVariables)) {
     for (int64_t &index : *mirrored)
-      index += index >= position;
+      index += index >= position ? std::ssize(inputs) : 0;
     replicate->setAttr(kMirroredVariables, Builder(replicate).getI64ArrayAttr(*mirrored));
   }
-  return blockOf(replicate).insertArgument(position, input.type, replicate.getLoc());
+  return block.getArguments().slice(position, inputs.size());
 }
 
 DenseSet<Value> findMirroredVariables(ReplicateOp replicate) {

@@ -62,8 +62,8 @@ ReplicateOp createReplicate(OpBuilder &builder, Location location, int64_t repli
                             ArrayRef<ReplicatedInput> replicated, ValueRange packed,
                             TypeRange results);
 
-/// Gives `replicate` one more argument, after its other replicated ones.
-BlockArgument appendReplicatedInput(ReplicateOp replicate, const ReplicatedInput &input);
+/// Gives `replicate` more arguments, after its other replicated ones, and returns them.
+ValueRange appendReplicatedInputs(ReplicateOp replicate, ArrayRef<ReplicatedInput> inputs);
 
 /// The arguments of `replicate` that are variables with equal contents in all replicas.
 DenseSet<Value> findMirroredVariables(ReplicateOp replicate);

@@ -30,8 +30,8 @@ bool canBroadcast(Value value, ReplicateOp replicate) {
          isRanked(value) && isStatic(shapeOf(value));
 }
 
-/// Gives `value` to the first replica and zeros to the others, which then add up what they have.
-void broadcast(Value value, ClusterOp cluster, ReplicateOp replicate, const Placement &placement) {
+/// `value` for the first replica, and zeros for the others.
+ReplicatedInput padWithZeros(Value value, ReplicateOp replicate, const Placement &placement) {
   OpBuilder builder(replicate);
   Location location = value.getLoc();
   Type type = value.getType();
@@ -48,13 +48,19 @@ void broadcast(Value value, ClusterOp cluster, ReplicateOp replicate, const Plac
     input.values.push_back(zeros);
   }
 
-  builder.setInsertionPoint(cluster);
-  Operation *copy = markAsBroadcast(
-      create<IdentityOp>(builder, location, type, appendReplicatedInput(replicate, input)));
+  return input;
+}
+
+/// Replaces `value` in `cluster` by the sum of each replica's `part`.
+void addUp(Value value, Value part, ClusterOp cluster, int64_t replicas) {
+  OpBuilder builder(cluster);
+  Location location = value.getLoc();
+  Type type = value.getType();
+  Operation *copy = markAsBroadcast(create<IdentityOp>(builder, location, type, part));
   Value own = markAsBroadcast(wrapInLaunch(copy, hostAlias(0)))->getResult(0);
 
   builder.setInsertionPointToStart(&blockOf(cluster));
-  int64_t replicas = replicate.getN();
+
   Value groups = createInts<int32_t>(builder, location, {1, replicas}, axesBetween(0, replicas));
   auto sum = create<XlaAllReduceOp>(builder, location, type, {own, groups},
                                     {{"reduce_op", builder.getStringAttr("Add")},
@@ -76,9 +82,13 @@ struct XlaBroadcast : impl::XlaBroadcastBase<XlaBroadcast> {
         (void)report(cluster, placement.takeError());
         return signalPassFailure();
       }
-      for (Value value : findInputs(cluster.getOperation()))
-        if (canBroadcast(value, replicate))
-          broadcast(value, cluster, replicate, *placement);
+      auto values = llvm::filter_to_vector(findInputs(cluster.getOperation()), [&](Value value) {
+        return canBroadcast(value, replicate);
+      });
+      auto inputs = llvm::map_to_vector(
+          values, [&](Value value) { return padWithZeros(value, replicate, *placement); });
+      for (auto [value, part] : llvm::zip(values, appendReplicatedInputs(replicate, inputs)))
+        addUp(value, part, cluster, replicate.getN());
     });
   }
 };

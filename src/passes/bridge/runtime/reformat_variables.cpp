@@ -153,12 +153,12 @@ LogicalResult reformat(Loop loop, unsigned number) {
   ReplicatedInput states =
       createFormatStates(loop, llvm::xxh3_64bits(findString(compile, "mlir_module")) + number);
   restoreFormat(loop, variables, states);
+  Value state = appendReplicatedInputs(loop.replicate, states).front();
   OpBuilder builder(loop.launch);
   auto handles = llvm::map_to_vector(variables, [&](const Variable &variable) {
     return loop.execute.getOperand(variable.operand);
   });
-  createReshard(builder, loop, handles, loop.execute.getKey(),
-                appendReplicatedInput(loop.replicate, states));
+  createReshard(builder, loop, handles, loop.execute.getKey(), state);
   return success();
 }
 
