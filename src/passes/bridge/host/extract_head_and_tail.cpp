@@ -75,8 +75,7 @@ void moveTail(Operation *cluster, ArrayRef<Operation *> tail, StringRef host) {
 
 Error extract(ClusterOp cluster, const SideEffects &effects) {
   Block &block = blockOf(cluster);
-  if (llvm::none_of(llvm::make_pointer_range(block), isMarkedForHost))
-    return Error::success();
+
   std::string host = SKERRY_TRY(findHost(cluster));
   SmallVector<Operation *> head = findMovable(block.without_terminator(), effects, &OpGroup::feeds);
   if (!head.empty())
@@ -95,9 +94,16 @@ struct ExtractHeadTailOutsideCompilation
   using Base::Base;
 
   void runOnOperation() override {
-    SideEffects effects(getOperation());
+
     SmallVector<ClusterOp> clusters;
-    getOperation().walk([&](ClusterOp cluster) { clusters.push_back(cluster); });
+    getOperation().walk([&](ClusterOp cluster) {
+      if (llvm::any_of(llvm::make_pointer_range(blockOf(cluster)), isMarkedForHost))
+        clusters.push_back(cluster);
+    });
+    if (clusters.empty())
+      return markAllAnalysesPreserved();
+
+    SideEffects effects(getOperation());
     for (ClusterOp cluster : clusters)
       if (Error error = extract(cluster, effects)) {
         (void)report(cluster, std::move(error));

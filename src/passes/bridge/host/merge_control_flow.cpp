@@ -66,6 +66,9 @@ struct MergeControlFlow : impl::MergeControlFlowBase<MergeControlFlow> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (!getOperation().walk([](IfRegionOp) { return WalkResult::interrupt(); }).wasInterrupted())
+      return markAllAnalysesPreserved();
+
     SideEffects effects(getOperation());
     getOperation().walk([&](ClusterOp cluster) {
       // From the outside in, since merging brings inner ops into one block.

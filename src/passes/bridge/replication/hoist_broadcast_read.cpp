@@ -12,22 +12,34 @@ namespace {
 
 using namespace tf_device;
 
+bool readsSharedHostVariable(Operation &op) {
+  auto read = dyn_cast<tf::ReadVariableOp>(op);
+  return read && read.getResource().getParentBlock() != op.getBlock() &&
+         deviceTypeOf(deviceOf(read.getResource())) == "CPU";
+}
+
 struct HoistBroadcastRead : impl::HoistBroadcastReadBase<HoistBroadcastRead> {
   using Base::Base;
 
   void runOnOperation() override {
-    SideEffects effects(getOperation());
+    SmallVector<ReplicateOp> replicates;
     getOperation().walk([&](ReplicateOp replicate) {
+      if (llvm::any_of(blockOf(replicate), readsSharedHostVariable))
+        replicates.push_back(replicate);
+    });
+    if (replicates.empty())
+      return markAllAnalysesPreserved();
+
+    SideEffects effects(getOperation());
+    for (ReplicateOp replicate : replicates) {
       OpGroup staying(effects);
       for (Operation &op : llvm::make_early_inc_range(blockOf(replicate))) {
-        auto read = dyn_cast<tf::ReadVariableOp>(op);
-        if (read && read.getResource().getParentBlock() != op.getBlock() &&
-            deviceTypeOf(deviceOf(read.getResource())) == "CPU" && !staying.conflictsWith(read))
+        if (readsSharedHostVariable(op) && !staying.conflictsWith(&op))
           op.moveBefore(replicate);
         else
           staying.insert(&op);
       }
-    });
+    }
   }
 };
 
