@@ -7,6 +7,10 @@ namespace skerry {
 
 using namespace tf;
 
+bool isPlainCall(Operation *op) {
+  return isa<PartitionedCallOp, StatefulPartitionedCallOp, LegacyCallOp, func::CallOp>(op);
+}
+
 /// The symbols that `op` runs, with the one that gives no results first.
 static SmallVector<Attribute, 2> findCalleeNames(Operation *op) {
   if (isa<WhileOp>(op))
@@ -60,17 +64,42 @@ void forEachNamedFunction(Operation *op, SymbolTableCollection &symbols,
     });
 }
 
+llvm::SetVector<FuncOp> findNamedFunctions(Operation *root, SymbolTableCollection &symbols) {
+  llvm::SetVector<FuncOp> named;
+  root->walk([&](Operation *op) {
+    forEachNamedFunction(op, symbols, [&](FuncOp function) { named.insert(function); });
+  });
+  return named;
+}
+
 llvm::SetVector<FuncOp> findReachedFunctions(ArrayRef<Operation *> roots,
                                              SymbolTableCollection &symbols) {
   llvm::SetVector<FuncOp> reached;
-  auto addNamed = [&](Operation *op) {
-    forEachNamedFunction(op, symbols, [&](FuncOp function) { reached.insert(function); });
-  };
   for (Operation *root : roots)
-    root->walk(addNamed);
+    reached.insert_range(findNamedFunctions(root, symbols));
   for (size_t index = 0; index < reached.size(); ++index)
-    reached[index]->walk(addNamed);
+    reached.insert_range(findNamedFunctions(reached[index], symbols));
   return reached;
+}
+
+SmallVector<FuncOp> orderCalleesFirst(ArrayRef<FuncOp> roots, SymbolTableCollection &symbols,
+                                      DenseSet<Operation *> &seen) {
+  SmallVector<FuncOp> ordered;
+  SmallVector<std::pair<FuncOp, bool>> pending; // each with whether its callees are done
+  for (FuncOp root : llvm::reverse(roots))
+    pending.emplace_back(root, false);
+  while (!pending.empty()) {
+    auto [function, isReady] = pending.pop_back_val();
+    if (isReady) {
+      ordered.push_back(function);
+    } else if (seen.insert(function).second) {
+      pending.emplace_back(function, true);
+      llvm::SetVector<FuncOp> callees = findNamedFunctions(function, symbols);
+      for (FuncOp callee : llvm::reverse(callees))
+        pending.emplace_back(callee, false);
+    }
+  }
+  return ordered;
 }
 
 Callers::Callers(ModuleOp module) {

@@ -20,6 +20,9 @@ struct CallSite {
   }
 };
 
+/// Whether `op` runs one function once, with its own operands and results.
+bool isPlainCall(Operation *op);
+
 /// The functions that `op` runs; none unless all have a body and fit the op.
 SmallVector<CallSite, 2> findCallSites(Operation *op, SymbolTableCollection &symbols);
 
@@ -27,9 +30,17 @@ SmallVector<CallSite, 2> findCallSites(Operation *op, SymbolTableCollection &sym
 void forEachNamedFunction(Operation *op, SymbolTableCollection &symbols,
                           function_ref<void(FuncOp)> visit);
 
+/// The functions that `root` and the ops inside it name.
+llvm::SetVector<FuncOp> findNamedFunctions(Operation *root, SymbolTableCollection &symbols);
+
 /// The functions that `roots` and the ops inside them name, then those that these name, and so on.
 llvm::SetVector<FuncOp> findReachedFunctions(ArrayRef<Operation *> roots,
                                              SymbolTableCollection &symbols);
+
+/// `roots` and the functions that they reach, each after those that it names, recursion apart.
+/// Leaves out the functions in `seen`, and adds the others to it.
+SmallVector<FuncOp> orderCalleesFirst(ArrayRef<FuncOp> roots, SymbolTableCollection &symbols,
+                                      DenseSet<Operation *> &seen);
 
 /// Who runs each function of a module.
 class Callers {

@@ -10,6 +10,8 @@ namespace skerry {
 
 using namespace tf;
 
+bool isResource(Value value) { return toDType(value.getType()) == DType::Resource; }
+
 bool isHandle(Value value) {
   auto named = dyn_cast<tf_type::NamedType>(getElementTypeOrSelf(value));
   return named && (named.getDtype() == DType::Resource || named.getDtype() == DType::Variant);
@@ -18,6 +20,35 @@ bool isHandle(Value value) {
 bool copiesHandles(Operation *op) {
   return isa<IdentityOp, IdentityNOp, CastOp, SnapshotOp, StopGradientOp>(op) &&
          op->getNumOperands() == op->getNumResults();
+}
+
+SmallVector<Value, 3> findLocalTargets(OpOperand &use) {
+  Operation *op = use.getOwner();
+  unsigned position = use.getOperandNumber();
+  auto carriedBy = [](Operation *loop, unsigned position) -> SmallVector<Value, 3> {
+    return {conditionOf(loop).getArgument(position), bodyOf(loop).getArgument(position),
+            loop->getResult(position)};
+  };
+  if (copiesHandles(op))
+    return {op->getResult(position)};
+  if (isLoop(op))
+    return carriedBy(op, position);
+  if (auto jump = dyn_cast<BranchOpInterface>(op))
+    if (std::optional<BlockArgument> argument = jump.getSuccessorBlockArgument(position))
+      return {*argument};
+  if (!op->hasTrait<OpTrait::IsTerminator>())
+    return {};
+
+  Operation *parent = op->getParentOp();
+  if (isLoop(parent) && op->getParentRegion() == &bodyOf(parent))
+    return carriedBy(parent, position);
+  if (isLoop(parent) && position > 0) // a condition may yield the carried values after its verdict
+    return carriedBy(parent, position - 1);
+  if (isa<IfRegionOp, CaseRegionOp, tf_executor::GraphOp, tf_executor::IslandOp,
+          tf_device::LaunchOp, tf_device::ClusterOp>(parent) &&
+      position < parent->getNumResults())
+    return {parent->getResult(position)};
+  return {};
 }
 
 HandleFlow::HandleFlow(ModuleOp module) : callers(module) {
@@ -34,43 +65,31 @@ void HandleFlow::connect(OpOperand &use, Value target) {
   sources[target].push_back(&use);
 }
 
-void HandleFlow::connectToLoop(OpOperand &use, Operation *loop, unsigned position,
-                               SymbolTableCollection &symbols) {
-  for (Region &region : loop->getRegions())
-    connect(use, region.getArgument(position));
+void HandleFlow::connectToLoop(OpOperand &use, Operation *loop, SymbolTableCollection &symbols) {
   for (CallSite site : findCallSites(loop, symbols))
-    connect(use, site.function.getArgument(position));
-  connect(use, loop->getResult(position));
+    connect(use, site.function.getArgument(use.getOperandNumber()));
+  connect(use, loop->getResult(use.getOperandNumber()));
 }
 
 void HandleFlow::connectUse(OpOperand &use, SymbolTableCollection &symbols) {
-  Operation *op = use.getOwner(), *parent = op->getParentOp();
+  for (Value target : findLocalTargets(use))
+    connect(use, target);
+
+  Operation *op = use.getOwner();
   unsigned position = use.getOperandNumber();
-  if (copiesHandles(op)) {
-    connect(use, op->getResult(position));
-  } else if (isLoop(op) || (isa<WhileOp>(op) && !findCallSites(op, symbols).empty())) {
-    connectToLoop(use, op, position, symbols);
-  } else if (auto branch = dyn_cast<BranchOpInterface>(op)) {
-    if (std::optional<BlockArgument> argument = branch.getSuccessorBlockArgument(position))
-      connect(use, *argument);
-  } else if (!op->hasTrait<OpTrait::IsTerminator>()) {
-    for (CallSite site : findCallSites(op, symbols))
-      if (position - site.firstArgument < site.function.getNumArguments())
-        connect(use, site.function.getArgument(position - site.firstArgument));
-  } else if (auto function = dyn_cast<FuncOp>(parent)) {
-    for (const CallSite &site : callers.of(function)) {
+  if (isa<func::ReturnOp>(op)) {
+    for (const CallSite &site : callers.of(cast<FuncOp>(op->getParentOp()))) {
       if (site.givesResults && isa<WhileOp>(site.op))
-        connectToLoop(use, site.op, position, symbols);
+        connectToLoop(use, site.op, symbols);
       else if (site.givesResults)
         connect(use, site.op->getResult(position));
     }
-  } else if (isLoop(parent)) {
-    // A condition may yield the carried values after its verdict.
-    connectToLoop(use, parent, position - (op->getParentRegion() == &conditionOf(parent)), symbols);
-  } else if (isa<IfRegionOp, CaseRegionOp, tf_executor::GraphOp, tf_executor::IslandOp,
-                 tf_device::LaunchOp, tf_device::ClusterOp>(parent) &&
-             position < parent->getNumResults()) {
-    connect(use, parent->getResult(position));
+  } else if (isa<WhileOp>(op) && !findCallSites(op, symbols).empty()) {
+    connectToLoop(use, op, symbols);
+  } else {
+    for (CallSite site : findCallSites(op, symbols))
+      if (position - site.firstArgument < site.function.getNumArguments())
+        connect(use, site.function.getArgument(position - site.firstArgument));
   }
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "analysis/call_sites.h"
-#include "analysis/resource_aliases.h"
 
 #include "llvm/ADT/SetVector.h"
 
 namespace skerry {
+
+bool isResource(Value value);
 
 /// Whether `value` is a resource or a variant.
 bool isHandle(Value value);
@@ -13,8 +14,12 @@ bool isHandle(Value value);
 /// Whether each result of `op` is the operand at its position, if that is a handle.
 bool copiesHandles(Operation *op);
 
-/// Where a module passes handles on unchanged: through copies, calls, branches, loops and the
-/// regions of islands and devices. It does not tell one call of a function from another.
+/// What the handle at `use` becomes without leaving its function: through a copy, a jump, or the
+/// regions of control flow, islands and devices.
+SmallVector<Value, 3> findLocalTargets(OpOperand &use);
+
+/// Where a module passes handles on unchanged, within functions and between them. It does not tell
+/// one call of a function from another.
 class HandleFlow {
 public:
   explicit HandleFlow(ModuleOp module);
@@ -42,8 +47,7 @@ public:
 private:
   void connect(OpOperand &use, Value target);
   void connectUse(OpOperand &use, SymbolTableCollection &symbols);
-  void connectToLoop(OpOperand &use, Operation *loop, unsigned position,
-                     SymbolTableCollection &symbols);
+  void connectToLoop(OpOperand &use, Operation *loop, SymbolTableCollection &symbols);
   void findOrigins();
 
   Callers callers;

@@ -1,17 +1,12 @@
 #include "analysis/resource_aliases.h"
 
-#include "analysis/handle_flow.h"
 #include "analysis/op_effects.h"
 #include "dialects/tf/control_flow.h"
+#include "dialects/tf/variables.h"
 #include "dialects/tf_device/ops.h"
 #include "dialects/tf_executor/ops.h"
 
 namespace skerry {
-
-/// The `shared_name` by which eager TensorFlow asks for a resource of its own.
-constexpr StringRef kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
-bool isResource(Value value) { return toDType(value.getType()) == DType::Resource; }
 
 /// The ways that handles take through one function.
 class ResourceAliases::Flow {
@@ -28,14 +23,18 @@ public:
   }
 
   void add(Operation *op) {
+    for (OpOperand &use : op->getOpOperands())
+      if (isResource(use.get()))
+        for (Value target : findLocalTargets(use))
+          connect(use.get(), target);
+
     if (auto sink = dyn_cast<tf_executor::NextIterationSinkOp>(op))
       return connect(sink.getInput(), sink.getToken().getDefiningOp()->getResult(0));
     if (op->getNumRegions() > 0 && onlyRunsRegions(op))
-      return addRegions(op);
-    if (llvm::none_of(op->getResults(), isResource) || isa<tf_executor::NextIterationSourceOp>(op))
+      return addParallelRegions(op);
+    if (llvm::none_of(op->getResults(), isResource) || copiesHandles(op) ||
+        isa<tf_executor::NextIterationSourceOp>(op))
       return;
-    if (copiesHandles(op))
-      return connect(op->getOperands(), op->getResults());
     if (isa<tf::TPUReplicatedInputOp, tf::TPUPartitionedInputOp, tf::TPUPartitionedInputV2Op>(op) ||
         isa_and_present<tf_executor::TfExecutorDialect>(op->getDialect())) {
       for (Value operand : op->getOperands())
@@ -84,13 +83,8 @@ private:
       connect(source, target);
   }
 
-  void addRegions(Operation *op) {
-    if (tf::isLoop(op)) {
-      connect(op->getOperands(), op->getResults());
-      connect(tf::yieldOf(tf::bodyOf(op))->getOperands(), op->getResults());
-      for (Region &region : op->getRegions())
-        connect(op->getResults(), region.getArguments());
-    } else if (auto replicate = dyn_cast<tf_device::ReplicateOp>(op)) {
+  void addParallelRegions(Operation *op) {
+    if (auto replicate = dyn_cast<tf_device::ReplicateOp>(op)) {
       for (BlockArgument argument : replicate.getBody()->getArguments())
         for (OpOperand &operand : replicate.getOperandsFor(argument))
           connect(operand.get(), argument);
@@ -100,10 +94,6 @@ private:
     } else if (auto parallel = dyn_cast<tf_device::ParallelExecuteOp>(op)) {
       for (auto [index, region] : llvm::enumerate(op->getRegions()))
         connect(tf::yieldOf(region)->getOperands(), parallel.getRegionOutputs(index));
-    } else if (tf::isBranching(op) || isa<tf_executor::GraphOp, tf_executor::IslandOp,
-                                          tf_device::LaunchOp, tf_device::ClusterOp>(op)) {
-      for (Region &region : op->getRegions())
-        connect(tf::yieldOf(region)->getOperands(), op->getResults());
     }
   }
 
@@ -133,12 +123,11 @@ private:
       return aliases.idOf(builder.getStringAttr(facts->refersTo));
     if (!facts || !facts->allocates)
       return kUnknownResource;
-    auto name = op->getAttrOfType<StringAttr>("shared_name");
-    if (!name || name.empty() || name == kAnonymous)
+    if (!tf::hasSharedName(op))
       return ++aliases.lastId;
     auto container = op->getAttrOfType<StringAttr>("container");
-    return aliases.idOf(
-        builder.getArrayAttr({container ? container : builder.getStringAttr(""), name}));
+    return aliases.idOf(builder.getArrayAttr(
+        {container ? container : builder.getStringAttr(""), op->getAttr("shared_name")}));
   }
 
   ResourceAliases &aliases;
@@ -147,13 +136,15 @@ private:
   SmallVector<std::pair<Value, ResourceId>> pending;
 };
 
-void ResourceAliases::analyse(FuncOp function) {
-  if (!function || function.isExternal() || !analysed.insert(function).second)
+void ResourceAliases::analyse(FuncOp root) {
+  if (!root)
     return;
-  Flow flow(*this);
-  flow.addArguments(function);
-  function.getBody().walk([&](Operation *op) { flow.add(op); });
-  flow.propagate();
+  for (FuncOp function : orderCalleesFirst(root, symbols, analysed)) {
+    Flow flow(*this);
+    flow.addArguments(function);
+    function.getBody().walk([&](Operation *op) { flow.add(op); });
+    flow.propagate();
+  }
 }
 
 std::optional<SmallVector<unsigned>> ResourceAliases::findPassedArguments(FuncOp function,

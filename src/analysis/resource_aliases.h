@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dialects/ir.h"
+#include "analysis/handle_flow.h"
 
 namespace skerry {
 
@@ -9,8 +9,6 @@ using ResourceId = unsigned;
 
 /// Could be any resource.
 constexpr ResourceId kUnknownResource = 0;
-
-bool isResource(Value value);
 
 /// Which resources each handle may refer to. As in TensorFlow, the arguments of a function are
 /// distinct resources unless they have the same `tf._resource_arg_unique_id`.
@@ -31,7 +29,7 @@ private:
   using Ids = SmallVector<ResourceId, 1>;
   class Flow;
 
-  void analyse(FuncOp function);
+  void analyse(FuncOp root);
 
   /// The positions of the arguments that a result of `function` may be; nothing if it may be
   /// something else.

@@ -103,7 +103,7 @@ SideEffects::Summary SideEffects::describe(Operation *op) {
   Summary summary;
   if (onlyRunsFunctions(op)) {
     forEachNamedFunction(op, symbols, [&](FuncOp callee) {
-      Summary inner = summarize(callee);
+      Summary inner = summaryOf(callee);
       summary.accesses.append(inner.accesses);
       summary.usesArguments |= inner.usesArguments;
       summary.hasLocalEffects |=
@@ -122,12 +122,15 @@ SideEffects::Summary SideEffects::describe(Operation *op) {
   return summary;
 }
 
+SideEffects::Summary SideEffects::summaryOf(FuncOp callee) {
+  for (FuncOp function : orderCalleesFirst(callee, symbols, summarized))
+    if (!function.isExternal())
+      summaries.try_emplace(function, summarize(function));
+  // A recursive call finds no entry yet.
+  return summaries.lookup_or(callee, Summary{{kAnything}});
+}
+
 SideEffects::Summary SideEffects::summarize(FuncOp function) {
-  if (function.isExternal())
-    return {{kAnything}};
-  // A recursive call finds this entry.
-  if (auto [entry, isNew] = summaries.try_emplace(function, Summary{{kAnything}}); !isNew)
-    return entry->second;
   DenseSet<ResourceId> arguments;
   for (Value argument : llvm::make_filter_range(function.getArguments(), isResource))
     arguments.insert_range(aliases.idsOf(argument));
@@ -148,7 +151,7 @@ SideEffects::Summary SideEffects::summarize(FuncOp function) {
     }
   });
   normalize(summary.accesses);
-  return summaries[function] = summary;
+  return summary;
 }
 
 SmallVector<Operation *> SideEffects::sinksOf(Block &block) const {

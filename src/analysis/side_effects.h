@@ -49,6 +49,7 @@ private:
   void analyse(Block &block);
   Accesses findAccesses(Operation *op);
   Summary describe(Operation *op);
+  Summary summaryOf(FuncOp callee);
   Summary summarize(FuncOp function);
   void addOperands(Operation *op, Accesses &accesses);
 
@@ -56,6 +57,7 @@ private:
   SymbolTableCollection symbols;
   DenseMap<Operation *, Node> nodes;
   DenseMap<Operation *, Summary> summaries;
+  DenseSet<Operation *> summarized;
 };
 
 } // namespace skerry

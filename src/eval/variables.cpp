@@ -31,7 +31,8 @@ Expected<Tensors> toResults(Computed computed) {
 }
 
 Expected<Tensors> handle(TableOp op, const Step &step) {
-  return Tensors{step.machine.findVariable(tf::getVariableSymbol(op))};
+  return Tensors{tf::isAnonymous(op) ? makeVariable(std::nullopt)
+                                     : step.machine.findVariable(tf::getVariableSymbol(op))};
 }
 
 Expected<Tensors> read(TableOp, const Step &step) { return Tensors{SKERRY_TRY(valueOf(step))}; }

@@ -163,6 +163,16 @@ def test_lists(case):
     check(*case, turns=3)
 
 
+def test_an_array_write_that_only_a_control_edge_awaits_is_refused():
+    def model(x):
+        array, flow = call("TensorArrayV3", 2, tf.float32, element_shape=[4])
+        with tf.control_dependencies([call("TensorArrayWriteV3", array, 0, x, flow)]):
+            flow = call("TensorArrayWriteV3", array, 1, -x, flow)
+        return call("TensorArrayGatherV3", array, [0, 1], flow, tf.float32)
+
+    assert "TensorArrayWriteV3" in refusal(*write_graph(trace(model, floats(4))))
+
+
 def test_push_and_pop():
     ops = tf.raw_ops
 

@@ -2,6 +2,17 @@
 
 namespace skerry::tf {
 
+static StringRef sharedNameOf(Operation *op) {
+  auto name = op->getAttrOfType<StringAttr>("shared_name");
+  return name ? name.getValue() : "";
+}
+
+bool isAnonymous(Operation *op) {
+  return sharedNameOf(op) == "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+}
+
+bool hasSharedName(Operation *op) { return !sharedNameOf(op).empty() && !isAnonymous(op); }
+
 std::string getVariableSymbol(StringRef container, StringRef sharedName) {
   return container.empty() ? sharedName.str() : (container + ":" + sharedName).str();
 }

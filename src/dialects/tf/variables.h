@@ -12,6 +12,12 @@ inline bool isTable(Operation *op) {
              MutableDenseHashTableV2Op>(op);
 }
 
+/// Whether `op` asks for a resource of its own each time it runs, as eager TensorFlow does.
+bool isAnonymous(Operation *op);
+
+/// Whether `op` names its resource, so that any copy of it gives the same one.
+bool hasSharedName(Operation *op);
+
 /// The name of the global tensor that holds a variable's value.
 std::string getVariableSymbol(StringRef container, StringRef sharedName);
 std::string getVariableSymbol(Operation *variable);

@@ -1,3 +1,4 @@
+#include "analysis/call_sites.h"
 #include "passes/control/passes.h"
 
 namespace skerry::control {
@@ -10,28 +11,16 @@ namespace {
 /// Far more copies than a model needs. Their number can grow exponentially with the depth of calls.
 constexpr size_t kMostCopies = 1'000'000;
 
-/// The functions that the attributes of the ops in `function` refer to, once for each reference.
-SmallVector<StringAttr> findReferences(FuncOp function) {
-  SmallVector<StringAttr> names;
-  if (auto uses = SymbolTable::getSymbolUses(&function.getBody()))
-    for (const SymbolTable::SymbolUse &use : *uses)
-      names.push_back(use.getSymbolRef().getRootReference());
-  return names;
-}
-
-bool isRecursive(ModuleOp module, const SymbolTable &symbols) {
-  DenseMap<Operation *, unsigned> references;
-  auto functions = llvm::to_vector(module.getOps<FuncOp>());
-  for (FuncOp function : functions)
-    for (StringAttr name : findReferences(function))
-      ++references[symbols.lookup(name)];
-  auto free = llvm::filter_to_vector(
-      functions, [&](FuncOp function) { return !references.contains(function); });
-  for (size_t index = 0; index < free.size(); ++index)
-    for (StringAttr name : findReferences(free[index]))
-      if (auto callee = symbols.lookup<FuncOp>(name); callee && --references[callee] == 0)
-        free.push_back(callee);
-  return free.size() != functions.size();
+bool isRecursive(ArrayRef<FuncOp> functions) {
+  SymbolTableCollection symbols;
+  DenseSet<Operation *> seen, earlier;
+  for (FuncOp function : orderCalleesFirst(functions, symbols, seen)) {
+    for (FuncOp callee : findNamedFunctions(function, symbols))
+      if (!earlier.contains(callee))
+        return true;
+    earlier.insert(function);
+  }
+  return false;
 }
 
 struct GuaranteeOneUse : impl::GuaranteeOneUseBase<GuaranteeOneUse> {
@@ -44,11 +33,12 @@ struct GuaranteeOneUse : impl::GuaranteeOneUseBase<GuaranteeOneUse> {
 
   static LogicalResult copyFunctions(ModuleOp module) {
     SymbolTable symbols(module);
-    if (isRecursive(module, symbols))
+    auto functions = llvm::to_vector(module.getOps<FuncOp>());
+    if (isRecursive(functions))
       return emitError(
           module.getLoc(),
           "a recursive function cannot have a copy for each use\nReplace the recursion by a loop.");
-    auto functions = llvm::to_vector(module.getOps<FuncOp>());
+
     DenseSet<Operation *> used;
     auto claim = [&](Attribute attr) -> Attribute {
       auto name = dyn_cast<FlatSymbolRefAttr>(attr);

@@ -1,3 +1,4 @@
+#include "analysis/call_sites.h"
 #include "dialects/tf/ops.h"
 #include "passes/control/conversion.h"
 #include "passes/control/passes.h"
@@ -10,13 +11,6 @@ namespace skerry::control {
 #include "passes/control/passes.h.inc"
 
 namespace {
-
-/// Whether the first operands of `op` are the arguments of its function, and its results are the
-/// function's.
-bool isPlainCall(Operation *op) {
-  return isa<func::CallOp, tf::PartitionedCallOp, tf::StatefulPartitionedCallOp, tf::LegacyCallOp,
-             tf::TPUPartitionedCallOp>(op);
-}
 
 /// A private function, with the calls that are all its uses.
 class Signature {
@@ -80,7 +74,8 @@ struct RemoveUnusedArguments : impl::RemoveUnusedArgumentsBase<RemoveUnusedArgum
     SymbolUserMap users(symbols, getOperation());
     for (auto function : getOperation().getOps<FunctionOpInterface>()) {
       auto fits = [&](Operation *call) {
-        return isPlainCall(call) && call->getNumResults() == function.getNumResults() &&
+        return (isPlainCall(call) || isa<tf::TPUPartitionedCallOp>(call)) &&
+               call->getNumResults() == function.getNumResults() &&
                call->getNumOperands() >= function.getNumArguments();
       };
       if (!cast<SymbolOpInterface>(*function).isPrivate() || function.isExternal() ||

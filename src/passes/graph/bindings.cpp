@@ -1,6 +1,7 @@
 // Passes that change how a function comes by its variables and assets.
 #include "analysis/handle_flow.h"
 #include "dialects/tf/ops.h"
+#include "dialects/tf/variables.h"
 #include "dialects/tf_type/constants.h"
 #include "passes/graph/bound_inputs.h"
 #include "passes/graph/passes.h"
@@ -100,10 +101,9 @@ Value recreateHandle(Value origin, OpBuilder &builder, const SymbolTable &symbol
     return global ? createNamedHandle(builder, global) : nullptr;
   }
   Operation *source = origin.getDefiningOp();
-  if (!isa<tf::VarHandleOp, tf::IteratorOp>(source))
+  if (!isa<tf::VarHandleOp, tf::IteratorOp>(source) || !tf::hasSharedName(source))
     return nullptr;
-  auto name = TableOp(source).get<StringRef>("shared_name");
-  return name.empty() || name == kAnonymousName ? Value() : builder.clone(*source)->getResult(0);
+  return builder.clone(*source)->getResult(0);
 }
 
 struct LocalizeVarHandles : impl::LocalizeVarHandlesBase<LocalizeVarHandles> {

@@ -49,4 +49,12 @@ Value createNamedHandle(OpBuilder &builder, GlobalTensorOp global) {
       .getResult();
 }
 
+SmallVector<FuncOp> findInitializers(ModuleOp module, const SymbolTable &symbols) {
+  SmallVector<FuncOp> functions;
+  for (auto list : module.getOps<SessionInitializerOp>())
+    for (auto name : list.getInitializers().getAsRange<SymbolRefAttr>())
+      functions.push_back(symbols.lookup<FuncOp>(name.getRootReference()));
+  return functions;
+}
+
 } // namespace skerry::graph

@@ -7,9 +7,6 @@ namespace skerry::graph {
 /// On an argument or result that stands for a variable: the variable's name.
 constexpr llvm::StringLiteral kResourceName = "tf.resource_name";
 
-/// The `shared_name` with which a handle op asks TensorFlow for a new resource at each run.
-constexpr llvm::StringLiteral kAnonymousName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
 /// The function arguments that each global tensor and asset of a module is bound to.
 class BoundInputs {
 public:
@@ -31,5 +28,8 @@ llvm::StringMap<SmallVector<Value, 1>> findNamedHandles(ModuleOp module);
 
 /// A handle that reaches `global` by its name.
 Value createNamedHandle(OpBuilder &builder, tf_saved_model::GlobalTensorOp global);
+
+/// The functions that run when the model is loaded, in their order.
+SmallVector<FuncOp> findInitializers(ModuleOp module, const SymbolTable &symbols);
 
 } // namespace skerry::graph

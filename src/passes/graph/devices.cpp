@@ -2,6 +2,7 @@
 #include "analysis/handle_flow.h"
 #include "dialects/tf/ops.h"
 #include "passes/graph/passes.h"
+#include "passes/rewrite/annotate.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -98,6 +99,15 @@ public:
     return success();
   }
 
+  void annotate(FuncOp function) const {
+    auto deviceOf = [&](BlockArgument argument) -> Attribute {
+      StringAttr device = devices.lookup(argument);
+      return device ? device : function.getArgAttr(argument.getArgNumber(), kFunctionDevice);
+    };
+    annotateArguments(function, kFunctionDevice,
+                      llvm::map_to_vector(function.getArguments(), deviceOf));
+  }
+
 private:
   LogicalResult visit(Operation *op) {
     if (StringAttr device = isa<tf::VarHandleOp>(op) ? asDevice(op->getAttr(kDevice)) : nullptr)
@@ -121,10 +131,8 @@ private:
     if (isa<tf::IdentityOp>(by) && !asDevice(by->getAttr(kDevice)))
       by->setAttr(kDevice, device);
     auto function = dyn_cast<FuncOp>(handle.getParentBlock()->getParentOp());
-    if (isNew && function && isa<BlockArgument>(handle)) {
-      function.setArgAttr(cast<BlockArgument>(handle).getArgNumber(), kFunctionDevice, device);
+    if (isNew && function && isa<BlockArgument>(handle))
       pending.insert(function);
-    }
     return success();
   }
 
@@ -137,8 +145,11 @@ struct InferResourceDevices : impl::InferResourceDevicesBase<InferResourceDevice
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(ResourceDevices(getOperation()).propagate()))
-      signalPassFailure();
+    ResourceDevices devices(getOperation());
+    if (failed(devices.propagate()))
+      return signalPassFailure();
+    for (FuncOp function : getOperation().getOps<FuncOp>())
+      devices.annotate(function);
   }
 };
 

@@ -12,38 +12,45 @@ namespace {
 /// Follows a resource backwards, into a callee and out again at the same call.
 class Tracer {
 public:
+  explicit Tracer(SymbolTableCollection &symbols) : symbols(symbols) {}
+
   Value trace(Value handle) {
-    Value origin = handle;
-    while (!origins.contains(origin)) {
-      auto result = dyn_cast<OpResult>(origin);
-      if (!result || !active.insert(result.getOwner()).second)
-        break;
-      Value earlier = stepBack(result);
-      active.erase(result.getOwner());
-      if (!earlier)
-        break;
-      origin = earlier;
+    originOf(handle);
+    while (!pending.empty()) {
+      size_t waiting = pending.size();
+      Value value = pending.back();
+      origins.try_emplace(value, value); // which is what a recursive function finds
+      Value origin = isa<OpResult>(value) ? stepBack(cast<OpResult>(value)) : nullptr;
+      if (pending.size() == waiting)
+        origins[pending.pop_back_val()] = origin ? origin : value;
     }
-    origin = origins.lookup_or(origin, origin);
-    return origins[handle] = origin;
+    return origins[handle];
   }
 
 private:
+  /// A value that is not traced yet becomes pending, and whoever asked has to ask again.
+  Value originOf(Value value) {
+    if (!origins.contains(value))
+      pending.push_back(value);
+    return origins.lookup_or(value, value);
+  }
+
+  /// The origin of `result`, if its op only passes it on.
   Value stepBack(OpResult result) {
     Operation *op = result.getOwner();
     unsigned position = result.getResultNumber();
     if (copiesHandles(op))
-      return op->getOperand(position);
+      return originOf(op->getOperand(position));
     if (isLoop(op)) {
-      Value next = trace(yieldOf(bodyOf(op))->getOperand(position)),
-            initial = op->getOperand(position);
-      return next == bodyOf(op).getArgument(position) || next == trace(initial) ? initial : nullptr;
+      Value next = originOf(yieldOf(bodyOf(op))->getOperand(position)),
+            initial = originOf(op->getOperand(position));
+      return next == bodyOf(op).getArgument(position) || next == initial ? initial : nullptr;
     }
 
     SmallVector<Value, 2> alternatives;
     if (isBranching(op))
       for (Region &branch : op->getRegions()) {
-        Value yielded = trace(yieldOf(branch)->getOperand(position));
+        Value yielded = originOf(yieldOf(branch)->getOperand(position));
         alternatives.push_back(op->isAncestor(yielded.getParentBlock()->getParentOp()) ? nullptr
                                                                                        : yielded);
       }
@@ -57,26 +64,26 @@ private:
     Block &block = site.function.front();
     if (!isa<func::ReturnOp>(block.back()))
       return nullptr;
-    auto argument = dyn_cast<BlockArgument>(trace(block.back().getOperand(position)));
+    auto argument = dyn_cast<BlockArgument>(originOf(block.back().getOperand(position)));
     if (!argument || (isa<WhileOp>(site.op) && argument.getArgNumber() != position))
       return nullptr;
-    return trace(site.arguments()[argument.getArgNumber()]);
+    return originOf(site.arguments()[argument.getArgNumber()]);
   }
 
-  SymbolTableCollection symbols;
+  SymbolTableCollection &symbols;
   DenseMap<Value, Value> origins;
-  DenseSet<Operation *> active; // ends the descent into a recursive function
+  SmallVector<Value> pending;
 };
 
 } // namespace
 
-Value findForwardedResource(OpResult result) {
-  Value origin = Tracer().trace(result);
+Value findForwardedResource(OpResult result, SymbolTableCollection &symbols) {
+  Value origin = Tracer(symbols).trace(result);
   return origin == result ? nullptr : origin;
 }
 
-void forwardResources(Operation *scope) {
-  Tracer tracer;
+void forwardResources(Operation *scope, SymbolTableCollection &symbols) {
+  Tracer tracer(symbols);
   SmallVector<std::pair<Value, Value>> replacements;
   llvm::SetVector<Operation *> copies;
   scope->walk<WalkOrder::PreOrder>([&](Operation *op) {

@@ -18,14 +18,6 @@ namespace {
 
 using namespace tf_saved_model;
 
-SmallVector<FuncOp> findInitializers(ModuleOp module, const SymbolTable &symbols) {
-  SmallVector<FuncOp> functions;
-  for (auto list : module.getOps<SessionInitializerOp>())
-    for (auto name : list.getInitializers().getAsRange<SymbolRefAttr>())
-      functions.push_back(symbols.lookup<FuncOp>(name.getRootReference()));
-  return functions;
-}
-
 /// An exported function that does nothing yet.
 FuncOp createEntryPoint(ModuleOp module, SymbolTable &symbols, StringRef name) {
   OpBuilder builder(module.getContext());

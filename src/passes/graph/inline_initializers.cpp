@@ -1,6 +1,7 @@
 #include "dialects/diagnostics.h"
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
+#include "passes/graph/bound_inputs.h"
 #include "passes/graph/passes.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -34,11 +35,9 @@ struct InlineInitializers : impl::InlineInitializersBase<InlineInitializers> {
   using Base::Base;
 
   void runOnOperation() override {
-    llvm::SetVector<FuncOp> initializers;
+    llvm::SetVector<FuncOp> initializers(
+        llvm::from_range, findInitializers(getOperation(), SymbolTable(getOperation())));
 
-    for (auto list : getOperation().getOps<SessionInitializerOp>())
-      for (auto name : list.getInitializers().getAsRange<SymbolRefAttr>())
-        initializers.insert(getOperation().lookupSymbol<FuncOp>(name));
     llvm::StringSet<> initialized;
     for (FuncOp initializer : initializers) {
       if (initializer.getNumArguments() != 0 || !initializer.getBody().hasOneBlock()) {

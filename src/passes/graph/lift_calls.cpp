@@ -9,10 +9,6 @@ namespace skerry::graph {
 
 using namespace tf;
 
-static bool isPlainCall(Operation *op) {
-  return isa<PartitionedCallOp, StatefulPartitionedCallOp, LegacyCallOp, func::CallOp>(op);
-}
-
 /// For each argument, the first one that is the same resource.
 static SmallVector<unsigned> findFirstOccurrences(OperandRange arguments) {
   DenseMap<Value, unsigned> first;
@@ -23,10 +19,11 @@ static SmallVector<unsigned> findFirstOccurrences(OperandRange arguments) {
   return positions;
 }
 
-static LogicalResult checkResourceResults(Operation *op, FuncOp callee) {
+static LogicalResult checkResourceResults(Operation *op, FuncOp callee,
+                                          SymbolTableCollection &symbols) {
   for (OpResult result : op->getResults())
     if (isResource(result) &&
-        (!result.use_empty() || (isa<WhileOp>(op) && !findForwardedResource(result))))
+        (!result.use_empty() || (isa<WhileOp>(op) && !findForwardedResource(result, symbols))))
       return (isPlainCall(op) ? callee : op)
           ->emitError(formatted("result {0} is not always the same one of the resources that are "
                                 "passed in\nPass on the same variable on every path.",
@@ -175,7 +172,7 @@ LogicalResult ResourceLifter::liftCall(Operation *op, ArrayRef<CallSite> sites) 
     }));
   }
   FuncOp callee = sites.front().function;
-  if (failed(checkResourceResults(op, callee)))
+  if (failed(checkResourceResults(op, callee, symbols)))
     return failure();
 
   // Calls share one copy of their callee, unless they pass the same variable twice.

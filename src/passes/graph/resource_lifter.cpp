@@ -15,14 +15,16 @@ namespace skerry::graph {
 
 using namespace tf;
 
+/// Lifting recurses into callees.
+constexpr unsigned kDeepest = 256;
+
 static bool isInside(Value value, Operation *op) {
   return op->isAncestor(value.getParentBlock()->getParentOp());
 }
 
 /// Whether `op` makes a variable that nothing else can name.
 static bool isLocalVariable(Operation *op) {
-  auto handle = dyn_cast<VarHandleOp>(op);
-  return isa<MlirLocalVarOp>(op) || (handle && handle.getSharedName() == kAnonymousName);
+  return isa<MlirLocalVarOp>(op) || (isa<VarHandleOp>(op) && isAnonymous(op));
 }
 
 static void eraseLocalVariables(Block &block) {
@@ -44,13 +46,13 @@ static void eraseLocalVariables(Block &block) {
 }
 
 /// Makes the ops in `cluster` use one handle for each variable that a handle outside it names.
-static void mergeHandles(Operation *cluster) {
+static void useOuterHandles(Operation *cluster) {
   llvm::StringMap<Value> outer;
   SmallVector<std::pair<OpOperand *, std::string>> uses;
   cluster->walk([&](Operation *op) {
     for (OpOperand &use : op->getOpOperands()) {
       auto handle = use.get().getDefiningOp<VarHandleOp>();
-      if (!handle || isLocalVariable(handle) || handle.getSharedName().empty())
+      if (!handle || !hasSharedName(handle))
         continue;
       uses.emplace_back(&use, getVariableSymbol(handle));
       if (!cluster->isAncestor(handle))
@@ -62,13 +64,29 @@ static void mergeHandles(Operation *cluster) {
       use->set(handle);
 }
 
+/// Leaves one handle for each variable that several ops in `function` name.
+static void mergeHandles(FuncOp function) {
+  llvm::StringMap<Operation *> firsts;
+  function.walk([&](VarHandleOp handle) {
+    if (!hasSharedName(handle))
+      return;
+    Operation *first = firsts.try_emplace(getVariableSymbol(handle), handle).first->second;
+    if (first == handle)
+      return;
+    if (first->getBlock() != &function.front())
+      first->moveBefore(function.front().findAncestorOpInBlock(*first));
+    handle->replaceAllUsesWith(first);
+    handle.erase();
+  });
+}
+
 /// Removes the positions at which a branch or a loop passes on resources, which are unused by now.
-static FailureOr<Operation *> dropResourceResults(Operation *op) {
+static FailureOr<Operation *> dropResourceResults(Operation *op, SymbolTableCollection &symbols) {
   llvm::BitVector resources(op->getNumResults());
   for (OpResult result : op->getResults()) {
     if (!isResource(result))
       continue;
-    if (!result.use_empty() || (isLoop(op) && !findForwardedResource(result)))
+    if (!result.use_empty() || (isLoop(op) && !findForwardedResource(result, symbols)))
       return op->emitError(formatted("result {0} may be one of several resources\n"
                                      "Pass on the same variable on every path.",
                                      result.getResultNumber()));
@@ -177,7 +195,7 @@ LogicalResult ResourceLifter::liftBlock(Block &block) {
 }
 
 LogicalResult ResourceLifter::liftRegions(Operation *op) {
-  FailureOr<Operation *> plain = dropResourceResults(op);
+  FailureOr<Operation *> plain = dropResourceResults(op, symbols);
   if (failed(plain))
     return failure();
   for (Region &region : (*plain)->getRegions())
@@ -189,14 +207,19 @@ LogicalResult ResourceLifter::liftRegions(Operation *op) {
 LogicalResult ResourceLifter::liftWithin(FuncOp function) {
   if (!function.getBody().hasOneBlock() || !isa<func::ReturnOp>(function.front().back()))
     return function.emitError("the function must have one block, which ends in a return");
-  forwardResources(function);
+  if (depth == kDeepest)
+    return function.emitError(
+        formatted("calls are nested more than {0} deep\nInline some of them first.", kDeepest));
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  mergeHandles(function);
+  forwardResources(function, symbols);
   return liftBlock(function.front());
 }
 
 LogicalResult ResourceLifter::liftOutOf(Operation *cluster) {
   llvm::SaveAndRestore compiled(isCompiled, true);
-  forwardResources(cluster);
-  mergeHandles(cluster);
+  forwardResources(cluster, symbols);
+  useOuterHandles(cluster);
   return failure(failed(liftBlock(cluster->getRegion(0).front())) ||
                  failed(hoistAccesses(cluster)));
 }

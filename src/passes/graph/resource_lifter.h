@@ -39,6 +39,7 @@ private:
   DenseMap<Operation *, Lifted> liftedCallees;
   DenseSet<Operation *> active, visited;
   bool isCompiled = false;
+  unsigned depth = 0; // of calls
 };
 
 } // namespace skerry::graph

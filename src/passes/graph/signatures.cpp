@@ -1,16 +1,17 @@
 #include "passes/graph/signatures.h"
 
-#include "analysis/handle_flow.h"
 #include "dialects/tf/ops.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace skerry::graph {
 
 constexpr llvm::StringLiteral kInputShapes = "tf._input_shapes";
 constexpr llvm::StringLiteral kSegments = "operandSegmentSizes";
 
-void eraseOperands(Operation *op, const llvm::BitVector &positions) {
+/// Also keeps `operandSegmentSizes` right.
+static void eraseOperands(Operation *op, const llvm::BitVector &positions) {
   if (auto segments = op->getAttrOfType<DenseI32ArrayAttr>(kSegments)) {
     SmallVector<int32_t> sizes(segments.asArrayRef());
     unsigned position = 0;
@@ -20,20 +21,6 @@ void eraseOperands(Operation *op, const llvm::BitVector &positions) {
     op->setAttr(kSegments, DenseI32ArrayAttr::get(op->getContext(), sizes));
   }
   op->eraseOperands(positions);
-}
-
-Operation *withoutResults(Operation *op, const llvm::BitVector &positions) {
-  SmallVector<Value> kept(llvm::make_filter_range(
-      op->getResults(), [&](OpResult result) { return !positions[result.getResultNumber()]; }));
-  OperationState state(op->getLoc(), op->getName(), op->getOperands(), ValueRange(kept).getTypes(),
-                       op->getAttrDictionary().getValue());
-  for (Region &region : op->getRegions())
-    state.addRegion()->takeBody(region);
-  Operation *narrower = OpBuilder(op).create(state);
-  for (auto [before, after] : llvm::zip(kept, narrower->getResults()))
-    before.replaceAllUsesWith(after);
-  op->erase();
-  return narrower;
 }
 
 LogicalResult eraseArguments(FuncOp function, const llvm::BitVector &positions) {
@@ -97,7 +84,7 @@ LogicalResult eraseCarried(ArrayRef<Value> values) {
                                tf::SnapshotOp, tf::StopGradientOp>(op))
       op->erase();
     else
-      withoutResults(op, positions);
+      IRRewriter(op).eraseOpResults(op, positions);
   }
   return success();
 }

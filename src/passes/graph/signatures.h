@@ -8,12 +8,6 @@
 
 namespace skerry::graph {
 
-/// Also keeps `operandSegmentSizes` right.
-void eraseOperands(Operation *op, const llvm::BitVector &positions);
-
-/// Replaces `op` by a copy that lacks the unused results at `positions`, and has its regions.
-Operation *withoutResults(Operation *op, const llvm::BitVector &positions);
-
 /// Also keeps `tf._input_shapes` right, and fails if that was wrong to begin with.
 LogicalResult eraseArguments(FuncOp function, const llvm::BitVector &positions);
 

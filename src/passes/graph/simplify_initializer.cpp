@@ -31,7 +31,7 @@ bool onlyWrites(Operation *op) {
 /// The name of the variable or table that is the first operand of `op`; empty if that is not known.
 std::string resourceNameOf(Operation *op) {
   Operation *resource = findResource(op->getOperand(0));
-  return resource ? getVariableSymbol(resource) : "";
+  return resource && !isAnonymous(resource) ? getVariableSymbol(resource) : "";
 }
 
 /// In TF2 an asset's path reaches its table by way of a variable.

@@ -1,3 +1,4 @@
+#include "analysis/handle_flow.h"
 #include "dialects/tf/control_flow.h"
 #include "passes/graph/passes.h"
 #include "passes/rewrite/emitter.h"
@@ -11,6 +12,8 @@ namespace {
 
 using namespace tf;
 
+bool writes(Operation *op) { return isa<TensorArrayWriteV3Op, TensorArrayScatterV3Op>(op); }
+
 /// A TensorArray is written once at each index, and each op that writes gives a new "flow" for
 /// later ops to wait for. So the flow can be the array's value: a list.
 class Converter {
@@ -18,14 +21,20 @@ public:
   explicit Converter(MLIRContext *context)
       : listType(UnrankedTensorType::get(toElementType(context, DType::Variant))) {}
 
-  /// Fails if something treats a flow as the number that it nominally is.
+  /// Fails if something treats a flow as the number that it nominally is, or if a write is not part
+  /// of any flow.
   LogicalResult convert(TensorArrayV3Op array) {
-    SmallVector<Value> flows = {array.getFlow()};
+    llvm::SetVector<Value> flows;
+    flows.insert(array.getFlow());
     SmallVector<Operation *> users;
     for (size_t next = 0; next < flows.size(); ++next)
       for (OpOperand &use : flows[next].getUses())
         if (failed(follow(use, array, flows, users)))
           return failure();
+    // Only a control edge would make a read wait for such a write, and a list would miss it.
+    if (llvm::any_of(users, [](Operation *user) { return writes(user) && user->use_empty(); }) &&
+        !llvm::all_of(users, writes))
+      return failure();
     auto isClose = llvm::IsaPred<TensorArrayCloseV3Op>;
     if (static_cast<size_t>(llvm::count_if(array.getHandle().getUsers(), std::not_fn(isClose))) !=
         users.size())
@@ -46,32 +55,21 @@ public:
   }
 
 private:
-  static LogicalResult follow(OpOperand &use, TensorArrayV3Op array, SmallVectorImpl<Value> &flows,
+  static LogicalResult follow(OpOperand &use, TensorArrayV3Op array, llvm::SetVector<Value> &flows,
                               SmallVectorImpl<Operation *> &users) {
-    auto add = [&](Value flow) {
-      if (!llvm::is_contained(flows, flow))
-        flows.push_back(flow);
-    };
-    Operation *user = use.getOwner(), *carrier = isa<YieldOp>(user) ? user->getParentOp() : user;
-    if (isLoop(carrier) || (isBranching(carrier) && carrier != user)) {
-      add(carrier->getResult(use.getOperandNumber()));
-      if (isLoop(carrier))
-        for (Region &region : carrier->getRegions())
-          add(region.getArgument(use.getOperandNumber()));
-      return success();
+    if (SmallVector<Value, 3> targets = findLocalTargets(use); !targets.empty()) {
+      flows.insert_range(targets);
+      return success(!isa<CastOp>(use.getOwner()));
     }
-    if (isa<IdentityOp>(user)) {
-      add(user->getResult(0));
-      return success();
-    }
-    bool writes = isa<TensorArrayWriteV3Op, TensorArrayScatterV3Op>(user);
-    if ((!writes && !isa<TensorArrayReadV3Op, TensorArrayGatherV3Op, TensorArrayConcatV3Op,
-                         TensorArraySizeV3Op>(user)) ||
+    Operation *user = use.getOwner();
+
+    if ((!writes(user) && !isa<TensorArrayReadV3Op, TensorArrayGatherV3Op, TensorArrayConcatV3Op,
+                               TensorArraySizeV3Op>(user)) ||
         user->getOperand(0) != array.getHandle() ||
         use.getOperandNumber() + 1 != user->getNumOperands())
       return failure();
-    if (writes)
-      add(user->getResult(0));
+    if (writes(user))
+      flows.insert(user->getResult(0));
     users.push_back(user);
     return success();
   }

@@ -4,6 +4,7 @@
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_device/device_name.h"
 #include "dialects/tf_saved_model/ops.h"
+#include "passes/rewrite/annotate.h"
 #include "passes/serving/passes.h"
 #include "passes/serving/written_resources.h"
 
@@ -137,10 +138,8 @@ LogicalResult nameFunctionsBySignature(ModuleOp module) {
     SmallVector<StringRef> names = getExportedNames(function);
     function->removeAttr(kExportedNames);
     function->removeAttr(kInitializerType);
-    for (unsigned index : llvm::seq(function.getNumArguments()))
-      function.removeArgAttr(index, kIndexPath);
-    for (unsigned index : llvm::seq(function.getNumResults()))
-      function.removeResultAttr(index, StringAttr::get(module.getContext(), kIndexPath));
+    annotateArguments(function, kIndexPath, SmallVector<Attribute>(function.getNumArguments()));
+    annotateResults(function, kIndexPath, SmallVector<Attribute>(function.getNumResults()));
     if (names.empty() || (names.size() == 1 && names.front() == function.getName()))
       continue;
     // An exported function has no callers.

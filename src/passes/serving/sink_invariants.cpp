@@ -13,39 +13,38 @@ namespace skerry::serving {
 
 namespace {
 
-class Origins {
-public:
-  explicit Origins(ModuleOp module) : callers(module) {}
-
-  /// The constant or handle that `value` is in every call of its function, or null.
-  Operation *find(Value value) {
-    if (Operation *op = value.getDefiningOp())
-      return isa<tf::ConstOp>(op) || isNamedHandle(op) ? op : nullptr;
-    if (auto [known, isNew] = origins.try_emplace(value); !isNew)
-      return known->second;
-    auto function = dyn_cast<FuncOp>(value.getParentBlock()->getParentOp());
-    if (!function || !value.getParentBlock()->isEntryBlock() || function.isPublic() ||
-        !callers.areAllKnown(function))
-      return nullptr;
-    auto passed = llvm::map_to_vector(callers.of(function), [&](const CallSite &site) {
-      return isa<tf::WhileOp>(site.op)
-                 ? nullptr
-                 : find(site.arguments()[cast<BlockArgument>(value).getArgNumber()]);
-    });
-    return origins[value] = !passed.empty() && llvm::all_equal(passed) ? passed.front() : nullptr;
-  }
-
-private:
-  Callers callers;
+/// For each argument, the constant or handle that it is in every call of its function, or null.
+DenseMap<Value, Operation *> findOrigins(ModuleOp module, SymbolTableCollection &symbols) {
   DenseMap<Value, Operation *> origins;
-};
+  auto originOf = [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    return op && (isa<tf::ConstOp>(op) || isNamedHandle(op)) ? op : origins.lookup(value);
+  };
+  Callers callers(module);
+  DenseSet<Operation *> seen;
+  SmallVector<FuncOp> ordered =
+      orderCalleesFirst(llvm::to_vector(module.getOps<FuncOp>()), symbols, seen);
+  for (FuncOp function : llvm::reverse(ordered)) {
+    if (function.isPublic() || !callers.areAllKnown(function))
+      continue;
+    for (BlockArgument argument : function.getArguments()) {
+      auto passed = llvm::map_to_vector(callers.of(function), [&](const CallSite &site) {
+        return isa<tf::WhileOp>(site.op) ? nullptr
+                                         : originOf(site.arguments()[argument.getArgNumber()]);
+      });
+      if (!passed.empty() && llvm::all_equal(passed))
+        origins[argument] = passed.front();
+    }
+  }
+  return origins;
+}
 
 struct SinkInvariants : impl::SinkInvariantsBase<SinkInvariants> {
   using Base::Base;
 
   void runOnOperation() override {
-    Origins origins(getOperation());
     SymbolTableCollection symbols;
+    DenseMap<Value, Operation *> origins = findOrigins(getOperation(), symbols);
     auto isPassedOn = [&](OpOperand &use) {
       auto sites = findCallSites(use.getOwner(), symbols);
       return !sites.empty() && use.getOperandNumber() >= sites.front().firstArgument;
@@ -54,7 +53,7 @@ struct SinkInvariants : impl::SinkInvariantsBase<SinkInvariants> {
     for (FuncOp function : getOperation().getOps<FuncOp>())
       for (BlockArgument argument : function.getArguments())
         if (Operation *origin =
-                llvm::all_of(argument.getUses(), isPassedOn) ? nullptr : origins.find(argument))
+                llvm::all_of(argument.getUses(), isPassedOn) ? nullptr : origins.lookup(argument))
           sunk.emplace_back(argument, origin);
     for (auto [argument, origin] : sunk) {
       Value copy = OpBuilder::atBlockBegin(argument.getOwner()).clone(*origin)->getResult(0);

@@ -3,13 +3,13 @@
 #include "analysis/op_effects.h"
 #include "analysis/resource_uses.h"
 #include "dialects/tf/ops.h"
+#include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
 
 namespace skerry::serving {
 
 bool isNamedHandle(Operation *op) {
-  return isa<tf::VarHandleOp, tf::HashTableV2Op>(op) &&
-         !TableOp(op).get<StringRef>("shared_name").empty();
+  return isa<tf::VarHandleOp, tf::HashTableV2Op>(op) && tf::hasSharedName(op);
 }
 
 WrittenResources::WrittenResources(ModuleOp module) {

@@ -44,7 +44,8 @@ FailureOr<std::optional<EmbeddingLoop>> EmbeddingLoop::find(ModuleOp module) {
     return marked.front()->emitError("the embeddings have a backward pass, but no forward pass");
   if (failed(found.findLoop(module)) || failed(found.findMetadata()))
     return failure();
-  graph::forwardResources(found.body);
+  SymbolTableCollection symbols;
+  graph::forwardResources(found.body, symbols);
   if (failed(found.assignStages()))
     return failure();
   return std::optional(found);

@@ -75,8 +75,9 @@ SmallVector<tf::AssignVariableOp> findLastWrites(ReplicateOp replicate) {
     Value handle = op.getOperand(0);
     if (touched.insert(handle).second && isa<tf::AssignVariableOp>(op) &&
         handle.getParentBlock() != op.getBlock())
-      writes.insert(writes.begin(), cast<tf::AssignVariableOp>(op));
+      writes.push_back(cast<tf::AssignVariableOp>(op));
   }
+  std::ranges::reverse(writes);
   return writes;
 }
 

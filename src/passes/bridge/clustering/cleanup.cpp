@@ -1,10 +1,10 @@
 // Small changes to the bodies of clusters.
 #include "passes/bridge/clustering/cleanup.h"
 
+#include "analysis/call_sites.h"
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_device/device_name.h"
 #include "dialects/tf_device/regions.h"
-#include "passes/bridge/devices/program.h"
 #include "passes/bridge/passes.h"
 
 #include <mlir/Transforms/RegionUtils.h>
@@ -62,11 +62,11 @@ struct TpuIdentityPruning : impl::TpuIdentityPruningBase<TpuIdentityPruning> {
   using Base::Base;
 
   void runOnOperation() override {
-    SymbolTable symbols(getOperation());
+    SymbolTableCollection symbols;
     llvm::SetVector<Operation *> compiled;
     getOperation().walk([&](ClusterOp cluster) {
       compiled.insert(cluster);
-      compiled.insert_range(findReachableFunctions(cluster, symbols));
+      compiled.insert_range(findReachedFunctions(cluster.getOperation(), symbols));
     });
     for (Operation *root : compiled)
       root->walk([](Operation *op) {

@@ -1,8 +1,8 @@
 // Clusters for CPUs and GPUs: the calls of functions with `jit_compile=True`.
+#include "analysis/call_sites.h"
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_device/device_name.h"
 #include "dialects/tf_device/regions.h"
-#include "passes/bridge/devices/program.h"
 #include "passes/bridge/passes.h"
 
 namespace skerry::bridge {
@@ -40,7 +40,7 @@ struct XlaClusterFormation : impl::XlaClusterFormationBase<XlaClusterFormation> 
   using Base::Base;
 
   void runOnOperation() override {
-    SymbolTable symbols(getOperation());
+    SymbolTableCollection symbols;
     llvm::SetVector<FuncOp> onHost;
     auto functions = getOperation().getOps<FuncOp>();
     onHost.insert_range(llvm::make_filter_range(functions, isEntry));
@@ -56,7 +56,7 @@ struct XlaClusterFormation : impl::XlaClusterFormationBase<XlaClusterFormation> 
         if (isCompiledCall(op))
           calls.push_back(op);
         else if (op->getNumRegions() == 0)
-          onHost.insert_range(findReferencedFunctions(op, symbols));
+          onHost.insert_range(findNamedFunctions(op, symbols));
       });
       llvm::for_each(calls, formCluster);
       // The call of this function may carry a device for all its ops, which inlining would lose.
@@ -70,14 +70,14 @@ struct XlaValidateInputs : impl::XlaValidateInputsBase<XlaValidateInputs> {
   using Base::Base;
 
   void runOnOperation() override {
-    SymbolTable symbols(getOperation());
+    SymbolTableCollection symbols;
     for (FuncOp function : getOperation().getOps<FuncOp>()) {
       if (isEntry(function) && function->hasAttr(kCompileDeviceType)) {
         function.emitOpError("is an entry of the graph, and cannot be compiled as a whole\n"
                              "Mark a call of it instead.");
         signalPassFailure();
       }
-      if (llvm::any_of(findReferencedFunctions(function, symbols), isEntry)) {
+      if (llvm::any_of(findNamedFunctions(function, symbols), isEntry)) {
         function.emitOpError(
             "calls an entry of the graph\nMove what both need into a function of its own.");
         signalPassFailure();

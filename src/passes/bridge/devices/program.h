@@ -8,12 +8,6 @@ namespace skerry::bridge {
 /// `module` as the text that an op carries in an attribute, with its weights and locations.
 std::string serializeModule(ModuleOp module);
 
-/// The functions that the ops under `root` refer to, each as often as it is referred to.
-SmallVector<FuncOp> findReferencedFunctions(Operation *root, const SymbolTable &symbols);
-
-/// The functions that the ops under `root` refer to, directly or not.
-llvm::SetVector<FuncOp> findReachableFunctions(Operation *root, const SymbolTable &symbols);
-
 /// The type of the key by which the runtime finds a compiled program.
 RankedTensorType programKeyType(MLIRContext *context);
 

@@ -1,10 +1,11 @@
+#include "analysis/call_sites.h"
 #include "dialects/tf/control_flow.h"
 #include "dialects/tf_device/attributes.h"
 #include "passes/bridge/devices/program.h"
 #include "passes/bridge/devices/sharding.h"
 #include "passes/bridge/host/channels.h"
 #include "passes/bridge/passes.h"
-#include "passes/bridge/sharding/annotations.h"
+#include "passes/rewrite/annotate.h"
 
 #include <mlir/Parser/Parser.h>
 
@@ -82,14 +83,15 @@ LogicalResult replaceHostCompute(_XlaHostComputeMlirOp call, SymbolTable &symbol
 }
 
 /// The ops that talk to the host, and those that hold or call such ops.
-DenseSet<Operation *> findCommunicatingOps(ModuleOp module, const SymbolTable &symbols) {
+DenseSet<Operation *> findCommunicatingOps(ModuleOp module) {
+  SymbolTableCollection symbols;
   SmallVector<Operation *> pending;
   DenseMap<Operation *, SmallVector<Operation *>> callers;
   module.walk([&](Operation *op) {
     if (isa<XlaHostComputeOp, XlaSendToHostOp, XlaRecvFromHostOp>(op))
       pending.push_back(op);
     else if (op->getNumRegions() == 0)
-      for (FuncOp callee : findReferencedFunctions(op, symbols))
+      for (FuncOp callee : findNamedFunctions(op, symbols))
         callers[callee].push_back(op);
   });
   DenseSet<Operation *> found;
@@ -125,7 +127,7 @@ struct PrepareTpuComputationForExport
         }
       });
     }
-    chainTokens(findCommunicatingOps(getOperation(), symbols));
+    chainTokens(findCommunicatingOps(getOperation()));
   }
 
   /// XLA orders transfers by tokens: each op names the one before it in its block.

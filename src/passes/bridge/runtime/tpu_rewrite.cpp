@@ -1,3 +1,4 @@
+#include "analysis/call_sites.h"
 #include "dialects/diagnostics.h"
 #include "dialects/tf/runtime_ops.h"
 #include "dialects/tf_device/attributes.h"
@@ -20,14 +21,17 @@ using namespace tf;
 using namespace tf_device;
 
 /// A module of its own for `function`, as `main`, and all that it calls.
-std::string serializeProgram(FuncOp function, const SymbolTable &symbols) {
+std::string serializeProgram(FuncOp function, SymbolTableCollection &symbols) {
   OwningOpRef<ModuleOp> program = ModuleOp::create(UnknownLoc::get(function.getContext()));
-  (*program)->setAttr("tf.versions", symbols.getOp()->getAttr("tf.versions"));
+  (*program)->setAttr("tf.versions", function->getParentOp()->getAttr("tf.versions"));
   FuncOp entry = function.clone();
   entry.setName("main");
   entry.setPublic();
   program->push_back(entry);
-  for (FuncOp callee : findReachableFunctions(function, symbols)) {
+  DenseSet<Operation *> seen;
+  SmallVector<FuncOp> callees =
+      orderCalleesFirst(findNamedFunctions(function, symbols).getArrayRef(), symbols, seen);
+  for (FuncOp callee : llvm::reverse(callees)) {
     FuncOp copy = callee.clone();
     copy.setPrivate();
     program->push_back(copy);
@@ -123,7 +127,7 @@ struct TpuRewrite : impl::TpuRewriteBase<TpuRewrite> {
                        "the module has no 'tf.versions', which the compiler on the device needs\n"
                        "Add the version of the GraphDef, as in {producer = 1994 : i32}.");
 
-    SymbolTable symbols(getOperation());
+    SymbolTableCollection symbols;
     for (ClusterFuncOp cluster : clusters)
       if (failed(verifyCompileAttributes(cluster)) ||
           failed(rewrite(cluster, symbols,
@@ -138,12 +142,12 @@ struct TpuRewrite : impl::TpuRewriteBase<TpuRewrite> {
     std::string metadata, program;
   };
 
-  Expected<Plan> makePlan(ClusterFuncOp cluster, const SymbolTable &symbols) {
+  Expected<Plan> makePlan(ClusterFuncOp cluster, SymbolTableCollection &symbols) {
     auto around = cluster->getParentOfType<ParallelExecuteOp>();
     if (around && around != cluster->getParentOp())
       return fail("the cluster is under control flow within a parallel_execute\n"
                   "Make it a region of the parallel_execute.");
-    auto function = symbols.lookup<FuncOp>(cluster.getFunc());
+    auto function = symbols.lookupNearestSymbolFrom<FuncOp>(cluster, cluster.getFuncAttr());
     Plan plan{SKERRY_TRY(placeCluster(cluster))};
     plan.shardings = SKERRY_TRY(readShardings(cluster, plan.placement.coresPerReplica()));
     auto metadata = SKERRY_TRY(describeCluster(cluster, function, plan.placement, plan.shardings));
@@ -155,7 +159,7 @@ struct TpuRewrite : impl::TpuRewriteBase<TpuRewrite> {
     return plan;
   }
 
-  LogicalResult rewrite(ClusterFuncOp cluster, const SymbolTable &symbols,
+  LogicalResult rewrite(ClusterFuncOp cluster, SymbolTableCollection &symbols,
                         ArrayRef<Operation *> statuses) {
     Expected<Plan> plan = makePlan(cluster, symbols);
     if (!plan)

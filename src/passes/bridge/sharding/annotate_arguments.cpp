@@ -5,6 +5,7 @@
 #include "passes/bridge/passes.h"
 #include "passes/bridge/runtime/compile_metadata.h"
 #include "passes/bridge/sharding/annotations.h"
+#include "passes/rewrite/annotate.h"
 
 namespace skerry::bridge {
 

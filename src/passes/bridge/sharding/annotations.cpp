@@ -1,9 +1,9 @@
 #include "passes/bridge/sharding/annotations.h"
 
+#include "analysis/call_sites.h"
 #include "dialects/tf/control_flow.h"
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_device/device_name.h"
-#include "passes/bridge/devices/program.h"
 #include "passes/bridge/devices/sharding.h"
 #include "support/text.h"
 
@@ -46,10 +46,10 @@ static bool keepsLayout(OpOperand &operand) {
          (from && to && !from->empty() && ArrayRef(*to).take_back(from->size()) == ArrayRef(*from));
 }
 
-static FuncOp findCallee(Operation *op, const SymbolTable &symbols) {
+static FuncOp findCallee(Operation *op, SymbolTableCollection &symbols) {
   auto call = dyn_cast<CallOpInterface>(op);
   auto name = call ? dyn_cast<SymbolRefAttr>(call.getCallableForCallee()) : nullptr;
-  auto callee = name ? symbols.lookup<FuncOp>(name.getRootReference()) : nullptr;
+  auto callee = name ? symbols.lookupNearestSymbolFrom<FuncOp>(op, name) : nullptr;
   return callee && !callee.isExternal() ? callee : nullptr;
 }
 
@@ -87,7 +87,7 @@ struct Flows {
       down.connect(value, result);
   }
 
-  Error add(Operation *op, const SymbolTable &symbols) {
+  Error add(Operation *op, SymbolTableCollection &symbols) {
     if (StringAttr sharding = SKERRY_TRY(readSharding(op))) {
       for (Value result : op->getResults())
         down.seed(result, sharding);
@@ -115,40 +115,17 @@ struct Flows {
 
 } // namespace
 
-Expected<Signature> findAnnotations(FuncOp function, const SymbolTable &symbols) {
+Expected<Signature> findAnnotations(FuncOp function, SymbolTableCollection &symbols) {
   SmallVector<Operation *> ops;
   auto collect = [&](Operation *op) { ops.push_back(op); };
   function.walk(collect);
-  for (FuncOp callee : findReachableFunctions(function, symbols))
+  for (FuncOp callee : findReachedFunctions(function.getOperation(), symbols))
     callee.walk(collect);
   Flows flows;
   for (Operation *op : ops)
     SKERRY_TRY(flows.add(op, symbols));
   return Signature{flows.up.shardingsOf(function.getArguments()),
                    flows.down.shardingsOf(function.front().back().getOperands())};
-}
-
-static void annotate(MutableArrayRef<DictionaryAttr> dictionaries, StringAttr name,
-                     ArrayRef<Attribute> values) {
-  for (auto [dictionary, value] : llvm::zip(dictionaries, values)) {
-    NamedAttrList attrs(dictionary);
-    value ? attrs.set(name, value) : attrs.erase(name);
-    dictionary = attrs.getDictionary(name.getContext());
-  }
-}
-
-void annotateArguments(FuncOp function, StringRef name, ArrayRef<Attribute> values) {
-  SmallVector<DictionaryAttr> dictionaries;
-  function.getAllArgAttrs(dictionaries);
-  annotate(dictionaries, StringAttr::get(function.getContext(), name), values);
-  function.setAllArgAttrs(dictionaries);
-}
-
-void annotateResults(FuncOp function, StringRef name, ArrayRef<Attribute> values) {
-  SmallVector<DictionaryAttr> dictionaries;
-  function.getAllResultAttrs(dictionaries);
-  annotate(dictionaries, StringAttr::get(function.getContext(), name), values);
-  function.setAllResultAttrs(dictionaries);
 }
 
 } // namespace skerry::bridge

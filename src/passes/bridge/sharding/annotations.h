@@ -18,11 +18,6 @@ struct Signature {
 
 /// The nearest annotation on what is computed from each argument, and on what each result is
 /// computed from, element by element.
-Expected<Signature> findAnnotations(FuncOp function, const SymbolTable &symbols);
-
-/// Gives each argument its one of `values` as the attribute `name`, or none for null. Setting them
-/// one by one takes quadratic time.
-void annotateArguments(FuncOp function, StringRef name, ArrayRef<Attribute> values);
-void annotateResults(FuncOp function, StringRef name, ArrayRef<Attribute> values);
+Expected<Signature> findAnnotations(FuncOp function, SymbolTableCollection &symbols);
 
 } // namespace skerry::bridge

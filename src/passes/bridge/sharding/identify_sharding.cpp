@@ -5,6 +5,7 @@
 #include "passes/bridge/devices/sharding.h"
 #include "passes/bridge/passes.h"
 #include "passes/bridge/sharding/annotations.h"
+#include "passes/rewrite/annotate.h"
 
 namespace skerry::bridge {
 
@@ -85,9 +86,9 @@ void shareAmongAliases(Signature &signature, FuncOp function) {
   }
 }
 
-Error identify(ClusterFuncOp cluster, Signature partitioned, const SymbolTable &symbols) {
+Error identify(ClusterFuncOp cluster, Signature partitioned, SymbolTableCollection &symbols) {
   SKERRY_TRY(countCores(cluster));
-  auto function = symbols.lookup<FuncOp>(cluster.getFunc());
+  auto function = symbols.lookupNearestSymbolFrom<FuncOp>(cluster, cluster.getFuncAttr());
   if (function.isExternal())
     return fail("the cluster's function has no body\nDefine it.");
   Signature signature = SKERRY_TRY(findAnnotations(function, symbols));
@@ -122,7 +123,7 @@ struct TpuShardingIdentification : impl::TpuShardingIdentificationBase<TpuShardi
   using Base::Base;
 
   void runOnOperation() override {
-    SymbolTable symbols(getOperation());
+    SymbolTableCollection symbols;
     getOperation().walk([&](ClusterFuncOp cluster) {
       FailureOr<Signature> partitioned = readPartitioners(cluster);
       if (failed(partitioned))

@@ -10,15 +10,11 @@ namespace skerry::graph {
 
 using namespace tf;
 
-static bool isCall(Operation *op) {
-  return isa<PartitionedCallOp, StatefulPartitionedCallOp, func::CallOp>(op);
-}
-
 /// Whether `op` passes values on, and can take more of them at its end.
 static bool isCarrier(Operation *op) {
   if (op->hasTrait<OpTrait::IsTerminator>())
     return isa<func::ReturnOp>(op) || isCarrier(op->getParentOp());
-  return isCall(op) || isControlFlow(op) ||
+  return isPlainCall(op) || isControlFlow(op) ||
          isa<IfOp, CaseOp, WhileOp, tf_device::LaunchOp, tf_device::ClusterOp>(op);
 }
 
@@ -80,7 +76,7 @@ LogicalResult Decomposer::prepare(ModuleOp module, StringRef suffix) {
         if (Operation *op = value.getDefiningOp(); op && isControlFlow(op) && isResource(value))
           return op->emitError("the op passes a handle on, instead of using it in its regions\nRun "
                                "-canonicalize first.");
-        calls.insert_range(llvm::make_filter_range(value.getUsers(), isCall));
+        calls.insert_range(llvm::make_filter_range(value.getUsers(), isPlainCall));
       }
     }
     for (Operation *call : calls) {
@@ -215,7 +211,8 @@ LogicalResult Decomposer::run(ModuleOp module, StringRef suffix) {
     return success();
   if (failed(prepare(module, suffix)))
     return failure();
-  forwardResources(module);
+  SymbolTableCollection symbols;
+  forwardResources(module, symbols);
 
   HandleFlow flow(module);
   for (Operation *source : findSources(module))

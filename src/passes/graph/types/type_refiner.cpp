@@ -14,6 +14,9 @@ namespace skerry::graph {
 
 using namespace tf;
 
+/// A callee that is deeper waits its turn, and its callers are visited again after it.
+constexpr size_t kDeepest = 64;
+
 static bool isTensorCast(Operation *op) {
   return op && op->getName().getStringRef() == "tensor.cast";
 }
@@ -131,7 +134,9 @@ bool TypeRefiner::refineArguments(const CallSite &site, ShapeAnalysis &shapes) {
 void TypeRefiner::visitCall(ArrayRef<CallSite> sites, ShapeAnalysis &shapes) {
   SmallVector<TypeRange, 2> alternatives;
   for (CallSite site : sites) {
-    if (refineArguments(site, shapes) || pending.count(site.function))
+    if (refineArguments(site, shapes) && !active.contains(site.function))
+      pending.insert(site.function);
+    if (pending.count(site.function) && active.size() < kDeepest)
       visit(site.function);
     if (site.givesResults)
       alternatives.push_back(site.function.getResultTypes());
