@@ -48,6 +48,7 @@ void addPreparePasses(OpPassManager &passes, StringRef folder) {
 }
 
 void addLowerPasses(OpPassManager &passes) {
+  passes.addPass(graph::createNameAnonymousVariables());
   passes.addPass(lower::createUnfreezeMutableGlobalTensors());
   passes.addPass(lower::createLegalizeHashtables({.staticOnly = true}));
   OpPassManager &functions = passes.nest<FuncOp>();
@@ -76,6 +77,7 @@ void addGraphPasses(OpPassManager &passes, bool isFrozen) {
   if (isFrozen)
     passes.addPass(graph::createInlineInitializers());
   passes.addNestedPass<FuncOp>(simplify::createOptimize());
+  passes.addNestedPass<FuncOp>(graph::createUngroupConvolutions());
   passes.addNestedPass<FuncOp>(createCSEPass());
   passes.addPass(control::createRegionsToFunctional());
   passes.addNestedPass<FuncOp>(control::createFunctionalToExecutor());

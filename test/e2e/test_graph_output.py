@@ -33,7 +33,8 @@ def run_graph(path, feeds, outputs):
         text_format.Parse(Path(path).read_text(), graph)
     else:
         graph.ParseFromString(Path(path).read_bytes())
-    with tf.Graph().as_default(), tf1.Session() as session:
+    # With a configuration of its own, the session optimizes the graph as it would for a user.
+    with tf.Graph().as_default(), tf1.Session(config=tf1.ConfigProto()) as session:
         tf.import_graph_def(graph, name="")
         return graph, session.run(
             {key: f"{key}:0" for key in outputs}, {f"{key}:0": x for key, x in feeds.items()}
@@ -60,6 +61,26 @@ def test_a_frozen_graph_gives_the_same(case, output):
     convert(*write_graph(traced), output=output)
     for feed, answer in zip(feeds, run_traced(traced, feeds), strict=True):
         assert_close(run_graph(output, feed, answer)[1], answer)
+
+
+@cases(
+    depthwise=((3, 3, 1, 12), {"strides": 2}),
+    dilated=((3, 3, 1, 6), {"strides": 1, "dilations": 2}),
+    uneven_strides=((3, 3, 1, 6), {"strides": [1, 2]}),
+    groups=((3, 3, 2, 6), {"strides": 1}),
+)
+def test_a_grouped_convolution_with_a_bias_runs_without_xla(case):
+    shape, options = case
+
+    def layer(x):
+        y = tf.nn.conv2d(x, weights(*shape), padding="SAME", **options)
+        return tf.nn.bias_add(y, weights(shape[-1]))
+
+    inputs = [floats(BATCH, 7, 7, 6)]
+    traced, [feed] = trace(layer, *inputs), draw_feeds(inputs, 1)
+    convert(*write_graph(traced), output="out.pb")
+    [answer] = run_traced(traced, [feed])
+    assert_close(run_graph("out.pb", feed, answer)[1], answer)
 
 
 def test_a_frozen_graph_has_no_variables_or_calls():

@@ -5,7 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
-from harness import KERNELS, assert_close, cases, check_saved, convert, refusal, save, weights
+from harness import (
+    KERNELS,
+    assert_close,
+    cases,
+    check,
+    check_saved,
+    convert,
+    floats,
+    refusal,
+    save,
+    weights,
+)
 
 v1 = tf.compat.v1
 SPEC = tf.TensorSpec([3, 2], name="x")
@@ -48,6 +59,20 @@ def test_updates(case):
     module = tf.Module()
     module.v = tf.Variable(weights(3, 2, seed=9))
     check_saved(save(module, signature(lambda x: around(case)(module.v, x))), FEEDS)
+
+
+def test_anonymous_variables_stay_apart():
+    def make(value):
+        anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+        handle = tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[3, 2], shared_name=anonymous)
+        tf.raw_ops.AssignVariableOp(resource=handle, value=value)
+        return handle
+
+    def model(x):
+        handles = make(x), make(x * x)
+        return [tf.raw_ops.ReadVariableOp(resource=one, dtype=tf.float32) for one in handles]
+
+    check(model, floats(3, 2))
 
 
 def test_variables_of_one_name_stay_apart():

@@ -205,3 +205,11 @@ def ReplicateListSources : Pass<"tf-replicate-tensor-list-init-ops", "FuncOp"> {
 def InlineInitializers : Pass<"tf-saved-model-inline-initializers", "ModuleOp"> {
   let summary = "Make each signature fill its tables and variables itself, so that it needs no init op";
 }
+
+def UngroupConvolutions : Pass<"tf-ungroup-convolutions", "FuncOp"> {
+  let summary = "Replace grouped convolutions by depthwise ones, or by one for each group";
+}
+
+def NameAnonymousVariables : Pass<"tf-name-anonymous-variables", "ModuleOp"> {
+  let summary = "Give each anonymous variable a name of its own, and let it live on";
+}
