@@ -48,19 +48,6 @@ static LogicalResult dropIdleLoopValues(Operation *loop, PatternRewriter &rewrit
   return success();
 }
 
-namespace {
-
-struct DropIdleLoopValues final : RewritePattern {
-  explicit DropIdleLoopValues(MLIRContext *context)
-      : RewritePattern(WhileOp::spec().name, /*benefit=*/1, context) {}
-
-  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
-    return dropIdleLoopValues(op, rewriter);
-  }
-};
-
-} // namespace
-
 static void addPatterns(RewritePatternSet &patterns) {
   static const Rules all = [] {
     Rules rules;
@@ -69,7 +56,7 @@ static void addPatterns(RewritePatternSet &patterns) {
     return rules;
   }();
   addRulePattern(all, patterns);
-  patterns.add<DropIdleLoopValues>(patterns.getContext());
+  addPattern(patterns, dropIdleLoopValues, &WhileOp::spec());
 }
 
 void registerCanonicalForms(DialectRegistry &registry) {

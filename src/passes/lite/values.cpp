@@ -23,17 +23,8 @@ bool isLastAxis(Value axes, Value value) {
 bool isRunnable(Value value) { return !findRuntimeObstacle(value.getDefiningOp<TableOp>()); }
 
 std::optional<Ints> findOrder(TransposeOp op) {
-  std::optional<Ints> order = op && isRanked(op.getInput()) ? findInts(op.getPerm()) : std::nullopt;
-  if (!order || !std::ranges::is_permutation(*order, axesBetween(0, rankOf(op.getInput()))))
-    return std::nullopt;
-  return order;
-}
-
-Ints inverseOf(ArrayRef<int64_t> order) {
-  Ints inverse(order.size());
-  for (int64_t position = 0; position < std::ssize(order); ++position)
-    inverse[order[position]] = position;
-  return inverse;
+  std::optional<Ints> order = op ? findPermutation(op.getPerm()) : std::nullopt;
+  return order && hasRank(op.getInput(), std::ssize(*order)) ? order : std::nullopt;
 }
 
 Value reshaped(Value value, ArrayRef<int64_t> shape, Emitter &e) {

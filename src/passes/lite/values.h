@@ -18,9 +18,7 @@ struct OpList {
 using Reductions = OpList<tfl::MeanOp, tfl::SumOp, tfl::ReduceMaxOp, tfl::ReduceMinOp,
                           tfl::ReduceProdOp, tfl::ReduceAnyOp, tfl::ReduceAllOp>;
 
-inline bool isFloat(Value value) { return isa<FloatType>(getElementTypeOrSelf(value)); }
 inline bool isFloat32(Value value) { return getElementTypeOrSelf(value).isF32(); }
-inline bool hasStaticShape(Value value) { return isRanked(value) && isStatic(shapeOf(value)); }
 bool isQuantized(Value value);
 bool isQuantizedPerAxis(Value value);
 
@@ -53,8 +51,6 @@ bool isRunnable(Value value);
 
 /// The constant permutation of `op`, which may be null.
 std::optional<Ints> findOrder(tfl::TransposeOp op);
-
-Ints inverseOf(ArrayRef<int64_t> order);
 
 /// `value` in the shape `shape`, by one reshape at most. Null if no constant target gives that
 /// shape at every size.

@@ -1,6 +1,6 @@
 #include "passes/lower/lowering.h"
 #include "passes/lower/passes.h"
-#include "passes/rewrite/as_declared.h"
+#include "passes/rewrite/patterns.h"
 #include "shapes/window.h"
 
 namespace skerry::lower {
@@ -106,7 +106,7 @@ Outcome dilate(BatchToSpaceNDOp toSpace, Emitter &e) {
   }
 
   auto copy = [&](Operation *op, ValueRange operands, Type type) {
-    value = copyAsDeclared(op, operands, e)->getResult(0);
+    value = e.copyAsDeclared(op, operands).front();
     value.setType(type);
     return value.getDefiningOp();
   };

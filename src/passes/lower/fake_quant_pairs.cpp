@@ -122,9 +122,8 @@ static Outcome moveBeforeFakeQuant(TableOp op, Emitter &e) {
   auto rounding = findSoleProducer<FakeQuantWithMinMaxVarsOp>(op.getOperand(0));
   if (!rounding)
     return {};
-  Value moved = copyAsDeclared(op, {rounding.getInputs(), op.getOperand(1)}, e)->getResult(0);
-  Value result =
-      copyAsDeclared(rounding, {moved, rounding.getMin(), rounding.getMax()}, e)->getResult(0);
+  Value moved = e.copyAsDeclared(op, {rounding.getInputs(), op.getOperand(1)}).front();
+  Value result = e.copyAsDeclared(rounding, {moved, rounding.getMin(), rounding.getMax()}).front();
   result.setType(moved.getType());
   return result;
 }

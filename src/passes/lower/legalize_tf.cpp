@@ -3,7 +3,7 @@
 #include "passes/lower/fused_rnn.h"
 #include "passes/lower/lowering.h"
 #include "passes/lower/passes.h"
-#include "passes/rewrite/as_declared.h"
+#include "passes/rewrite/patterns.h"
 
 namespace skerry::lower {
 

@@ -1,7 +1,7 @@
 #include "dialects/tf/control_flow.h"
 #include "passes/lower/lowering.h"
 #include "passes/lower/passes.h"
-#include "passes/rewrite/as_declared.h"
+#include "passes/rewrite/patterns.h"
 
 namespace skerry::lower {
 

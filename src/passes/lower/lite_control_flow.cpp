@@ -4,6 +4,7 @@
 #include "dialects/tfl/ops.h"
 #include "passes/lower/outliner.h"
 #include "passes/lower/passes.h"
+#include "passes/rewrite/outline.h"
 
 namespace skerry::lower {
 
@@ -85,9 +86,9 @@ struct OutlineIf : impl::OutlineIfBase<OutlineIf> {
           llvm::all_of(op->getRegions(),
                        [](Region &region) { return onlyCalls(region, std::nullopt); }))
         continue;
-      SmallVector<Value> captures = captureAsArguments(op);
+      SmallVector<Value> captures = findCaptures(op->getRegions());
       for (auto [region, callee] :
-           llvm::zip(op->getRegions(), outliner.outlineRegions(op, "then", "else"))) {
+           llvm::zip(op->getRegions(), outliner.outlineRegions(op, captures, "then", "else"))) {
         region.emplaceBlock();
         fillWithCall(region, callee, captures);
       }

@@ -14,13 +14,6 @@ Rules::Function formula(Term (*function)(Term, Term)) {
   };
 }
 
-Operation *copyAsDeclared(Operation *op, ValueRange operands, Emitter &e) {
-  Operation *copy = op->clone();
-  copy->setOperands(operands);
-  e.getDraft().push_back(copy);
-  return copy;
-}
-
 const Lowerings &getFamilies() {
   static const Lowerings all = [] {
     Lowerings rules;

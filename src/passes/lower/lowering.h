@@ -75,9 +75,6 @@ void borrow(Rules &rules, const Rules &source) {
   simplify::adopt<Ops...>(rules.anyRank, source.anyRank);
 }
 
-/// A copy of `op` on other operands, with the same attributes and types, which nothing checks.
-Operation *copyAsDeclared(Operation *op, ValueRange operands, Emitter &e);
-
 /// Gives each constant of `function` one op, at its start.
 LogicalResult gatherConstants(FuncOp function);
 
@@ -85,16 +82,8 @@ LogicalResult gatherConstants(FuncOp function);
 Rules::Function formula(Term (*function)(Term));
 Rules::Function formula(Term (*function)(Term, Term));
 
-inline bool isFloat(Value value) { return kFloats.contains(dtypeOf(value)); }
-inline bool hasRank(Value value, int64_t rank) { return isRanked(value) && rankOf(value) == rank; }
-
-/// The rule for a `tf` op that is `Op` under another name.
-template <typename Op>
-Outcome direct(TableOp op, Emitter &e) {
-  return e.become<Op>(op->getOperands());
-}
-
-/// The same, where all operands after the first are sizes or axes, which TFLite wants as int32.
+/// Like `direct`, where all operands after the first are sizes or axes, which TFLite wants as
+/// int32.
 template <typename Op>
 Outcome withInt32Indices(TableOp op, Emitter &e) {
   SmallVector<Value> operands(op->getOperands());

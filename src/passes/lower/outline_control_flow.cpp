@@ -4,6 +4,7 @@
 #include "passes/lower/passes.h"
 #include "passes/rewrite/emitter.h"
 #include "passes/rewrite/match.h"
+#include "passes/rewrite/outline.h"
 
 namespace skerry::lower {
 
@@ -54,24 +55,28 @@ void delayEarlyOutputs(Operation *yield) {
     std::optional<Shape> wider = findShape(value);
     if (wider)
       wider->insert(wider->begin(), 1);
-    Emitter e(yield);
-    Value expanded = e.make<tfl::ExpandDimsOp>(makeTensorType(wider, getElementTypeOrSelf(value)),
-                                               {value, e.integer(0)});
-    Value copy = e.make<tfl::SqueezeOp>(value.getType(), expanded, {{"squeeze_dims", Ints{0}}});
-    e.commit(copy);
+    OpBuilder builder(yield);
+    Value axis = tfl::createConstant(builder, yield->getLoc(), Tensor::scalar<int32_t>(0));
+    Value expanded = tf::create<tfl::ExpandDimsOp>(
+                         builder, yield->getLoc(),
+                         makeTensorType(wider, getElementTypeOrSelf(value)), {value, axis})
+                         .getResult();
+    Value copy = tf::create<tfl::SqueezeOp>(builder, yield->getLoc(), value.getType(), expanded,
+                                            {{"squeeze_dims", builder.getI64ArrayAttr(0)}})
+                     .getResult();
     output.set(copy);
   }
 }
 
 void outlineBranches(Operation *op, Outliner &outliner) {
   sinkConstants(op);
-  SmallVector<Value> operands = captureAsArguments(op);
-  operands.insert(operands.begin(), op->getOperand(0));
-  for (Region &branch : op->getRegions()) {
-    copyAliases(tf::yieldOf(branch), /*isLoopBody=*/false);
-    delayEarlyOutputs(tf::yieldOf(branch));
+  SmallVector<Value> operands = findCaptures(op->getRegions());
+  auto [thenBranch, elseBranch] = outliner.outlineRegions(op, operands, "then", "else");
+  for (FuncOp branch : {thenBranch, elseBranch}) {
+    copyAliases(branch.front().getTerminator(), /*isLoopBody=*/false);
+    delayEarlyOutputs(branch.front().getTerminator());
   }
-  auto [thenBranch, elseBranch] = outliner.outlineRegions(op, "then", "else");
+  operands.insert(operands.begin(), op->getOperand(0));
   OpBuilder builder(op);
   op->replaceAllUsesWith(tf::create<tf::IfOp>(builder, op->getLoc(), op->getResultTypes(), operands,
                                               {{"is_stateless", op->getAttr("is_stateless")},

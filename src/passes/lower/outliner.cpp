@@ -3,8 +3,8 @@
 #include "dialects/node_names.h"
 #include "dialects/tf/control_flow.h"
 #include "dialects/tfl/ops.h"
-
-#include "mlir/Transforms/RegionUtils.h"
+#include "passes/rewrite/outline.h"
+#include "passes/rewrite/rules.h"
 
 namespace skerry::lower {
 
@@ -29,53 +29,28 @@ Operation *createCallingLoop(OpBuilder &builder, Operation *model, TypeRange res
 }
 
 void sinkConstants(Operation *op) {
-  for (Region &region : op->getRegions()) {
-    SetVector<Value> used;
-    getUsedValuesDefinedAbove(region, region, used);
-    for (Value value : used) {
-      Operation *source = value.getDefiningOp();
-      if (!source || source->getNumOperands() != 0 || source->getNumResults() != 1 ||
-          source->getNumRegions() != 0 || !isMemoryEffectFree(source))
-        continue;
-      replaceAllUsesInRegionWith(
-          value, OpBuilder::atBlockBegin(&region.front()).clone(*source)->getResult(0), region);
-      if (source->use_empty())
-        source->erase();
-    }
-  }
-}
-
-SmallVector<Value> captureAsArguments(Operation *op) {
-  SetVector<Value> captures;
-  getUsedValuesDefinedAbove(op->getRegions(), captures);
+  SetVector<Operation *> originals;
   for (Region &region : op->getRegions())
-    for (Value capture : captures)
-      replaceAllUsesInRegionWith(capture, region.addArgument(capture.getType(), capture.getLoc()),
-                                 region);
-  return captures.takeVector();
+    copyInto(region, [&](Operation *source) {
+      bool isCheap = source->getNumOperands() == 0 && source->getNumResults() == 1 &&
+                     source->getNumRegions() == 0 && isMemoryEffectFree(source);
+      if (isCheap)
+        originals.insert(source);
+      return isCheap;
+    });
+  for (Operation *original : originals)
+    if (original->use_empty())
+      original->erase();
 }
 
-static FuncOp moveIntoFunction(Region &region, const Twine &name) {
-  Operation *yield = tf::yieldOf(region);
-  OpBuilder builder(yield);
-  auto function =
-      FuncOp::create(region.getLoc(), name.str(),
-                     builder.getFunctionType(region.getArgumentTypes(), yield->getOperandTypes()));
-  func::ReturnOp::create(builder, yield->getLoc(), yield->getOperands());
-  yield->erase();
-  function.getBody().takeBody(region);
-  function.setPrivate();
-  return function;
-}
-
-std::array<FuncOp, 2> Outliner::outlineRegions(Operation *op, StringRef firstRole,
-                                               StringRef secondRole) {
+std::array<FuncOp, 2> Outliner::outlineRegions(Operation *op, ValueRange captures,
+                                               StringRef firstRole, StringRef secondRole) {
   StringRef node = getNodeName(op->getLoc());
   std::string name = (node.empty() ? op->getName().getStringRef() : node).str();
   if (unsigned count = nameCounts[name]++)
     name += std::to_string(count);
-  std::array functions = {moveIntoFunction(op->getRegion(0), name + "_" + firstRole),
-                          moveIntoFunction(op->getRegion(1), name + "_" + secondRole)};
+  std::array functions = {outlineRegion(op->getRegion(0), name + "_" + firstRole.str(), captures),
+                          outlineRegion(op->getRegion(1), name + "_" + secondRole.str(), captures)};
   for (FuncOp function : functions)
     symbols.getSymbolTable(SymbolTable::getNearestSymbolTable(op)).insert(function);
   return functions;
@@ -83,16 +58,15 @@ std::array<FuncOp, 2> Outliner::outlineRegions(Operation *op, StringRef firstRol
 
 void Outliner::outlineLoop(Operation *loop, function_ref<void(Operation *)> finish) {
   sinkConstants(loop);
-  SmallVector<Value> captures = captureAsArguments(loop), operands(loop->getOperands());
+  SmallVector<Value> captures = findCaptures(loop->getRegions()), operands(loop->getOperands());
   Operation *yield = tf::yieldOf(tf::bodyOf(loop));
-  yield->insertOperands(yield->getNumOperands(),
-                        tf::bodyOf(loop).getArguments().take_back(captures.size()));
-  finish(yield);
-
+  yield->insertOperands(yield->getNumOperands(), captures);
   SmallVector<Type> types(loop->getResultTypes());
   llvm::append_range(types, ValueRange(captures).getTypes());
   operands.append(captures);
-  auto [condition, body] = outlineRegions(loop, "cond", "body");
+  auto [condition, body] = outlineRegions(loop, captures, "cond", "body");
+  finish(body.front().getTerminator());
+  updateResultTypes(body);
   OpBuilder builder(loop);
   Operation *lowered = createCallingLoop(builder, loop, types, operands, condition, body);
   loop->replaceAllUsesWith(lowered->getResults().drop_back(captures.size()));

@@ -16,19 +16,16 @@ void fillWithCall(Region &region, FuncOp callee, ValueRange operands);
 /// Gives each region of `op` its own copy of the constants and handles that it uses from outside.
 void sinkConstants(Operation *op);
 
-/// Makes the values that the regions of `op` use from outside further arguments of each, and
-/// returns them.
-SmallVector<Value> captureAsArguments(Operation *op);
-
 /// Moves the regions of loops and branches into functions, which become subgraphs.
 class Outliner {
 public:
-  /// The two functions that the regions of `op` become. The regions must capture nothing.
-  std::array<FuncOp, 2> outlineRegions(Operation *op, StringRef firstRole, StringRef secondRole);
+  /// The two functions that the regions of `op` become, which take `captures` last.
+  std::array<FuncOp, 2> outlineRegions(Operation *op, ValueRange captures, StringRef firstRole,
+                                       StringRef secondRole);
 
-  /// Replaces a loop of either dialect by a `tfl.while` that calls functions. `finish` may change
-  /// what the body yields before it moves.
-  void outlineLoop(Operation *loop, function_ref<void(Operation *yield)> finish);
+  /// Replaces a loop of either dialect by a `tfl.while` that calls functions. `finish` gets the
+  /// terminator of the body's function, and may change what that returns.
+  void outlineLoop(Operation *loop, function_ref<void(Operation *)> finish);
 
 private:
   SymbolTableCollection symbols;

@@ -1,7 +1,7 @@
 #include "passes/lower/fake_quant_pairs.h"
 #include "passes/lower/lowering.h"
 #include "passes/lower/passes.h"
-#include "passes/rewrite/as_declared.h"
+#include "passes/rewrite/patterns.h"
 
 namespace skerry::lower {
 
@@ -34,10 +34,7 @@ Outcome shapeOfFill(ShapeOp op, Emitter &) {
 }
 
 std::optional<Ints> findOrder(TransposeOp op) {
-  std::optional<Ints> order = op ? findInts(op.getPerm()) : std::nullopt;
-  return order && std::ranges::is_permutation(*order, axesBetween(0, std::ssize(*order)))
-             ? order
-             : std::nullopt;
+  return op ? findPermutation(op.getPerm()) : std::nullopt;
 }
 
 Outcome mergeTransposes(TransposeOp op, Emitter &e) {

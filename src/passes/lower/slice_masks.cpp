@@ -65,16 +65,17 @@ static Outcome spellOut(StridedSliceOp op, Emitter &e) {
   auto bounds = [&](ArrayRef<int64_t> values) {
     return e.cast(e.constant(Tensor::vector<int64_t>(values)), dtypeOf(op.getBegin()));
   };
-  Operation *slice = copyAsDeclared(
-      op, {input, bounds(entries.begin), bounds(entries.end), bounds(entries.steps)}, e);
+  Value slice = e.copyAsDeclared(
+                     op, {input, bounds(entries.begin), bounds(entries.end), bounds(entries.steps)})
+                    .front();
   std::pair<StringRef, int64_t> masks[] = {{"begin_mask", entries.beginMask},
                                            {"end_mask", entries.endMask},
                                            {"ellipsis_mask", 0},
                                            {"new_axis_mask", 0},
                                            {"shrink_axis_mask", entries.shrinkMask}};
   for (auto [name, mask] : masks)
-    slice->setAttr(name, Builder(op).getI64IntegerAttr(mask));
-  return slice->getResult(0);
+    slice.getDefiningOp()->setAttr(name, Builder(op).getI64IntegerAttr(mask));
+  return slice;
 }
 
 void addSliceMaskRules(Rules &rules) { rules.add(spellOut); }

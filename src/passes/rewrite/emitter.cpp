@@ -96,6 +96,13 @@ Term Emitter::remake(Operation *op, ValueRange operands, ArrayRef<Attr> attrs) {
   return term(makeAll(TableOp(op).getSpec(), types, operands, attrs, op).front());
 }
 
+SmallVector<Value> Emitter::copyAsDeclared(Operation *op, ValueRange operands) {
+  Operation *copy = op->clone();
+  copy->setOperands(operands);
+  draft.push_back(copy);
+  return SmallVector<Value>(copy->getResults());
+}
+
 Value Emitter::materialize(Dialect *dialect, Attribute value, Type type) {
   OpBuilder builder(getContext());
   builder.setInsertionPointToEnd(&draft);

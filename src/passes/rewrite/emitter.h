@@ -62,6 +62,9 @@ public:
   /// types.
   Term remake(Operation *op, ValueRange operands, ArrayRef<Attr> attrs = {});
 
+  /// A copy of `op` on other operands, with all its attributes and types, which nothing checks.
+  SmallVector<Value> copyAsDeclared(Operation *op, ValueRange operands);
+
   Term term(Value value) { return {*this, value}; }
 
   Term constant(const Tensor &tensor);

@@ -51,9 +51,10 @@ static void simplify(Operation *op, ShapeAnalysis &shapes) {
     if (result.use_empty() || isConstant(result))
       continue;
     if (Value operand = findEqualOperand(result, shapes)) {
-      // The op may be all that tells the shape, which an argument's type cannot take over.
+      // The op may be all that tells the shape. An argument's type cannot take that over, nor can
+      // that of a value which also exists when the op's region does not run.
       Type refined = refineType(operand.getType(), result.getType());
-      if (isa<OpResult>(operand))
+      if (isa<OpResult>(operand) && operand.getParentBlock() == op->getBlock())
         operand.setType(refined);
       if (operand.getType() == refined)
         result.replaceAllUsesWith(operand);

@@ -1,5 +1,6 @@
 #include "passes/rewrite/match.h"
 
+#include "kernels/cast.h"
 #include "kernels/slicing.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -61,10 +62,32 @@ std::optional<Ints> findConstantTarget(ArrayRef<int64_t> shape) {
   return target;
 }
 
+std::optional<Ints> findPermutation(Value order) {
+  std::optional<Ints> axes = findInts(order);
+  if (!axes)
+    return std::nullopt;
+  Ints sorted = *axes;
+  llvm::sort(sorted);
+  return sorted == axesBetween(0, std::ssize(sorted)) ? axes : std::nullopt;
+}
+
+Ints inverseOf(ArrayRef<int64_t> order) {
+  Ints inverse(order.size());
+  for (int64_t position = 0; position < std::ssize(order); ++position)
+    inverse[order[position]] = position;
+  return inverse;
+}
+
 bool keepsElementOrder(ArrayRef<int64_t> shape, ArrayRef<int64_t> order) {
   Ints moved(order);
   llvm::erase_if(moved, [&](int64_t axis) { return shape[axis] == 1; });
   return llvm::is_sorted(moved);
+}
+
+bool isWithin(double limit, const Tensor &numbers) {
+  Tensor wide = kernels::cast(numbers, DType::F64);
+  return llvm::all_of(wide.values<double>(),
+                      [&](double number) { return std::abs(number) <= limit; });
 }
 
 } // namespace skerry

@@ -6,6 +6,10 @@
 
 namespace skerry {
 
+inline bool hasRank(Value value, int64_t rank) { return isRanked(value) && rankOf(value) == rank; }
+inline bool hasStaticShape(Value value) { return isRanked(value) && isStatic(shapeOf(value)); }
+inline bool isFloat(Value value) { return kFloats.contains(dtypeOf(value)); }
+
 /// The `Op` that defines `value`, if the value has one use and that is in the same block.
 template <typename Op>
 Op findSoleProducer(Value value) {
@@ -43,8 +47,17 @@ std::optional<Tensor> findPerChannel(Value constant, ArrayRef<int64_t> shape, in
 /// The operand of a reshape that gives `shape` at every size, with -1 for its one open dimension.
 std::optional<Ints> findConstantTarget(ArrayRef<int64_t> shape);
 
+/// The elements of `order`, if it is a constant that names each axis once.
+std::optional<Ints> findPermutation(Value order);
+
+/// The order that undoes a transpose by `order`.
+Ints inverseOf(ArrayRef<int64_t> order);
+
 /// Whether transposing a tensor of `shape` by `order` moves only axes of size 1.
 bool keepsElementOrder(ArrayRef<int64_t> shape, ArrayRef<int64_t> order);
+
+/// Whether each of `numbers` is at most `limit` away from zero.
+bool isWithin(double limit, const Tensor &numbers);
 
 /// Whether the two are equal but for the rounding of a constant that was typed with fewer digits.
 inline bool isClose(double left, double right) {

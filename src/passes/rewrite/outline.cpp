@@ -21,14 +21,16 @@ SmallVector<Value> findCaptures(MutableArrayRef<Region> regions) {
   return captures.takeVector();
 }
 
-void copyConstantsInto(Region &region) {
-  OpBuilder builder = OpBuilder::atBlockBegin(&region.front());
+void copyInto(Region &region, function_ref<bool(Operation *)> isCheap) {
   IRMapping copies;
   for (Value capture : findCaptures(region))
-    if (Operation *source = capture.getDefiningOp();
-        source && source->hasTrait<OpTrait::ConstantLike>())
-      builder.clone(*source, copies);
+    if (Operation *source = capture.getDefiningOp(); source && isCheap(source))
+      OpBuilder::atBlockBegin(&region.front()).clone(*source, copies);
   replaceIn(region, copies);
+}
+
+void copyConstantsInto(Region &region) {
+  copyInto(region, [](Operation *op) { return op->hasTrait<OpTrait::ConstantLike>(); });
 }
 
 /// Makes a function of `body`, which ends in a return.

@@ -7,7 +7,9 @@ namespace skerry {
 /// The values from outside that `regions` use, in the order of their first use.
 SmallVector<Value> findCaptures(MutableArrayRef<Region> regions);
 
-/// Gives `region` its own copy of each constant that it uses from outside.
+/// Gives `region` its own copy of each op that it uses from outside and that `isCheap`. Such an op
+/// has no operands.
+void copyInto(Region &region, function_ref<bool(Operation *)> isCheap);
 void copyConstantsInto(Region &region);
 
 /// Moves the one block of `region` into a private function, which is in no module yet. The function

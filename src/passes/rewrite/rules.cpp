@@ -1,9 +1,6 @@
 #include "passes/rewrite/rules.h"
 
-#include "passes/rewrite/as_declared.h"
 #include "passes/rewrite/patterns.h"
-
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace skerry {
 namespace {
@@ -56,47 +53,55 @@ std::string tryRules(const Rules &rules, Types types, Operation *op,
   return refusal;
 }
 
-class RulePattern final : public RewritePattern {
-public:
-  RulePattern(const Rules &rules, Types types, MLIRContext *context)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context), rules(rules), types(types) {}
+/// The driver returns to the producers of an erased op, which is quadratic for one with many
+/// results. Its next round is soon enough for those.
+void detachFromWideOps(Operation *op) {
+  constexpr unsigned kMostResults = 16;
+  for (OpOperand &use : op->getOpOperands())
+    if (Operation *producer = use.get().getDefiningOp();
+        producer && producer->getNumResults() > kMostResults)
+      use.drop();
+}
 
-  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
+void replace(Operation *op, ValueRange replacements, Emitter &emitter, PatternRewriter &rewriter) {
+  emitter.commit(replacements, rewriter.getListener());
+  for (auto [result, replacement] : llvm::zip(op->getResults(), replacements)) {
+    // What the op tells about a shape holds only where the op runs.
+    if (isa<OpResult>(replacement) && !isConstant(replacement) &&
+        replacement.getParentBlock() == op->getBlock())
+      replacement.setType(refineType(replacement.getType(), result.getType()));
+    rewriter.replaceAllUsesWith(result, replacement);
+  }
+  detachFromWideOps(op);
+  rewriter.eraseOp(op);
+}
+
+Rewrite asRewrite(const Rules &rules, Types types) {
+  return [&rules, types](Operation *op, PatternRewriter &rewriter) {
     bool isReplaced = false;
     tryRules(rules, types, op, [&](Emitter &emitter, ValueRange replacements) {
-      emitter.commit(replacements, rewriter.getListener());
-      for (auto [result, replacement] : llvm::zip(op->getResults(), replacements)) {
-        if (isa<OpResult>(replacement) && !isConstant(replacement))
-          replacement.setType(refineType(replacement.getType(), result.getType()));
-        rewriter.replaceAllUsesWith(result, replacement);
-      }
-      rewriter.eraseOp(op);
+      replace(op, replacements, emitter, rewriter);
       isReplaced = true;
     });
     return success(isReplaced);
-  }
-
-private:
-  const Rules &rules;
-  Types types;
-};
+  };
+}
 
 } // namespace
 
 void addRulePattern(const Rules &rules, RewritePatternSet &patterns) {
-  patterns.add<RulePattern>(rules, Types::Inferred, patterns.getContext());
+  addPattern(patterns, asRewrite(rules, Types::Inferred));
 }
 
 static LogicalResult applyRules(const Rules &rules, Types types, FuncOp function,
                                 bool mergesConstants = false) {
   RewritePatternSet patterns(function.getContext());
-  patterns.add<RulePattern>(rules, types, function.getContext());
+  addPattern(patterns, asRewrite(rules, types));
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
   config.enableConstantCSE(mergesConstants); // which moves constants, and erases their names
-  if (failed(applyPatternsGreedily(function, std::move(patterns), config)))
-    return function.emitError(
-        "the rewrite rules did not settle\nThis is a fault in skerry; please report it.");
+  if (failed(settle(function.getBody(), std::move(patterns), config)))
+    return failure();
   updateResultTypes(function);
   return success();
 }

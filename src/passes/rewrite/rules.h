@@ -23,6 +23,12 @@ struct Outcome {
   std::string refusal;
 };
 
+/// The rule for an op that is `Op` under another name.
+template <typename Op>
+Outcome direct(TableOp op, Emitter &e) {
+  return e.become<Op>(op->getOperands());
+}
+
 /// Rules for one op are tried in the order in which they were added.
 struct Rules : OpFunctions<Outcome, Emitter> {
   /// Rules that also run if the rank of an operand or result is unknown. They are tried last.

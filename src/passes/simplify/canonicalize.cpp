@@ -8,27 +8,21 @@ namespace skerry::simplify {
 namespace {
 
 /// An op without effects whose results have no elements need not run.
-struct FoldEmptyResults final : RewritePattern {
-  explicit FoldEmptyResults(MLIRContext *context)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context) {}
-
-  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
-    auto isEmpty = [](Value result) {
-      return hasStaticShape(result) && llvm::is_contained(shapeOf(result), 0) &&
-             holdsNumbers(result);
-    };
-    if (op->getNumResults() == 0 || !llvm::all_of(op->getResults(), isEmpty) || !tf::isTfOp(op) ||
-        isa<tf::ConstOp>(op) || !isMemoryEffectFree(op))
-      return failure();
-    rewriter.replaceOp(
-        op, llvm::map_to_vector(op->getResults(), [&](Value result) {
-          return tf::createConstant(
-              rewriter, op->getLoc(),
-              toAttribute(getContext(), Tensor::zeros(dtypeOf(result), shapeOf(result))));
-        }));
-    return success();
-  }
-};
+LogicalResult foldEmptyResults(Operation *op, PatternRewriter &rewriter) {
+  auto isEmpty = [](Value result) {
+    return hasStaticShape(result) && llvm::is_contained(shapeOf(result), 0) && holdsNumbers(result);
+  };
+  if (op->getNumResults() == 0 || !llvm::all_of(op->getResults(), isEmpty) || !tf::isTfOp(op) ||
+      isa<tf::ConstOp>(op) || !isMemoryEffectFree(op))
+    return failure();
+  rewriter.replaceOp(
+      op, llvm::map_to_vector(op->getResults(), [&](Value result) {
+        return tf::createConstant(
+            rewriter, op->getLoc(),
+            toAttribute(op->getContext(), Tensor::zeros(dtypeOf(result), shapeOf(result))));
+      }));
+  return success();
+}
 
 const RuleSet &getForms() {
   static const RuleSet all = [] {
@@ -62,7 +56,7 @@ static void addCanonicalForms(RewritePatternSet &patterns) {
   addControlFlowPatterns(patterns);
   addJoiningPatterns(patterns);
   addStatePatterns(patterns);
-  patterns.add<FoldEmptyResults>(patterns.getContext());
+  addPattern(patterns, foldEmptyResults);
 }
 
 void registerCanonicalForms(DialectRegistry &registry) {

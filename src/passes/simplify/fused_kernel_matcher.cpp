@@ -49,7 +49,7 @@ Outcome fuseActivation(TableOp op, Emitter &e) {
   if (!isa_and_present<_FusedConv2DOp, _FusedMatMulOp>(fused.getOperation()) ||
       fused.get<ArrayAttr>("fused_ops") != builder.getStrArrayAttr({"BiasAdd"}))
     return {};
-  Value result = withOperands(fused, fused->getOperands(), e).front();
+  Value result = e.copyAsDeclared(fused, fused->getOperands()).front();
   result.getDefiningOp()->setAttr(
       "fused_ops", builder.getStrArrayAttr({"BiasAdd", op->getName().stripDialect()}));
   return result;

@@ -19,9 +19,10 @@ Value scaleFilter(Value value, Value scale, Emitter &e) {
       shapeOf(value).back() != shapeOf(conv.getFilter()).back())
     return nullptr;
   std::optional<Tensor> factors = findPerChannel(scale, shapeOf(value), shapeOf(value).back());
-  return factors
-             ? e.remake(conv, {conv.getInput(), e.term(conv.getFilter()) * e.constant(*factors)})
-             : Value();
+  // Infinite weights would turn a sum into NaN.
+  if (!factors || !isWithin(std::numeric_limits<double>::max(), *factors))
+    return nullptr;
+  return e.remake(conv, {conv.getInput(), e.term(conv.getFilter()) * e.constant(*factors)});
 }
 
 Outcome scaleConvolution(MulOp op, Emitter &e) {

@@ -1,6 +1,7 @@
 #include "passes/simplify/rule_set.h"
 
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "passes/rewrite/patterns.h"
+
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace skerry::simplify {
@@ -38,44 +39,32 @@ void replace(Operation *op, ValueRange replacements, Emitter &emitter, PatternRe
   rewriter.eraseOp(op);
 }
 
-class RuleSetPattern final : public RewritePattern {
-public:
-  RuleSetPattern(const RuleSet &rules, MLIRContext *context)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context), rules(rules) {}
-
-  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
-    for (const RuleSet::Function &rule : rules.find(op)) {
-      Emitter emitter(op);
-      // Rules rely on operands that fit the op.
-      if (!takesOperands(op, emitter.getShapes()))
-        return failure();
-      Outcome outcome = rule(TableOp(op), emitter);
-      if (outcome.replacements && fits(outcome, op, emitter)) {
-        replace(op, *outcome.replacements, emitter, rewriter);
-        return success();
-      }
+LogicalResult tryRules(const RuleSet &rules, Operation *op, PatternRewriter &rewriter) {
+  for (const RuleSet::Function &rule : rules.find(op)) {
+    Emitter emitter(op);
+    // Rules rely on operands that fit the op.
+    if (!takesOperands(op, emitter.getShapes()))
+      return failure();
+    Outcome outcome = rule(TableOp(op), emitter);
+    if (outcome.replacements && fits(outcome, op, emitter)) {
+      replace(op, *outcome.replacements, emitter, rewriter);
+      return success();
     }
-    return failure();
   }
-
-private:
-  const RuleSet &rules;
-};
+  return failure();
+}
 
 } // namespace
 
 void addPatterns(const RuleSet &rules, RewritePatternSet &patterns) {
-  patterns.add<RuleSetPattern>(rules, patterns.getContext());
+  addPattern(patterns, std::bind_front(tryRules, std::cref(rules)));
 }
 
 LogicalResult simplifyRegion(Region &region, const RuleSet &rules) {
   RewritePatternSet patterns(region.getContext());
   addPatterns(getFolds(), patterns);
   addPatterns(rules, patterns);
-  if (failed(applyPatternsGreedily(region, std::move(patterns))))
-    return region.getParentOp()->emitError(
-        "the rewrite rules did not settle\nThis is a fault in skerry; please report it.");
-  return success();
+  return settle(region, std::move(patterns));
 }
 
 void applyOnce(Operation *root, const RuleSet &rules) {

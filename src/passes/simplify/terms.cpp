@@ -35,13 +35,6 @@ Term reshapeTo(Term value, ArrayRef<int64_t> shape) {
   return value.emitter->make<tf::ReshapeOp>({value, int64Vector(shape, *value.emitter)});
 }
 
-SmallVector<Value> withOperands(Operation *op, ValueRange operands, Emitter &e) {
-  Operation *copy = op->clone();
-  copy->setOperands(operands);
-  e.getDraft().push_back(copy);
-  return SmallVector<Value>(copy->getResults());
-}
-
 RuleSet::Function onNumbers(Term (*function)(Term)) {
   return [=](TableOp op, Emitter &e) {
     return holdsNumbers(op.getOperand(0)) ? function(e.term(op.getOperand(0))) : Outcome();

@@ -16,13 +16,10 @@ Op findProducer(Value value) {
   return op && llvm::none_of(op->getOperands(), isReference) ? op : Op();
 }
 
-inline bool hasStaticShape(Value value) { return isRanked(value) && isStatic(shapeOf(value)); }
-inline bool hasRank(Value value, int64_t rank) { return isRanked(value) && rankOf(value) == rank; }
-inline bool holdsFloats(Value value) { return kFloats.contains(dtypeOf(value)); }
 inline bool holdsIntegers(Value value) { return kIntegers.contains(dtypeOf(value)); }
 inline bool holdsComplex(Value value) { return kComplex.contains(dtypeOf(value)); }
 inline bool holdsNumbers(Value value) {
-  return holdsFloats(value) || holdsIntegers(value) || holdsComplex(value);
+  return isFloat(value) || holdsIntegers(value) || holdsComplex(value);
 }
 
 /// Whether each element of the result of `op` depends only on that element of its operands, which
@@ -50,15 +47,6 @@ Op declare(Emitter &e, TypeRange types, ValueRange operands, ArrayRef<NamedAttri
   OpBuilder builder(e.getContext());
   builder.setInsertionPointToEnd(&e.getDraft());
   return tf::create<Op>(builder, operands.front().getLoc(), types, operands, attrs);
-}
-
-/// A copy of `op`, with all its attributes and its result types, on other operands.
-SmallVector<Value> withOperands(Operation *op, ValueRange operands, Emitter &e);
-
-/// The rule for an op that is `Op` under another name.
-template <typename Op>
-Outcome renamed(TableOp op, Emitter &e) {
-  return e.become<Op>(op->getOperands());
 }
 
 /// The rule that replaces an op on numbers by `function` of its operands.

@@ -30,7 +30,7 @@ static Value findCombinedWith(Operation *op, double number) {
 }
 
 static Outcome addNumbers(AddOp op, Emitter &e) {
-  return holdsNumbers(op.getZ()) ? renamed<AddV2Op>(op, e) : Outcome(); // `Add` also joins strings
+  return holdsNumbers(op.getZ()) ? direct<AddV2Op>(op, e) : Outcome(); // `Add` also joins strings
 }
 
 static Outcome addNegated(AddV2Op op, Emitter &e) {
@@ -72,7 +72,7 @@ static Outcome divideByRoot(TableOp op, Emitter &e) {
 
 /// Only a power of two has an exact reciprocal, and only a modest one has it in every float type.
 static Outcome divideByPowerOfTwo(RealDivOp op, Emitter &e) {
-  std::optional<Tensor> divisor = holdsFloats(op.getY()) ? findRealParts(op.getY()) : std::nullopt;
+  std::optional<Tensor> divisor = isFloat(op.getY()) ? findRealParts(op.getY()) : std::nullopt;
   auto isInvertible = [](double number) {
     int exponent = 0;
     return std::abs(std::frexp(number, &exponent)) == 0.5 && std::abs(exponent) < 14;
@@ -94,7 +94,7 @@ static Outcome unguarded(TableOp op, Emitter &e) {
   for (size_t first = 0; first < numbers.size(); first += width)
     zeros += numbers[first] == 0 && numbers[first + width - 1] == 0;
   if (zeros == 0)
-    return renamed<Op>(op, e);
+    return direct<Op>(op, e);
   return zeros * width == numbers.size() && hasStaticShape(guard) ? guard : Outcome();
 }
 

@@ -62,7 +62,7 @@ static Outcome constantsLast(TableOp op, Emitter &e) {
   llvm::append_range(operands, llvm::make_filter_range(op->getOperands(), isConstant));
   if (llvm::equal(operands, op->getOperands()))
     return {};
-  return withOperands(op, operands, e);
+  return e.copyAsDeclared(op, operands);
 }
 
 void addArithmeticFolds(RuleSet &rules) {

@@ -38,7 +38,7 @@ Outcome absorbRepetition(TableOp op, Emitter &e) {
     if (broadcastAll(operands, own) != shape)
       operand = repeated;
   }
-  return llvm::equal(operands, op->getOperands()) ? Outcome() : withOperands(op, operands, e);
+  return llvm::equal(operands, op->getOperands()) ? Outcome() : e.copyAsDeclared(op, operands);
 }
 
 template Outcome absorbRepetition<TileOp>(TableOp, Emitter &);

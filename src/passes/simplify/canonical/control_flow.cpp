@@ -151,14 +151,14 @@ static LogicalResult bypassLoop(Operation *loop, PatternRewriter &rewriter) {
 void addControlFlowForms(RuleSet &rules) { rules.add<IfOp, CaseOp>(callTakenBranch); }
 
 void addControlFlowPatterns(RewritePatternSet &patterns) {
-  addPattern<IfOp>(patterns, dropOutputShapes);
-  addPattern<CaseOp>(patterns, dropOutputShapes);
+  addPattern(patterns, dropOutputShapes, &IfOp::spec());
+  addPattern(patterns, dropOutputShapes, &CaseOp::spec());
   for (auto *rewrite : {inlineTakenBranch, bypassBranches}) {
-    addPattern<IfRegionOp>(patterns, rewrite);
-    addPattern<CaseRegionOp>(patterns, rewrite);
+    addPattern(patterns, rewrite, &IfRegionOp::spec());
+    addPattern(patterns, rewrite, &CaseRegionOp::spec());
   }
-  addPattern<WhileRegionOp>(patterns, castInitialValues);
-  addPattern<WhileRegionOp>(patterns, bypassLoop);
+  addPattern(patterns, castInitialValues, &WhileRegionOp::spec());
+  addPattern(patterns, bypassLoop, &WhileRegionOp::spec());
 }
 
 } // namespace skerry::simplify

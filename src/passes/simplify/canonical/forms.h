@@ -1,6 +1,7 @@
 // What the files of canonical forms share.
 #pragma once
 
+#include "passes/rewrite/patterns.h"
 #include "passes/simplify/terms.h"
 
 namespace skerry::simplify {
@@ -36,20 +37,5 @@ Value findUntransposed(tf::TransposeOp op);
 /// The product of the matrices `x` and `y`, which are taken as the batched product `op` takes its
 /// own.
 Term multiplyMatrices(TableOp op, Term x, Term y);
-
-/// Gives `op` a `RewritePattern` of its own.
-template <typename Op>
-void addPattern(RewritePatternSet &patterns,
-                LogicalResult (*rewrite)(Operation *, PatternRewriter &)) {
-  struct Pattern final : RewritePattern {
-    Pattern(MLIRContext *context, decltype(rewrite) function)
-        : RewritePattern(Op::getOperationName(), /*benefit=*/1, context), function(function) {}
-    LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
-      return function(op, rewriter);
-    }
-    decltype(rewrite) function;
-  };
-  patterns.add<Pattern>(patterns.getContext(), rewrite);
-}
 
 } // namespace skerry::simplify

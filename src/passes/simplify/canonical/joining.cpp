@@ -104,7 +104,7 @@ void addJoiningForms(RuleSet &rules) {
 }
 
 void addJoiningPatterns(RewritePatternSet &patterns) {
-  addPattern<UnpackOp>(patterns, hoistOutOfUnpack);
+  addPattern(patterns, hoistOutOfUnpack, &UnpackOp::spec());
 }
 
 } // namespace skerry::simplify

@@ -25,7 +25,7 @@ static const OpSpec *findOpposite(Operation *op) {
     if (!one->describes(op) && !other->describes(op))
       continue;
     // No order holds between NaN and anything.
-    if (one != &EqualOp::spec() && holdsFloats(op->getOperand(0)))
+    if (one != &EqualOp::spec() && isFloat(op->getOperand(0)))
       return nullptr;
     return one->describes(op) ? other : one;
   }

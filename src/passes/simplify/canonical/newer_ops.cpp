@@ -21,7 +21,7 @@ static Outcome concat(ConcatOp op, Emitter &e) {
 
 /// The newer op would broadcast batches whose sizes differ, where this one fails.
 static Outcome batchMatmul(BatchMatMulOp op, Emitter &e) {
-  return hasStaticShape(op.getX()) && hasStaticShape(op.getY()) ? renamed<BatchMatMulV2Op>(op, e)
+  return hasStaticShape(op.getX()) && hasStaticShape(op.getY()) ? direct<BatchMatMulV2Op>(op, e)
                                                                 : Outcome();
 }
 
@@ -75,12 +75,12 @@ void addNewerOps(RuleSet &rules) {
   rules.add(matrixDiag);
   rules.add(matrixSetDiag);
   rules.add(matrixSetDiagV2);
-  rules.add<BiasAddV1Op>(renamed<BiasAddOp>);
-  rules.add<QuantizeAndDequantizeV2Op>(renamed<QuantizeAndDequantizeV4Op>);
-  rules.add<VariableOp>(renamed<VariableV2Op>);
+  rules.add<BiasAddV1Op>(direct<BiasAddOp>);
+  rules.add<QuantizeAndDequantizeV2Op>(direct<QuantizeAndDequantizeV4Op>);
+  rules.add<VariableOp>(direct<VariableV2Op>);
   rules.add<FusedBatchNormOp>(withFurtherResult<FusedBatchNormV3Op>(DType::F32));
   rules.add<NonMaxSuppressionV3Op>(withFurtherResult<NonMaxSuppressionV4Op>(DType::I32));
-  rules.add<XlaConvOp>(renamed<XlaConvV2Op>);
+  rules.add<XlaConvOp>(direct<XlaConvV2Op>);
   rules.add<XlaReduceOp, XlaVariadicReduceOp>(xlaReduce);
 }
 

@@ -95,7 +95,7 @@ static Outcome ensuredShape(EnsureShapeOp op, Emitter &) {
 }
 
 Value findUntransposed(TransposeOp op) {
-  std::optional<Ints> order = findInts(op.getPerm());
+  std::optional<Ints> order = findPermutation(op.getPerm());
   if (!order)
     return nullptr;
   Ints identity = axesBetween(0, std::ssize(*order));
@@ -105,7 +105,7 @@ Value findUntransposed(TransposeOp op) {
   auto inner = findProducer<TransposeOp>(op.getX());
   std::optional<Ints> first =
       inner && inner->getBlock() == op->getBlock() ? findInts(inner.getPerm()) : std::nullopt;
-  if (!first || first->size() != order->size() || !std::ranges::is_permutation(*order, identity))
+  if (!first || first->size() != order->size())
     return nullptr;
   return permuted(*first, *order) == identity ? inner.getX() : nullptr;
 }

@@ -10,7 +10,7 @@ static Outcome readThroughCast(ReadVariableOp op, Emitter &e) {
   if (!cast || dtypeOf(cast.getX()) != DType::Resource ||
       !llvm::all_of(cast->getUsers(), llvm::IsaPred<ReadVariableOp>))
     return {};
-  return withOperands(op, cast.getX(), e);
+  return e.copyAsDeclared(op, cast.getX());
 }
 
 static Outcome unusedQuestion(VarIsInitializedOp op, Emitter &) {
@@ -60,7 +60,7 @@ void addStateForms(RuleSet &rules) {
 }
 
 void addStatePatterns(RewritePatternSet &patterns) {
-  addPattern<HashTableOp>(patterns, tableAsResource);
+  addPattern(patterns, tableAsResource, &HashTableOp::spec());
 }
 
 } // namespace skerry::simplify

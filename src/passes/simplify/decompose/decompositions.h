@@ -43,6 +43,10 @@ enum class EinsumOperands : uint8_t {
 /// An einsum on ranked operands as a batched matrix product, between transposes and reshapes.
 Outcome decomposeEinsum(tf::EinsumOp op, EinsumOperands operands, Emitter &e);
 
+/// The gradient `dy`, taken back through the root that gave `y`.
+Term sqrtGradient(Term y, Term dy);
+Term rsqrtGradient(Term y, Term dy);
+
 /// The slope of SELU above zero, and the size of its limit below.
 constexpr double kSeluScale = 1.0507009873554805, kSeluLimit = 1.7580993408473768;
 

@@ -27,7 +27,7 @@ static Term squaredDifference(Term x, Term y) {
 
 static Term truncateDiv(Term x, Term y) {
   Term quotient = divide(x, y);
-  if (!holdsFloats(x))
+  if (!isFloat(x))
     return quotient;
   return x.emitter->select(apply<LessOp>(quotient, 0.0), apply<CeilOp>(quotient),
                            apply<FloorOp>(quotient));
@@ -36,7 +36,7 @@ static Term truncateDiv(Term x, Term y) {
 /// A half goes to the even neighbour.
 static Term roundToEven(Term x) {
   Emitter &e = *x.emitter;
-  if (!holdsFloats(x))
+  if (!isFloat(x))
     return apply<IdentityOp>(x);
   Term below = apply<FloorOp>(x), fraction = x - below;
   Term isPastHalf = apply<GreaterOp>(fraction, 0.5), isHalf = apply<EqualOp>(fraction, 0.5);

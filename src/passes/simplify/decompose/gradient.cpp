@@ -5,8 +5,8 @@ namespace skerry::simplify {
 using namespace tf;
 
 static Term tanhGradient(Term y, Term dy) { return dy * (scalarLike(1, y) - y * y); }
-static Term sqrtGradient(Term y, Term dy) { return divide(dy * scalarLike(0.5, y), y); }
-static Term rsqrtGradient(Term y, Term dy) { return y * y * y * divide(dy, scalarLike(-2, y)); }
+Term sqrtGradient(Term y, Term dy) { return divide(dy * scalarLike(0.5, y), y); }
+Term rsqrtGradient(Term y, Term dy) { return y * y * y * divide(dy, scalarLike(-2, y)); }
 
 static Term seluGradient(Term dy, Term y) {
   return y.emitter->select(apply<GreaterOp>(y, 0.0), dy * kSeluScale, dy * (y + kSeluLimit));

@@ -10,13 +10,6 @@ std::optional<Ints> findAxisOrder(StringRef from, StringRef to) {
   return std::nullopt;
 }
 
-Ints inverseOf(ArrayRef<int64_t> order) {
-  Ints inverse(order.size());
-  for (auto [position, axis] : llvm::enumerate(order))
-    inverse[axis] = static_cast<int64_t>(position);
-  return inverse;
-}
-
 Type transposedType(Type type, ArrayRef<int64_t> order) {
   auto ranked = dyn_cast<RankedTensorType>(type);
   return ranked ? ranked.clone(permuted(ranked.getShape(), order)) : type;

@@ -9,8 +9,6 @@ namespace skerry::simplify {
 /// and the other NCHW.
 std::optional<Ints> findAxisOrder(StringRef from, StringRef to);
 
-Ints inverseOf(ArrayRef<int64_t> order);
-
 /// The type of a value of `type` after a transpose by `order`.
 Type transposedType(Type type, ArrayRef<int64_t> order);
 

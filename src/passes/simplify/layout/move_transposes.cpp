@@ -20,9 +20,8 @@ struct Permutation {
   static std::optional<Permutation> of(Operation *op, Block *block) {
     auto transpose = dyn_cast_if_present<TransposeOp>(op);
     std::optional<Ints> order =
-        transpose && op->getBlock() == block ? findInts(transpose.getPerm()) : std::nullopt;
-    if (!order || !std::ranges::is_permutation(*order, axesBetween(0, std::ssize(*order))) ||
-        !hasRank(transpose.getX(), std::ssize(*order)) ||
+        transpose && op->getBlock() == block ? findPermutation(transpose.getPerm()) : std::nullopt;
+    if (!order || !hasRank(transpose.getX(), std::ssize(*order)) ||
         !hasRank(transpose.getY(), std::ssize(*order)))
       return std::nullopt;
     return Permutation{transpose, *order};
