@@ -79,6 +79,25 @@ def test_case_takes_its_last_branch_when_out_of_range():
     check(choose, X, ints(low=-2, high=5), turns=16)
 
 
+def test_case_of_many_branches():
+    def choose(x, n):
+        return tf.switch_case(n, [lambda k=k: x * k for k in range(2, 9)])
+
+    check(choose, X, ints(low=-2, high=9), turns=40)
+
+
+@cases(
+    ensured=lambda y: tf.ensure_shape(y, [1, 4]),
+    joined=lambda y: tf.concat([y, tf.zeros([1, 0])], 1),
+)
+def test_a_shape_that_holds_in_a_branch_does_not_hold_outside(case):
+    def measure(x):
+        y = tf.sin(x)
+        return tf.cond(tf.shape(x)[0] < 2, lambda: tf.reduce_sum(case(y)), lambda: 0.0), tf.shape(y)
+
+    check(measure, floats(BATCH, 4))
+
+
 def test_a_certain_branch_leaves_no_trace(both_versions):
     assert check(lambda x: branch(x, tf.shape(x)[1] > 9), X).ops == ["NEG"]
 
@@ -171,6 +190,20 @@ def test_an_array_write_that_only_a_control_edge_awaits_is_refused():
         return call("TensorArrayGatherV3", array, [0, 1], flow, tf.float32)
 
     assert "TensorArrayWriteV3" in refusal(*write_graph(trace(model, floats(4))))
+
+
+def uneven(x):
+    array = tf.TensorArray(tf.float32, 2, infer_shape=False, clear_after_read=False)
+    return array.write(0, x[:2, :2]).write(1, x)
+
+
+@cases(
+    gather=lambda x: uneven(x).gather([0]),
+    stack=lambda x: uneven(x).write(1, x[1:3, 1:]).stack(),
+    concat=lambda x: uneven(x).write(1, x[1:, 1:]).concat(),
+)
+def test_a_larger_element_that_is_left_out_leaves_no_padding(case):
+    check(case, floats(LENGTH, 3))
 
 
 def test_push_and_pop():

@@ -15,6 +15,7 @@ from harness import (
     draw_feeds,
     floats,
     ints,
+    refusal,
     run_traced,
     trace,
     weights,
@@ -224,6 +225,61 @@ def test_gradients(op):
         return tf.gradients(getattr(nn, op)(nn.bias_add(x, bias) * x[:1]), [x, bias])
 
     check(gradient, floats(3, 5))
+
+
+@pytest.mark.parametrize("op", ["SqrtGrad", "RsqrtGrad", "ReciprocalGrad"])
+def test_a_zero_gradient_stays_zero_at_a_pole(op):
+    poles = np.array([0, np.inf, 1, 2], "float32")
+    check(lambda dy: call(op, poles, dy * [0, 0, 1, 1]), floats(4))
+
+
+def test_a_long_range_of_floats_does_not_drift():
+    check(lambda limit: tf.range(0.5, limit, 0.1), floats(low=2000, high=3000))
+
+
+def test_an_overlap_of_one_suppresses_nothing():
+    boxes = np.array([[0, 0, 1, 1]] * 3, "float32")
+    check(lambda scores: tf.image.non_max_suppression(boxes, scores, 3, 1.0), floats(3))
+
+
+@pytest.mark.parametrize("sigma", [0.0, 0.5])
+def test_a_box_without_an_area_is_chosen_once(sigma):
+    def choose(boxes, scores):
+        whole = tf.round(boxes) + [0, 0, 0, 1] * tf.cumsum(scores)[:, None] * tf.round(boxes[:, :1])
+        return tf.image.non_max_suppression_with_scores(whole, scores, 20, soft_nms_sigma=sigma)
+
+    check(choose, floats(LENGTH, 4, low=0, high=1), floats(LENGTH, low=0, high=1))
+
+
+def test_one_hot_of_huge_indices():
+    check(lambda x: tf.one_hot(x * (2**32 + 1), 3), ints(9, low=-1, high=2, dtype="int64"))
+
+
+def test_a_high_rank_does_not_meet_an_unknown_one():
+    function = tf.function(lambda x: {"y": tf.tanh(x + weights(2, 1, 2, 2, 1, 2, 3), "y")})
+    graph = write_graph(function.get_concrete_function(tf.TensorSpec(None, name="x")))
+    assert "--input NAME=SHAPE" in refusal(*graph)
+
+
+@pytest.mark.parametrize("size", [1e-25, 1e25])
+def test_complex_division_at_extreme_sizes(size):
+    def divide(x, y):
+        return tf.math.real(tf.complex(x, y) / tf.complex(y, -2 * x))
+
+    check(divide, *[floats(4, low=size, high=2 * size)] * 2)
+
+
+def test_a_huge_unsigned_shift_is_clamped():
+    check(tf.bitwise.left_shift, *[ints(20, low=0, high=2**32, dtype="uint32")] * 2)
+
+
+def test_a_dense_layer_keeps_the_reshape_of_a_high_rank():
+    check(lambda x: tf.reshape(x, [-1, 3]) @ weights(3, 4), floats(2, 1, 2, 2, 1, 2, 3))
+
+
+def test_float64_gelu_can_stay_for_flex():
+    graph = write_graph(trace(nn.gelu, floats(3, dtype="float64")))
+    assert set(convert(*graph, "--allow-flex").ops) == {"CUSTOM"}
 
 
 def test_ranks_above_the_kernels_limits():

@@ -61,6 +61,11 @@ def check_ops(case):
     after_activation=(lambda x: nn.relu(dense(x)) * C, ROWS, "FULLY_CONNECTED MUL"),
     constant_minus=(lambda x: C - dense(x), ROWS, "FULLY_CONNECTED SUB"),
     constant_over=(lambda x: C / (dense(x) + 20), ROWS, "FULLY_CONNECTED DIV"),
+    shift_rounds=(
+        lambda x: dense(x) + 3 * 2.0**22 - 3 * 2.0**22,
+        ROWS,
+        "FULLY_CONNECTED ADD SUB",
+    ),
     infinite_scale=(lambda x: tf.tanh(dense(x) * np.inf), ROWS, "FULLY_CONNECTED MUL TANH"),
     second_user=(lambda x: [(y := dense(x)), y * C], ROWS, "FULLY_CONNECTED MUL"),
 )
@@ -309,6 +314,11 @@ def biased(x):
     shift_cancels_digits=(
         lambda x: biased(x - 1e4),
         floats(BATCH, 4, low=1e4, high=1e4 + 1),
+        "SUB FULLY_CONNECTED",
+    ),
+    scale_magnifies_lost_digits=(
+        lambda x: biased((x - 7.5) * 1e4),
+        floats(BATCH, 4, low=7.4999, high=7.5001),
         "SUB FULLY_CONNECTED",
     ),
     second_user=(lambda x: [(y := x * C), dense(y)], ROWS, "MUL FULLY_CONNECTED"),

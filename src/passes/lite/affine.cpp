@@ -43,6 +43,8 @@ struct Target {
 };
 
 Outcome foldConstantOperand(TableOp op, Emitter &e) {
+  // Adding a huge number and taking it away again is a way to round, which needs the finished sum.
+  constexpr double kLargestShift = 1 << 20;
   std::optional<ConstantOperand> operand = ConstantOperand::of(op);
   std::optional<Target> target = operand ? Target::producing(operand->other) : std::nullopt;
   if (!operand || !target || (operand->isOnLeft && !op.getSpec().has(OpSpec::Commutative)))
@@ -53,10 +55,11 @@ Outcome foldConstantOperand(TableOp op, Emitter &e) {
     numbers = kernels::apply(kernels::Unary::Reciprocal, *numbers);
   if (!numbers || numbers->dtype() != dtypeOf(operand->other))
     return {};
-  if (isa<AddOp, SubOp>(op.getOperation()))
-    target->layer.updateBias(isa<AddOp>(op.getOperation()) ? Binary::Add : Binary::Sub, *numbers);
-  else if (failed(target->scale(*numbers, e)))
+  bool shifts = isa<AddOp, SubOp>(op.getOperation());
+  if (shifts ? !isWithin(kLargestShift, *numbers) : failed(target->scale(*numbers, e)))
     return {};
+  if (shifts)
+    target->layer.updateBias(isa<AddOp>(op.getOperation()) ? Binary::Add : Binary::Sub, *numbers);
   return target->emit(op, e);
 }
 

@@ -46,8 +46,13 @@ Outcome foldInputScale(TableOp op, Emitter &e) {
   return layer->emit(activationOf(op), e);
 }
 
-/// What a layer with `weights` and no bias gives where its input is `input` at every position.
-Tensor respondTo(ArrayRef<float> input, const Tensor &weights, const Layer &layer) {
+/// A larger shift is likely to cancel the input's leading digits, which must happen before the sum.
+/// So is a small one whose weights are large, because a scale was folded into them.
+constexpr double kLargestShift = 8, kLargestTerm = 32;
+
+/// What a layer with `weights` and no bias gives where its input is `input` at every position; or
+/// nothing if a term of that sum is too large.
+std::optional<Tensor> respondTo(ArrayRef<float> input, const Tensor &weights, const Layer &layer) {
   // Not `values`, which would keep the computed weights in memory.
   std::vector<float> elements(weights.count());
   MutableArrayRef<char> scratch(reinterpret_cast<char *>(elements.data()), weights.byteSize());
@@ -57,9 +62,12 @@ Tensor respondTo(ArrayRef<float> input, const Tensor &weights, const Layer &laye
   size_t rows = elements.size() / input.size(), rowsPerChannel = rows / sums.size();
   bool isDepthwise = layer.channelAxis() != 0;
   for (size_t row = 0; row < rows; ++row)
-    for (auto [column, number] : llvm::enumerate(input))
-      sums[isDepthwise ? column : row / rowsPerChannel] +=
-          double{number} * elements[row * input.size() + column];
+    for (auto [column, number] : llvm::enumerate(input)) {
+      double term = double{number} * elements[row * input.size() + column];
+      if (!(std::abs(term) <= kLargestTerm))
+        return std::nullopt;
+      sums[isDepthwise ? column : row / rowsPerChannel] += term;
+    }
   return Tensor::generate<float>(layer.channels(),
                                  [&](int64_t i) { return static_cast<float>(sums[i]); });
 }
@@ -67,10 +75,6 @@ Tensor respondTo(ArrayRef<float> input, const Tensor &weights, const Layer &laye
 Outcome foldInputShift(TableOp op, Emitter &e) {
   // This reads all the weights, and the more there are, the less the shift matters.
   constexpr int64_t kMostWeights = int64_t{1} << 19;
-  // A larger shift is likely to cancel the input's leading digits, which must happen before the
-  // sum.
-  constexpr float kLargestShift = 8;
-
   auto step = findPlainProducer<TableOp>(op.getOperand(0));
   // The zeros that a convolution pads with are not shifted.
   if (!OpList<AddOp, SubOp>::contains(step) || op.get<StringRef>("padding", "VALID") != "VALID")
@@ -82,11 +86,13 @@ Outcome foldInputShift(TableOp op, Emitter &e) {
   if (!shift || !layer || !layer->hasBias() || !weights || weights->count() > kMostWeights ||
       layer->channelAxis() >= weights->rank() ||
       weights->shape()[layer->channelAxis()] != layer->channels() ||
-      !llvm::all_of(shift->numbers.values<float>(),
-                    [](float number) { return std::abs(number) <= kLargestShift; }))
+      !isWithin(kLargestShift, shift->numbers))
+    return {};
+  std::optional<Tensor> effect = respondTo(shift->numbers.values<float>(), *weights, *layer);
+  if (!effect)
     return {};
   layer->updateBias(isa<AddOp>(step.getOperation()) ? kernels::Binary::Add : kernels::Binary::Sub,
-                    respondTo(shift->numbers.values<float>(), *weights, *layer));
+                    *effect);
   layer->setInput(shift->source);
   return layer->emit(activationOf(op), e);
 }

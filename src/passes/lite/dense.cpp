@@ -17,7 +17,7 @@ static bool endsInDepth(Value value, FullyConnectedOp op) {
 static Outcome dropFlattening(FullyConnectedOp op, Emitter &e) {
   auto flatten = op.getInput().getDefiningOp<ReshapeOp>();
   if (!flatten || op->getNumResults() != 1 || op.getKeepNumDims() ||
-      !endsInDepth(flatten.getInput(), op))
+      !endsInDepth(flatten.getInput(), op) || rankOf(flatten.getInput()) > kHighestRankInXnnpack)
     return {};
   return e.remake(op, {flatten.getInput(), op.getFilter(), op.getBias()});
 }

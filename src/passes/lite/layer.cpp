@@ -99,8 +99,7 @@ void Layer::updateBias(kernels::Binary function, const Tensor &numbers) {
 }
 
 LogicalResult Layer::scaleWeights(int64_t axis, const Tensor &factors, Emitter &e) {
-  if (factors.dtype() != DType::F32 ||
-      !llvm::all_of(factors.values<float>(), [](float factor) { return std::isfinite(factor); }))
+  if (factors.dtype() != DType::F32 || !isWithin(std::numeric_limits<float>::max(), factors))
     return failure();
   Value weights = operands[1];
   bool allowsRounded = axis == channelAxis();

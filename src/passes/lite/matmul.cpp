@@ -109,7 +109,7 @@ Outcome restackRows(ReshapeOp op, Emitter &e) {
     return {};
   ArrayRef<int64_t> before = shapeOf(stacking.getInput()), left = shapeOf(product.getX());
   int64_t columns = shapeOf(op.getInput()).back();
-  bool fitsResult = shapeOf(op.getResult()).back() == columns;
+  bool fitsResult = columns > 0 && shapeOf(op.getResult()).back() == columns;
   if (!fitsResult && before.take_back(2) != left.take_back(2))
     return {};
   Shape shape(fitsResult ? shapeOf(op.getResult()) : before);

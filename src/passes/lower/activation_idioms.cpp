@@ -137,7 +137,7 @@ Outcome gatedActivation(TableOp op, Emitter &e) {
   if (llvm::any_of(op->getOperands(), isConstant) && llvm::none_of(op->getOperands(), isFactor))
     return {};
   // Wait for the last of the factors.
-  if (!isa<FloatType>(getElementTypeOrSelf(result)) ||
+  if (!DTypeSet{DType::F32, DType::F16}.contains(dtypeOf(result)) ||
       (result.hasOneUse() && asScaling(*result.user_begin())))
     return {};
   Scaled whole = peel(result);

@@ -12,8 +12,12 @@ static Rules::Function inInt32(Term (*function)(Term, Term)) {
     if (sizeOf(dtype) > 4)
       return fail("TFLite has no operations on the bits of {0}", nameOf(dtype));
     Term y = e.cast(op.getOperand(1), DType::I32);
-    if (isa<LeftShiftOp>(op.getOperation())) // TensorFlow clamps the shift to the type's width
-      y = apply<MaximumOp>(apply<MinimumOp>(y, 8.0 * sizeOf(dtype) - 1), 0.0);
+    if (isa<LeftShiftOp>(op.getOperation())) {
+      // TensorFlow clamps the shift to the type's width. A huge uint32 is negative here.
+      Term most = e.integer(8 * sizeOf(dtype) - 1);
+      y = e.select(apply<LessOp>(y, 0.0), dtype == DType::U32 ? most : e.integer(0),
+                   apply<MinimumOp>(y, most));
+    }
     return e.cast(function(e.cast(op.getOperand(0), DType::I32), y), dtype);
   };
 }

@@ -1,5 +1,8 @@
 #include "dialects/tf/control_flow.h"
 #include "passes/lower/passes.h"
+#include "passes/rewrite/emitter.h"
+
+#include <numeric>
 
 namespace skerry::lower {
 
@@ -10,36 +13,42 @@ namespace {
 
 using namespace tf;
 
-/// An If that runs `branch` of `op` if that is chosen. Its other region is still empty.
-Operation *takeIfChosen(unsigned branch, CaseRegionOp op, OpBuilder &builder) {
-  Location location = op.getLoc();
-  Value number = createConstant(builder, location,
-                                toAttribute(op.getContext(), Tensor::scalar<int32_t>(branch)));
-  Value isTaken = create<EqualOp>(builder, location, UnrankedTensorType::get(builder.getI1Type()),
-                                  {op.getBranchIndex(), number})
-                      .getResult();
+/// Whether the index of `op` is at least `first` and below `end`.
+Value isChosen(unsigned first, unsigned end, CaseRegionOp op, OpBuilder &builder) {
+  Emitter e(op);
+  Term index = e.term(op.getBranchIndex());
+  Term isInside = first + 1 == end
+                      ? apply<EqualOp>(index, e.integer(first))
+                      : apply<LogicalAndOp>(apply<GreaterEqualOp>(index, e.integer(first)),
+                                            apply<LessOp>(index, e.integer(end)));
+  builder.getBlock()->getOperations().splice(builder.getInsertionPoint(),
+                                             e.getDraft().getOperations());
+  return isInside;
+}
+
+/// An If that chooses among the branches from `first` up to `end`, by halving them. An index that
+/// is out of range is in no first half, and so leads to the last branch, as in TensorFlow.
+Operation *chooseAmong(unsigned first, unsigned end, CaseRegionOp op, OpBuilder builder) {
+  unsigned bounds[] = {first, std::midpoint(first, end), end};
   Operation *choice =
-      createControlFlow(builder, location, IfRegionOp::spec(), op->getResultTypes(), isTaken);
-  choice->getRegion(0).takeBody(op->getRegion(branch));
+      createControlFlow(builder, op.getLoc(), IfRegionOp::spec(), op->getResultTypes(),
+                        isChosen(first, bounds[1], op, builder));
+  for (auto [half, region] : llvm::enumerate(choice->getRegions())) {
+    if (bounds[half] + 1 == bounds[half + 1]) {
+      region.takeBody(op->getRegion(bounds[half]));
+      continue;
+    }
+    OpBuilder inner = OpBuilder::atBlockEnd(&region.front());
+    create<YieldOp>(inner, op.getLoc(), {},
+                    chooseAmong(bounds[half], bounds[half + 1], op, inner)->getResults());
+  }
   return choice;
 }
 
-/// The last branch is also the one for an index that is out of range.
 void convert(CaseRegionOp op) {
-  OpBuilder builder(op);
-  Region *otherwise = nullptr;
-  for (unsigned branch = 0; branch + 1 < op->getNumRegions(); ++branch) {
-    Operation *choice = takeIfChosen(branch, op, builder);
-    if (otherwise)
-      create<YieldOp>(builder, op.getLoc(), {}, choice->getResults());
-    else
-      op->replaceAllUsesWith(choice);
-    otherwise = &choice->getRegion(1);
-    builder.setInsertionPointToEnd(&otherwise->front());
-  }
-  if (!otherwise)
+  if (op->getNumRegions() == 1)
     return inlineBranch(op, op->getRegion(0));
-  otherwise->takeBody(op->getRegions().back());
+  op->replaceAllUsesWith(chooseAmong(0, op->getNumRegions(), op, OpBuilder(op)));
   op.erase();
 }
 

@@ -54,6 +54,14 @@ static Complex multiply(Complex z, Complex w) {
   return {z.real * w.real - z.imaginary * w.imaginary, z.real * w.imaginary + z.imaginary * w.real};
 }
 
+/// Scales `w` to a size near 1 first, so that its square neither overflows nor vanishes.
+static Complex divide(Complex z, Complex w) {
+  Term size = apply<MaximumOp>(apply<AbsOp>(w.real), apply<AbsOp>(w.imaginary));
+  Complex unit{w.real / size, w.imaginary / size}, product = multiply(z, conjugate(unit));
+  Term divisor = squaredNorm(unit) * size;
+  return {product.real / divisor, product.imaginary / divisor};
+}
+
 static Outcome arithmetic(TableOp op, Emitter &e) {
   if (!isComplex(op.getResult()))
     return {};
@@ -68,9 +76,7 @@ static Outcome arithmetic(TableOp op, Emitter &e) {
   Complex w = Complex::of(op->getOperands().back(), e);
   if (isa<MulOp, SquareOp>(kind))
     return multiply(z, w).join();
-  Complex scaled = multiply(z, conjugate(w));
-  Term norm = squaredNorm(w);
-  return Complex{scaled.real / norm, scaled.imaginary / norm}.join();
+  return divide(z, w).join();
 }
 
 static Outcome matmul(TableOp op, Emitter &e) {

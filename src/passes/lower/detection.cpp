@@ -10,9 +10,24 @@ static Term justAbove(Term threshold) {
   return apply<MinimumOp>(threshold * (1 + 0x1p-23) + std::numeric_limits<float>::min(), 1.0);
 }
 
+/// TFLite's kernel takes a box again and again until the box suppresses itself, which one without
+/// an area never does. So a box that can suppress no other, for that reason or since `overlap` is
+/// 1, gives way to one that lies far from all.
+static Term setApart(Term boxes, Term overlap) {
+  constexpr float kFar = 0x1p40F;
+  Emitter &e = *boxes.emitter;
+  auto corners = [&](ArrayRef<float> values) { return e.constant(Tensor::vector<float>(values)); };
+  Term sides = e.slice(boxes, 1, 2, 4) - e.slice(boxes, 1, 0, 2);
+  Term area = apply<AbsOp>(e.make<ProdOp>({sides, e.integer(1)}, {{"keep_dims", true}}));
+  Term canSuppress = apply<LogicalAndOp>(apply<GreaterOp>(area, 0.0), apply<LessOp>(overlap, 1.0));
+  Term numbers = e.expandDims(e.cast(e.range(e.size(boxes, 0)), DType::F32), 1);
+  return e.select(canSuppress, boxes,
+                  numbers * corners({kFar, 0, kFar, 0}) + corners({kFar, 0, 1.5F * kFar, 1}));
+}
+
 /// Among equal scores TensorFlow takes the first box, and TFLite any. So the boxes are sorted,
 /// which keeps that order, and TFLite sees their ranks in place of their scores.
-static std::pair<Term, Term> selectHard(Value boxes, Value scores, Value limit, Value overlap,
+static std::pair<Term, Term> selectHard(Term boxes, Value scores, Value limit, Term overlap,
                                         Value floor, Emitter &e) {
   Type indices = RankedTensorType::get(kOpenDim, IntegerType::get(e.getContext(), 32));
   Term count = e.size(scores, 0);
@@ -22,7 +37,8 @@ static std::pair<Term, Term> selectHard(Value boxes, Value scores, Value limit, 
                         e.cast(count - e.range(count), DType::F32), e.number(-1, DType::F32));
   SmallVector<Value> found =
       e.makeAll(tfl::NonMaxSuppressionV4Op::spec(), {indices, count.getType()},
-                {e.gather(boxes, sorted[1]), ranks, limit, overlap, e.number(0, DType::F32)});
+                {e.gather(setApart(boxes, overlap), sorted[1]), ranks, limit, justAbove(overlap),
+                 e.number(0, DType::F32)});
   return {e.gather(sorted[1], e.make<SliceOp>({found[0], e.integers(0), e.vector(found[1])})),
           e.term(found[1])};
 }
@@ -33,7 +49,7 @@ static Outcome suppression(TableOp op, Emitter &e) {
                                         : e.number(otherwise, DType::F32);
   };
   Term boxes = operandOr(0, 0), scores = operandOr(1, 0), limit = e.term(op.getOperand(2));
-  Term overlap = justAbove(operandOr(3, op.get<float>("iou_threshold"))),
+  Term overlap = operandOr(3, op.get<float>("iou_threshold")),
        floor = operandOr(4, std::numeric_limits<float>::lowest());
   auto [selected, valid] = selectHard(boxes, scores, limit, overlap, floor, e);
   SmallVector<Value> results = {selected};
@@ -47,7 +63,8 @@ static Outcome suppression(TableOp op, Emitter &e) {
                         {selected.getType(),
                          RankedTensorType::get(kOpenDim, Float32Type::get(e.getContext())),
                          valid.getType()},
-                        {boxes, scores, limit, e.number(1, DType::F32), floor, operandOr(5, 0)});
+                        {setApart(boxes, e.number(0, DType::F32)), scores, limit,
+                         e.number(1, DType::F32), floor, operandOr(5, 0)});
     valid = e.term(results.pop_back_val());
     for (Value &result : results)
       result = e.make<SliceOp>({result, e.integers(0), e.vector(valid)});
@@ -120,7 +137,7 @@ static Outcome cropAndResize(CropAndResizeOp op, Emitter &e) {
 static SmallVector<Value> selectByClass(CombinedNonMaxSuppressionOp op, Term boxes, Term scores,
                                         Emitter &e) {
   int64_t classes = shapeOf(scores)[1], count = shapeOf(op.getNmsedScores())[1];
-  Term overlap = justAbove(e.term(op.getIouThreshold()));
+  Term overlap = e.term(op.getIouThreshold());
   SmallVector<Value> places;
   for (int64_t index = 0; index < classes; ++index) {
     Term own = e.gather(boxes, e.integer(shapeOf(boxes)[1] == 1 ? 0 : index), 1);

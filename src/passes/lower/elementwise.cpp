@@ -6,11 +6,11 @@ namespace skerry::lower {
 
 using namespace tf;
 
+/// Small whole powers are products. POW is slow, is not delegated, and takes no int64.
 static Outcome power(PowOp op, Emitter &e) {
   std::optional<NumberOperand> exponent = NumberOperand::of(op);
-  if (!exponent || exponent->isOnLeft || (!isFloat(op.getX()) && exponent->number < 1))
+  if (!exponent || exponent->isOnLeft)
     return {};
-  // POW is not delegated, and calls the C library for each element.
   Term x = e.term(op.getX());
   if (exponent->number == 1)
     return x;
@@ -18,9 +18,7 @@ static Outcome power(PowOp op, Emitter &e) {
     return apply<SquareOp>(x);
   if (exponent->number == 3)
     return apply<SquareOp>(x) * x;
-  if (exponent->number == 0.5)
-    return apply<SqrtOp>(x);
-  return exponent->number == -1 ? 1 / x : Outcome();
+  return exponent->number == -1 && isFloat(x) ? 1 / x : Outcome();
 }
 
 static Outcome clip(ClipByValueOp op, Emitter &e) {

@@ -10,6 +10,16 @@ static Term where(Term condition, Term value) {
   return value.emitter->select(condition, value, value.emitter->number(0, dtypeOf(value)));
 }
 
+/// These gradients are zero where the incoming one is, even at a pole of the function.
+static Rules::Function zeroWhereUnused(Term (*gradient)(Term y, Term dy)) {
+  return [=](TableOp op, Emitter &e) -> Outcome {
+    Term y = e.term(op.getOperand(0)), dy = e.term(op.getOperand(1));
+    if (!isFloat(y))
+      return fail("it needs floats");
+    return where(apply<NotEqualOp>(dy, 0.0), gradient(y, dy));
+  };
+}
+
 static Outcome leakyRelu(LeakyReluGradOp op, Emitter &e) {
   return e.select(apply<GreaterOp>(e.term(op.getFeatures()), 0.0), op.getGradients(),
                   e.term(op.getGradients()) * op.getAlpha());
@@ -42,10 +52,11 @@ static Outcome stridedSlice(StridedSliceGradOp op, Emitter &e) {
 
 void addGradientRules(Lowerings &rules) {
   auto &formulas = rules.decompose.anyRank;
-  simplify::adopt<TanhGradOp, SqrtGradOp, RsqrtGradOp, SeluGradOp>(
-      formulas, simplify::getBasicDecompositions());
+  simplify::adopt<TanhGradOp, SeluGradOp>(formulas, simplify::getBasicDecompositions());
   formulas.add<SigmoidGradOp>(formula([](Term y, Term dy) { return dy * (y * (1 - y)); }));
-  formulas.add<ReciprocalGradOp>(formula([](Term y, Term dy) { return -dy * y * y; }));
+  formulas.add<SqrtGradOp>(zeroWhereUnused(simplify::sqrtGradient));
+  formulas.add<RsqrtGradOp>(zeroWhereUnused(simplify::rsqrtGradient));
+  formulas.add<ReciprocalGradOp>(zeroWhereUnused([](Term y, Term dy) { return -dy * y * y; }));
   formulas.add<SoftplusGradOp>(formula([](Term dy, Term x) { return dy * apply<SigmoidOp>(x); }));
   formulas.add<EluGradOp>(
       formula([](Term dy, Term y) { return dy * (apply<MinimumOp>(y, 0.0) + 1.0); }));

@@ -46,14 +46,18 @@ public:
     return table;
   }
 
-  /// Null if the op cannot be lowered.
-  Value lower(TableOp op, Emitter &e) const {
-    if (isa<LookupTableSizeV2Op>(op.getOperation()))
+  bool canLower(Operation *op) const {
+    if (isa<LookupTableSizeV2Op>(op))
+      return true;
+    Value wanted = op->getOperand(1), fallback = op->getOperand(2);
+    return dtypeOf(wanted) == keys.dtype() && dtypeOf(fallback) == values.dtype() &&
+           isRanked(wanted) && hasRank(fallback, 0);
+  }
+
+  Value lower(Operation *op, Emitter &e) const {
+    if (isa<LookupTableSizeV2Op>(op))
       return e.constant(Tensor::scalar(countKeys()));
-    Value wanted = op.getOperand(1), fallback = op.getOperand(2);
-    if (dtypeOf(wanted) != keys.dtype() || dtypeOf(fallback) != values.dtype() ||
-        !isRanked(wanted) || !isRanked(fallback) || rankOf(fallback) != 0)
-      return nullptr;
+    Value wanted = op->getOperand(1), fallback = op->getOperand(2);
     if (isNative())
       return e.make<tfl::HashtableFindOp>(
           makeTensorType(findShape(wanted), getElementTypeOrSelf(fallback)),
@@ -131,17 +135,15 @@ bool isInInitializer(Operation *op) {
   return function && tf_saved_model::isInitializer(function);
 }
 
+/// All ops of a table or none, since TensorFlow's tables and the runtime's share no contents.
 void lowerStaticTable(const StaticTable &table, ArrayRef<Operation *> lookups) {
-  size_t lowered = 0;
+  if (!llvm::all_of(lookups, [&](Operation *lookup) { return table.canLower(lookup); }))
+    return;
   for (Operation *lookup : lookups) {
     Emitter e(lookup);
-    if (Value result = table.lower(TableOp(lookup), e)) {
-      e.replaceRoot(result);
-      ++lowered;
-    }
+    e.replaceRoot(table.lower(lookup, e));
   }
-  if (lowered == lookups.size())
-    table.lowerFiller();
+  table.lowerFiller();
 }
 
 /// Gives each op of a table its counterpart, if the runtime's tables can do what they ask.

@@ -2,6 +2,7 @@
 #include "dialects/tfl/builtin.h"
 #include "passes/lower/lowering.h"
 #include "passes/lower/slicing.h"
+#include "passes/simplify/canonical/forms.h"
 
 namespace skerry::lower {
 
@@ -156,6 +157,15 @@ static Outcome splitView(tf::SplitOp op, Emitter &e) {
   return parts;
 }
 
+/// The result has a rank that is too high but looks unknown, so XNNPACK would take the ops after
+/// it.
+static Outcome refuseHiddenRank(TableOp op, Emitter &) {
+  bool isHigh = llvm::any_of(op->getOperands(), [](Value operand) {
+    return isRanked(operand) && exceedsXnnpack(operand);
+  });
+  return isHigh && !isRanked(op.getResult()) ? fail("{0}", Rules::kUnknownRank) : Outcome();
+}
+
 void addHighRankRules(Lowerings &rules) {
   rules.decompose.add(transposeStepwise);
   rules.decompose.add<tf::SliceOp, tf::StridedSliceOp>(sliceStepwise);
@@ -165,6 +175,7 @@ void addHighRankRules(Lowerings &rules) {
   rules.decompose.add<tf::SumOp, tf::MeanOp, tf::MaxOp, tf::MinOp>(reduceStepwise);
   rules.decompose.add(concatOfViews);
   rules.decompose.add(splitView);
+  simplify::addForBroadcastingOps(rules.tune.anyRank, refuseHiddenRank);
 }
 
 } // namespace skerry::lower

@@ -46,6 +46,25 @@ Value ListBuffer::get(Value index, Emitter &e) const {
   return e.make<SliceOp>({element, e.integers(Ints(elementRank(), 0)), e.gather(extents, index)});
 }
 
+ListBuffer ListBuffer::gather(Value indices, Emitter &e) const {
+  return {e.gather(buffer, indices), isRagged ? e.gather(extents, indices) : extents, isRagged};
+}
+
+Value ListBuffer::stack(ArrayRef<int64_t> known, Emitter &e) const {
+  if (!isRagged || elementRank() == 0)
+    return buffer;
+  // The buffer may have grown for an element that is not among these. The added row is for an empty
+  // list.
+  Term largest = e.make<MaxOp>(
+      {e.make<PadV2Op>({extents, e.paddings({0, 1, 0, 0}), e.integer(-1)}), e.integer(0)});
+  SmallVector<Value> sizes = {e.integer(-1)};
+  for (int64_t axis = 0; axis < elementRank(); ++axis) {
+    bool isKnown = axis < std::ssize(known) && known[axis] != kOpenDim;
+    sizes.push_back(isKnown ? e.integer(known[axis]) : e.gather(largest, e.integer(axis)));
+  }
+  return e.make<SliceOp>({buffer, e.integers(Ints(rankOf(buffer), 0)), e.vector(sizes)});
+}
+
 ListBuffer ListBuffer::makeRoom(ArrayRef<Value> sizes, Emitter &e) const {
   SmallVector<Value> wanted = {Value()};
   for (auto [size, current] : llvm::zip(sizes, shapeOf(buffer).drop_front()))
@@ -88,11 +107,12 @@ ListBuffer ListBuffer::truncate(Value length, Emitter &e) const {
   return {take(buffer), isRagged ? take(extents) : extents, isRagged};
 }
 
-std::pair<Value, Value> ListBuffer::concatenate(Emitter &e) const {
-  SmallVector<Value> sizes = e.sizes(buffer, 2);
-  sizes.insert(sizes.begin(), e.size(buffer, {0, 1}));
-  Value joined = e.reshape(buffer, sizes);
-  Term most = e.size(buffer, 1), lengths = e.make<FillOp>({e.vector(e.size(buffer, 0)), most});
+std::pair<Value, Value> ListBuffer::concatenate(ArrayRef<int64_t> known, Emitter &e) const {
+  Value stacked = stack(known, e);
+  SmallVector<Value> sizes = e.sizes(stacked, 2);
+  sizes.insert(sizes.begin(), e.size(stacked, {0, 1}));
+  Value joined = e.reshape(stacked, sizes);
+  Term most = e.size(stacked, 1), lengths = e.make<FillOp>({e.vector(e.size(stacked, 0)), most});
   if (isRagged) {
     Term stored = e.gather(extents, e.integer(0), 1);
     lengths = e.select(apply<LessOp>(stored, 0.0), most, stored);

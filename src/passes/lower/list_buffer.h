@@ -21,6 +21,10 @@ struct ListBuffer {
   int64_t elementRank() const { return rankOf(buffer) - 1; }
 
   Value get(Value index, Emitter &e) const;
+  /// The list of the elements at `indices`.
+  ListBuffer gather(Value indices, Emitter &e) const;
+  /// The elements as one tensor. They must have one shape, of which `known` may give sizes.
+  Value stack(ArrayRef<int64_t> known, Emitter &e) const;
   ListBuffer set(Value index, Value element, Emitter &e) const;
 
   /// Sets the elements at `indices` to the rows of `rows`.
@@ -33,7 +37,7 @@ struct ListBuffer {
   ListBuffer truncate(Value length, Emitter &e) const;
 
   /// The elements joined along their first axis, and the size that each has there.
-  std::pair<Value, Value> concatenate(Emitter &e) const;
+  std::pair<Value, Value> concatenate(ArrayRef<int64_t> known, Emitter &e) const;
 
   /// The list with room for elements of `sizes`.
   ListBuffer makeRoom(ArrayRef<Value> sizes, Emitter &e) const;

@@ -68,12 +68,12 @@ def FuseDetectionStubs : ModulePass<"tfl-fuse-detection-stubs"> {
 def LowerTensorLists : LoweringPass<"tfl-lower-static-tensor-list"> {
   let summary = "Replace each TensorList by a tensor of its elements";
   let options = [
-    Option<"passThrough", "allow-tensorlist-pass-through", "bool", "true",
-           "Ignored: a list that cannot be lowered always stays">,
-    Option<"singleBatch", "default-to-single-batch", "bool", "false",
-           "Ignored: open sizes always stay open">,
-    Option<"updateSlice", "enable-dynamic-update-slice", "bool", "true",
-           "Ignored: an element is always set by a dynamic update">];
+    Option<"allowsLists", "allow-tensorlist-pass-through", "bool", "true",
+           "Keep a list that cannot be lowered, and report no error">,
+    Option<"mayAssumeSingleBatch", "default-to-single-batch", "bool", "false",
+           "Permit taking an open batch size for 1, which is never needed">,
+    Option<"updatesSlices", "enable-dynamic-update-slice", "bool", "true",
+           "Set elements by a dynamic update; false is refused">];
 }
 
 def LegalizeTensorLists : ModulePass<"tfl-legalize-tensorlist"> {

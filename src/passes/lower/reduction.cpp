@@ -41,6 +41,8 @@ static Outcome reduceNothing(TableOp op, Emitter &e) {
 }
 
 static Outcome euclideanNorm(EuclideanNormOp op, Emitter &e) {
+  if (!isFloat(op.getInput()))
+    return fail("it needs floats");
   Term sum = e.make<SumOp>({apply<SquareOp>(e.term(op.getInput())), op.getReductionIndices()},
                            {{"keep_dims", op.getKeepDims()}});
   return apply<SqrtOp>(sum);

@@ -1,4 +1,5 @@
 #include "passes/lower/lowering.h"
+#include "passes/simplify/decompose/decompositions.h"
 
 namespace skerry::lower {
 
@@ -13,10 +14,6 @@ static Outcome shapeOfEach(ShapeNOp op, Emitter &e) {
   for (Value input : op->getOperands())
     shapes.push_back(e.make<ShapeOp>(dtypeOf(op.getResult()), input));
   return shapes;
-}
-
-static Outcome size(SizeOp op, Emitter &e) {
-  return e.make<ProdOp>({e.make<ShapeOp>(dtypeOf(op.getResult()), op.getInput()), e.integer(0)});
 }
 
 static Outcome rank(RankOp op, Emitter &e) { return e.size(e.shape(op.getInput()), 0); }
@@ -55,13 +52,44 @@ static Outcome transpose(TransposeOp op, Emitter &e) {
                         : e.cast(op.getPerm(), DType::I32)});
 }
 
+/// The ops after it may need the rank that only this op tells.
+static Outcome keepEnsuredRank(EnsureShapeOp op, Emitter &e) {
+  if (isRanked(op.getInput()) || !isRanked(op.getResult()))
+    return {};
+  return e.become<tfl::ReshapeOp>({op.getInput(), e.shape(op.getInput())});
+}
+
+/// TFLite's RANGE adds step after step, and so lets the rounding errors grow.
+static Outcome rangeByProducts(RangeOp op, Emitter &e) {
+  auto isWhole = [](Value value) {
+    std::optional<double> number = findUniform(value);
+    return number && *number == std::trunc(*number);
+  };
+  if (dtypeOf(op.getResult()) != DType::F32 || (isWhole(op.getStart()) && isWhole(op.getDelta())))
+    return {};
+  Term count = apply<CeilOp>((e.term(op.getLimit()) - op.getStart()) / op.getDelta());
+  return e.cast(e.range(e.cast(count, DType::I32)), DType::F32) * op.getDelta() + op.getStart();
+}
+
+/// ONE_HOT looks only at the low 32 bits of an index.
+static Outcome narrowIndices(OneHotOp op, Emitter &e) {
+  Term indices = e.term(op.getIndices());
+  if (dtypeOf(indices) != DType::I64 ||
+      isa_and_present<tfl::ArgMaxOp, tfl::ArgMinOp>(indices.getDefiningOp()))
+    return {};
+  SmallVector<Value> operands(op->getOperands());
+  operands.front() =
+      e.cast(apply<MaximumOp>(apply<MinimumOp>(indices, double{INT32_MAX}), -1.0), DType::I32);
+  return e.become<OneHotOp>(operands);
+}
+
 static Outcome unfedPlaceholder(TableOp, Emitter &) {
   return fail("it is not an input of the signature");
 }
 
 void addShapeRules(Lowerings &rules) {
   rules.decompose.anyRank.add(shapeOfEach);
-  rules.decompose.anyRank.add(size);
+  simplify::adopt<SizeOp, EmptyOp>(rules.decompose.anyRank, simplify::getBasicDecompositions());
   rules.decompose.anyRank.add(rank);
   rules.decompose.anyRank.add<ZerosLikeOp>(filledLike(0));
   rules.decompose.anyRank.add<OnesLikeOp>(filledLike(1));
@@ -70,6 +98,9 @@ void addShapeRules(Lowerings &rules) {
 
   rules.tune.anyRank.add(requirePlainValue);
   rules.legalize.anyRank.add(constant);
+  rules.tune.anyRank.add(keepEnsuredRank);
+  rules.tune.anyRank.add(rangeByProducts);
+  rules.tune.anyRank.add(narrowIndices);
   rules.tune.anyRank
       .add<XlaShardingOp, IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp,
            CheckNumericsOp, EnsureShapeOp, PlaceholderWithDefaultOp>(forward);

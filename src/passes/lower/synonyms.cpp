@@ -5,10 +5,6 @@ namespace skerry::lower {
 
 using namespace tf;
 
-static Outcome empty(EmptyOp op, Emitter &e) {
-  return e.make<FillOp>({op.getOperand(0), e.number(0, dtypeOf(op.getResult()))});
-}
-
 static Outcome parallelConcat(ParallelConcatOp op, Emitter &e) {
   return e.concat(op->getOperands(), 0);
 }
@@ -42,7 +38,7 @@ void addSynonymRules(Lowerings &rules) {
   rules.decompose.anyRank.add<GuaranteeConstOp, DeepCopyOp>(direct<IdentityOp>);
   rules.decompose.anyRank.add<SegmentSumV2Op>(direct<UnsortedSegmentSumOp>);
   rules.decompose.anyRank.add<SegmentProdV2Op>(direct<UnsortedSegmentProdOp>);
-  rules.decompose.anyRank.add(empty);
+
   rules.decompose.anyRank.add(parallelConcat);
   rules.decompose.anyRank.add(conjugateTranspose);
   rules.decompose.anyRank.add(sparseMatmul);

@@ -120,8 +120,11 @@ private:
     Operation *kind = op.getOperation();
     if (isa<TensorListLengthOp>(kind))
       return {e.size(list.buffer, 0)};
+    Shape shape = findShape(op.getResult()).value_or(Shape());
+    shape.resize(std::max<size_t>(shape.size(), 1), kOpenDim);
     if (isa<TensorListConcatOp, TensorListConcatV2Op>(kind) && list.elementRank() > 0) {
-      auto [joined, lengths] = list.concatenate(e);
+      shape.front() = kOpenDim; // which is a sum over the elements
+      auto [joined, lengths] = list.concatenate(shape, e);
       return {joined, lengths};
     }
     if (!isa<TensorListGetItemOp, TensorListStackOp, TensorListGatherOp>(kind))
@@ -137,7 +140,9 @@ private:
                            e);
     if (isa<TensorListGetItemOp>(kind))
       return {list.get(e.reshape(op.getOperand(1), Ints()), e)};
-    return {isa<TensorListStackOp>(kind) ? list.buffer : e.gather(list.buffer, op.getOperand(1))};
+    if (isa<TensorListGatherOp>(kind))
+      list = list.gather(op.getOperand(1), e);
+    return {list.stack(ArrayRef(shape).drop_front(), e)};
   }
 
   /// The type that fits `value` however its list changes, given that the elements keep their rank.
@@ -196,20 +201,37 @@ private:
   bool isSound = true;
 };
 
+LogicalResult lowerLists(FuncOp function) {
+  std::optional<ListPlan> plan = planLists(function);
+  if (!plan || plan->sources.empty())
+    return success(plan.has_value());
+  if (failed(ListLowering(*plan).run(function)))
+    return failure();
+  control::eraseDeadValues(function);
+  return foldFunction(function);
+}
+
+LogicalResult checkNoLists(FuncOp function) {
+  WalkResult result = function.walk([](Operation *op) -> WalkResult {
+    if (!op->getName().getStringRef().contains("TensorList"))
+      return success();
+    return op->emitError(
+        "its list cannot become a tensor\nAdd allow-tensorlist-pass-through to keep it.");
+  });
+  return failure(result.wasInterrupted());
+}
+
 struct LowerTensorLists : impl::LowerTensorListsBase<LowerTensorLists> {
   using Base::Base;
 
   void runOnOperation() override {
     FuncOp function = getOperation();
-    std::optional<ListPlan> plan = planLists(function);
-    if (!plan)
+    if (!updatesSlices) {
+      function.emitError("an element of a list is always set by a dynamic update\nLeave out "
+                         "enable-dynamic-update-slice=false.");
       return signalPassFailure();
-    if (plan->sources.empty())
-      return;
-    if (failed(ListLowering(*plan).run(function)))
-      return signalPassFailure();
-    control::eraseDeadValues(function);
-    if (failed(foldFunction(function)))
+    }
+    if (failed(lowerLists(function)) || (!allowsLists && failed(checkNoLists(function))))
       signalPassFailure();
   }
 };
