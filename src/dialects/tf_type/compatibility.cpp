@@ -13,14 +13,6 @@ TensorType withSubtypes(Type type, ArrayRef<TensorType> subtypes) {
   return cast<TensorType>(type).cloneWith(std::nullopt, element);
 }
 
-Type removeRef(Type type) {
-  auto ref = dyn_cast<tf_type::RefType>(getElementTypeOrSelf(type));
-  if (!ref)
-    return type;
-  Type element = toElementType(type.getContext(), ref.getDtype());
-  return isa<TensorType>(type) ? cast<TensorType>(type).cloneWith(std::nullopt, element) : element;
-}
-
 bool areCastCompatible(Type left, Type right) {
   if (left == right)
     return true;

@@ -13,9 +13,6 @@ TensorType withSubtypes(Type type, ArrayRef<TensorType> subtypes);
 
 inline bool isRefType(Type type) { return isa<tf_type::RefType>(getElementTypeOrSelf(type)); }
 
-/// `type` with a plain element type in place of a reference.
-Type removeRef(Type type);
-
 /// Whether one value can have both types: they differ only in how much they say.
 bool areCastCompatible(Type left, Type right);
 bool areCastCompatible(TypeRange left, TypeRange right);
