@@ -4,6 +4,7 @@
 #include "dialects/quantfork/ops.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf_saved_model/ops.h"
+#include "dialects/tf_type/constants.h"
 #include "dialects/tfl/control_node.h"
 #include "dialects/tfl/model_attributes.h"
 #include "formats/tflite/reader.h"
@@ -106,9 +107,11 @@ private:
       const lite::TensorInfo &tensor = subgraph.tensors[index];
       if (!options.inputs.empty() && llvm::is_contained(subgraph.inputs, index))
         continue; // the caller provides it instead
-      if (values[index] || tensor.isVariable || tensor.data)
+      if (values[index] || tensor.data || (tensor.isVariable && source.outputs.size() > 1))
         return fail("it writes the tensor {0}, which has a value already\nConvert the model again.",
                     quote(tensor.name));
+      if (tensor.isVariable) // as the state of a float16 LSTM is
+        ops.back()->setDiscardableAttr(kIsVariable, builder.getUnitAttr());
       values[index] = importRange(builder, tensor, result);
     }
     return Error::success();

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+import tf_keras
 from harness import (
     SHAPES,
     Lite,
@@ -70,6 +71,18 @@ def convolutional():
 )
 def test_a_model_from_another_converter_stays_the_same(case):
     theirs = convert_in_tensorflow(*case)
+    assert observe(round_trip(theirs.path)) == observe(theirs)
+
+
+def test_state_that_an_operator_initializes():
+    layers = [tf_keras.layers.Reshape([8, 24]), tf_keras.layers.LSTM(4)]
+    model = tf_keras.Sequential([tf_keras.Input([8, 8, 3], batch_size=1), *layers])
+    model.save("lstm")
+    converter = tf.lite.TFLiteConverter.from_saved_model("lstm")
+    converter.optimizations, converter.target_spec.supported_types = DEFAULT, [tf.float16]
+    Path("theirs.tflite").write_bytes(converter.convert())
+    theirs = Lite("theirs.tflite", "")
+    assert "UNIDIRECTIONAL_SEQUENCE_LSTM" in theirs.ops
     assert observe(round_trip(theirs.path)) == observe(theirs)
 
 
