@@ -6,6 +6,10 @@
 
 namespace skerry {
 
+/// Each pass over a loop repeats all passes over the loops in it. One that has had so many goes by
+/// its types alone.
+constexpr unsigned kMostPasses = 256;
+
 /// What holds for a value that is one of the two.
 static Facts join(const Facts &left, const Facts &right) {
   Facts joined{joinShapes(left.shape, right.shape)};
@@ -34,19 +38,33 @@ std::optional<unsigned> ShapeAnalysis::findTakenBranch(Operation *branching) {
   return tf::selectBranch(branching, kernels::toInts(*selector).front());
 }
 
-LogicalResult ShapeAnalysis::recordAll(Operation *op, ValueRange values, ArrayRef<Facts> facts) {
-  for (auto [value, known] : llvm::zip(values, facts))
-    if (failed(check(op, recordResult(op, value, known))))
-      return failure();
-  return success();
+/// Keeps the first problem. Of the `affected` values only their types are known afterwards.
+void ShapeAnalysis::note(Error error, Operation *op, ValueRange affected) {
+  if (!error)
+    return;
+  std::string cause = toString(std::move(error));
+  if (!problem.op)
+    problem = {op, std::move(cause)};
+  for (Value value : affected)
+    known.erase(value);
 }
 
-LogicalResult ShapeAnalysis::visitBranches(Operation *op) {
+void ShapeAnalysis::recordAll(Operation *op, ValueRange values, ArrayRef<Facts> facts) {
+  for (auto [value, itsFacts] : llvm::zip(values, facts))
+    note(recordResult(op, value, itsFacts), op, value);
+}
+
+void ShapeAnalysis::followBranches(Operation *op) {
   std::optional<unsigned> taken = findTakenBranch(op);
   SmallVector<Facts, 4> results;
   for (Region &branch : taken ? op->getRegions().slice(*taken, 1) : op->getRegions()) {
-    if (failed(visit(branch.front())))
-      return failure();
+    Problem earlier = std::exchange(problem, {});
+    follow(branch.front());
+    bool fails = problem.op != nullptr;
+    if (earlier.op)
+      problem = std::move(earlier);
+    if (fails) // so it gives no results
+      continue;
     for (auto [index, value] : llvm::enumerate(tf::yieldOf(branch)->getOperands())) {
       if (index == results.size())
         results.push_back((*this)[value]);
@@ -54,45 +72,55 @@ LogicalResult ShapeAnalysis::visitBranches(Operation *op) {
         results[index] = join(results[index], (*this)[value]);
     }
   }
-  return recordAll(op, op->getResults(), results);
+  recordAll(op, op->getResults(), results);
 }
 
 /// Assumes that the carried values keep the shapes that they start with, and gives up on those that
 /// the body changes, until the rest holds.
-LogicalResult ShapeAnalysis::visitLoop(Operation *loop) {
+void ShapeAnalysis::followLoop(Operation *loop) {
   SmallVector<Facts, 4> carried;
   for (Value initial : loop->getOperands())
     carried.push_back({.shape = (*this)[initial].shape, .list = (*this)[initial].list});
   Region &body = tf::bodyOf(loop), &condition = tf::conditionOf(loop);
-  for (bool isSettled = false; !std::exchange(isSettled, true);) {
-    if (failed(recordAll(loop, body.getArguments(), carried)) || failed(visit(body.front())))
-      return failure();
+  for (bool isSettled = false; !isSettled;) {
+    if (++passes[loop] > kMostPasses)
+      llvm::fill(carried, Facts());
+    recordAll(loop, body.getArguments(), carried);
+    follow(body.front());
+    if (problem.op && problem.op->getParentOp() == loop)
+      break;
+    isSettled = true;
     for (auto [facts, next] : llvm::zip(carried, tf::yieldOf(body)->getOperands())) {
       Facts joined = join(facts, (*this)[next]);
       isSettled &= weigh(joined) == weigh(facts);
       facts = joined;
     }
+    // An op in a branch or an inner loop need not run while the shapes are still those assumed.
+    if (!isSettled && problem.op && loop->isProperAncestor(problem.op->getParentOp()))
+      problem = {};
   }
-  return failure(failed(recordAll(loop, condition.getArguments(), carried)) ||
-                 failed(visit(condition.front())) ||
-                 failed(recordAll(loop, loop->getResults(), carried)));
+  recordAll(loop, condition.getArguments(), carried);
+  follow(condition.front());
+  recordAll(loop, loop->getResults(), carried);
 }
 
-LogicalResult ShapeAnalysis::check(Operation *op, Error error) {
-  if (!error)
-    return success();
-  return emitError(op->getLoc(), toString(std::move(error)))
-         << "\nCheck the shapes of the model's inputs, which --input sets.";
+void ShapeAnalysis::follow(Block &block) {
+  for (Operation &op : block) {
+    if (tf::isLoop(&op))
+      followLoop(&op);
+    else if (tf::isBranching(&op))
+      followBranches(&op);
+    else
+      note(visit(&op), &op, op.getResults());
+  }
 }
 
 LogicalResult ShapeAnalysis::visit(Block &block) {
-  for (Operation &op : block) {
-    if (failed(tf::isLoop(&op)        ? visitLoop(&op)
-               : tf::isBranching(&op) ? visitBranches(&op)
-                                      : check(&op, visit(&op))))
-      return failure();
-  }
-  return success();
+  follow(block);
+  if (!problem.op)
+    return success();
+  return emitError(problem.op->getLoc(), problem.cause)
+         << "\nCheck the shapes of the model's inputs, which --input sets.";
 }
 
 } // namespace skerry

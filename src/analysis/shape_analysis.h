@@ -47,11 +47,19 @@ public:
 private:
   Facts &record(Value value, Facts facts);
   Error recordResult(Operation *op, Value result, Facts facts);
-  LogicalResult recordAll(Operation *op, ValueRange values, ArrayRef<Facts> facts);
-  LogicalResult visitBranches(Operation *op);
-  LogicalResult visitLoop(Operation *loop);
-  static LogicalResult check(Operation *op, Error error);
+  void recordAll(Operation *op, ValueRange values, ArrayRef<Facts> facts);
+  void follow(Block &block);
+  void followBranches(Operation *op);
+  void followLoop(Operation *loop);
+  void note(Error error, Operation *op, ValueRange affected);
 
+  /// The first op whose operands do not fit it, in the blocks followed so far.
+  struct Problem {
+    Operation *op = nullptr;
+    std::string cause;
+  } problem;
+
+  DenseMap<Operation *, unsigned> passes; // over the body of each loop
   DenseMap<Value, Facts *> known;
   llvm::SpecificBumpPtrAllocator<Facts> storage;
   SmallVector<std::pair<Value, int64_t>> origins; // of the symbols 1, 2, ...

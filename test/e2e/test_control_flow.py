@@ -107,6 +107,16 @@ def grow(x, n):
     return repeat(n, lambda _, y: tf.concat([y, y[:, -1:] * 2], 1), x, shape_invariants=shapes)
 
 
+def extend(x, n):
+    """Its first branch does not fit the shape that the loop starts with."""
+
+    def step(i, rows):
+        return tf.concat([rows, [tf.cond(i > 0, lambda: rows[-1] @ W, lambda: x)]], 0)
+
+    shapes = tf.TensorShape([]), tf.TensorShape([None, 2, 4])
+    return repeat(n, step, tf.zeros([0, 2, 4]), shape_invariants=shapes)
+
+
 @cases(
     counted=(lambda x, n: repeat(n, lambda _, y: tf.tanh(y @ W), x), X, COUNT),
     may_not_run=(lambda x, n: repeat(n, lambda _, y: y + 1, x), X, ints(low=-1, high=2)),
@@ -119,6 +129,7 @@ def grow(x, n):
         COUNT,
     ),
     grows=(grow, X, COUNT),
+    starts_empty=(extend, floats(2, 4), COUNT),
     by_value=(
         lambda x: tf.while_loop(lambda y: tf.reduce_max(y) < 50, lambda y: [y * y + 1], [x]),
         X,
