@@ -75,6 +75,10 @@ Expected<lite::TensorInfo> exportTensor(Value value) {
                                           : sizeOf(tensor.data->dtype()) != sizeOf(tensor.dtype)))
     return fail(
         "its constant has no data that fits its type\nWrite the file again with skerry convert.");
+  if (tensor.dtype == DType::F32 && llvm::any_of(value.getUses(), isState) &&
+      llvm::any_of(tensor.data->values<float>(), [](float number) { return number != 0; }))
+    return fail("the state of a recurrent op starts at zero in LiteRT, but this one does not\n"
+                "Make it zero, or write the op as a loop.");
   tensor.data = tensor.data->reinterpreted(tensor.dtype);
   if (!tensor.sparsity)
     tensor.shape = Shape(tensor.data->shape());

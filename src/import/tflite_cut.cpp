@@ -40,19 +40,39 @@ static bool narrow(lite::Signature::Ports &ports, ArrayRef<int32_t> tensors) {
   return std::ranges::is_permutation(llvm::to_vector(llvm::make_second_range(ports)), tensors);
 }
 
-/// Keeps the operators that the outputs need or that only have effects, and the inputs that those
-/// use.
-static void prune(lite::Subgraph &subgraph, ArrayRef<int32_t> fed) {
+/// Whether `op`, or an operator that it calls, has no outputs, and so runs for its effects.
+static bool hasEffects(const lite::Operator &op, const lite::Model &model) {
+  DenseSet<size_t> called;
+  SmallVector<const lite::Operator *> pending = {&op};
+  while (!pending.empty()) {
+    const lite::Operator *next = pending.pop_back_val();
+    if (next->outputs.empty())
+      return true;
+    for (const lite::Option &option : next->options) {
+      if (!option.field.ends_with("subgraph_index"))
+        continue;
+      auto callee = static_cast<size_t>(std::get<int64_t>(option.value));
+      if (callee < model.subgraphs.size() && called.insert(callee).second)
+        llvm::append_range(pending, llvm::make_pointer_range(model.subgraphs[callee].operators));
+    }
+  }
+  return false;
+}
+
+/// Keeps the operators of the first subgraph that its outputs need or that have effects, and the
+/// inputs that those use.
+static void prune(lite::Model &model, ArrayRef<int32_t> fed) {
+  lite::Subgraph &subgraph = model.subgraphs.front();
   DenseSet<int32_t> needed(subgraph.outputs.begin(), subgraph.outputs.end());
   auto isComputed = [&](int32_t tensor) {
     return needed.contains(tensor) && !llvm::is_contained(fed, tensor);
   };
   std::vector<lite::Operator> kept;
-  for (lite::Operator &op : llvm::reverse(subgraph.operators)) {
-    if (!op.outputs.empty() && llvm::none_of(op.outputs, isComputed))
+  for (const lite::Operator &op : llvm::reverse(subgraph.operators)) {
+    if (llvm::none_of(op.outputs, isComputed) && !hasEffects(op, model))
       continue;
     needed.insert_range(op.inputs);
-    kept.push_back(std::move(op));
+    kept.push_back(op);
   }
   subgraph.operators.assign(kept.rbegin(), kept.rend());
   subgraph.controlEdges.clear(); // the order of the operators stays, and implies them
@@ -81,7 +101,7 @@ Error cutModel(lite::Model &model, const TfliteImportOptions &options) {
   if (!outputs.empty())
     subgraph.outputs = outputs;
   if (options.prunes)
-    prune(subgraph, inputs);
+    prune(model, inputs);
   if (subgraph.inputs == oldInputs && subgraph.outputs == oldOutputs)
     return Error::success();
   // A signature stays only if it has a key for each port.

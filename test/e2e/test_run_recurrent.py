@@ -1,10 +1,11 @@
 """TFLite's fused recurrent layers, which no TensorFlow op matches, in skerry and in LiteRT."""
 
+import re
 from itertools import count
 from pathlib import Path
 
 import pytest
-from harness import KERNELS, assert_close, cases, convert, run, weights
+from harness import KERNELS, assert_close, cases, convert, refusal, run, weights
 
 STEPS, BATCH, FEATURES, UNITS = 4, 2, 3, 5
 
@@ -87,3 +88,11 @@ def test_svdf():
     operands = [(filters, FEATURES), (filters, STEPS), (UNITS,), State((BATCH, filters * STEPS))]
     attributes = 'fused_activation_function = "RELU", rank = 2 : i32'
     check_layer("svdf", attributes, (BATCH, FEATURES), operands, (BATCH, UNITS))
+
+
+def test_a_state_that_does_not_start_at_zero_is_refused():
+    test_rnn()
+    text = Path("model.mlir").read_text()
+    state = re.search(r'dense<"0x[08]+">', text).group()
+    Path("warm.mlir").write_text(text.replace(state, "dense<0.5>"))
+    assert "starts at zero" in refusal("warm.mlir", output="warm.tflite")

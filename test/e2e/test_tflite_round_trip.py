@@ -139,3 +139,19 @@ def test_a_cut_by_keys_keeps_the_signature():
     part = convert(whole, "--output=y1", output="part.tflite")
     part.assert_gives([{"x1": np.float32([0, 0])}], [{"y1": np.float32([1, 1])}])
     assert "Likely names: 'y0', 'y1'" in refusal(whole, "--output=z", output="none.tflite")
+
+
+def test_a_cut_keeps_a_loop_that_writes_a_variable():
+    module = tf.Module()
+    module.count = tf.Variable(0.0)
+
+    def function(n):
+        def step(i):
+            module.count.assign_add(1.0)
+            return [i + 1]
+
+        return tf.while_loop(lambda i: i < n, step, [0.0])[0], module.count + 0.5
+
+    whole = convert(save(module, trace(function, floats()))).path
+    part = convert(whole, "--output=y1", output="part.tflite")
+    assert part.load().get_signature_runner()(x0=np.array(3, np.float32))["y1"] == 3.5
