@@ -428,3 +428,7 @@ def test_ops_that_tensorflow_fused(case):
     tf.io.write_graph(graph, ".", "model.pb", as_text=False)
     feeds = draw_feeds([x])
     convert("model.pb", "--output=y0").assert_gives(feeds, run_traced(traced, feeds))
+
+
+def test_acosh_of_huge_numbers():
+    check(tf.acosh, floats(20, low=1e37, high=2e38))

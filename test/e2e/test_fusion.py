@@ -564,3 +564,13 @@ def test_an_infinite_input_reaches_only_its_own_windows():
     x[0, 80, 70, 0] = -np.inf
     result = convert(*write_graph(traced)).load().get_signature_runner()(x0=x)["y0"]
     assert (np.abs(result) < 1e30).sum() == result.size - 25
+
+
+@cases(root=tf.math.rsqrt, power=lambda x: x**-0.5)
+def test_the_inverse_root_of_zero_is_infinite(case):
+    def masked(x):
+        root = case(nn.relu(x))
+        return tf.where(tf.math.is_inf(root), 7.0, root)
+
+    assert "RSQRT" not in check(masked, X).ops
+    assert "RSQRT" in check(lambda x: case(x * x + 1e-3), X).ops

@@ -2,7 +2,19 @@ import random
 
 import pytest
 import tensorflow as tf
-from harness import BATCH, LENGTH, cases, check, check_op, floats, ints, weights
+from harness import (
+    BATCH,
+    LENGTH,
+    cases,
+    check,
+    check_op,
+    floats,
+    ints,
+    refusal,
+    trace,
+    weights,
+    write_graph,
+)
 
 X = floats(BATCH, LENGTH, 6)
 
@@ -59,3 +71,8 @@ def test_index_beyond_32_bits_means_the_end():
         return tf.strided_slice(x, [start], tf.constant([2**62], tf.int64))
 
     check(rest, floats(6), ints(low=0, high=4, dtype="int64"))
+
+
+def test_indices_with_no_coordinates_are_refused():
+    traced = trace(tf.gather_nd, floats(3), ints(2, 0))
+    assert "no coordinates" in refusal(*write_graph(traced))

@@ -192,6 +192,8 @@ Outcome gatherRows(GatherOp op, Emitter &e) { return e.gather(op.getParams(), op
 Outcome gatherNd(GatherNdOp op, Emitter &e) {
   if (op.getBadIndicesPolicy() == "IGNORE")
     return fail("TFLite's GATHER_ND cannot ignore bad indices");
+  if (isRanked(op.getIndices()) && llvm::is_contained(shapeOf(op.getIndices()).take_back(), 0))
+    return fail("TFLite's GATHER_ND cannot take indices with no coordinates");
   return direct<tfl::GatherNdOp>(op, e);
 }
 

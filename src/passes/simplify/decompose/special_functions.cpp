@@ -53,6 +53,10 @@ static Term asinh(Term x) {
          choose(size, 1e9, log1p(size + square / (1 + sqrt(1 + square))), log(size) + ln2);
 }
 
+static Term acosh(Term x) {
+  return choose(x, 1e9, log1p(x - 1.0 + sqrt(x - 1.0) * sqrt(x + 1.0)), log(x) + ln2);
+}
+
 /// A Chebyshev fit (Numerical Recipes, section 6.2), with a relative error below 1.2e-7.
 static Term erfcOfPositive(Term x) {
   Term t = 1 / (1 + 0.5 * x);
@@ -130,8 +134,7 @@ static RuleSet makeFormulas() {
   formulas.add<CoshOp>(inFloat32(cosh));
   formulas.add<SinhOp>(inFloat32([](Term x) { return apply<TanhOp>(x) * cosh(x); }));
   formulas.add<AsinhOp>(inFloat32(asinh));
-  formulas.add<AcoshOp>(
-      inFloat32([](Term x) { return log1p(x - 1.0 + sqrt(x - 1.0) * sqrt(x + 1.0)); }));
+  formulas.add<AcoshOp>(inFloat32(acosh));
   formulas.add<AtanhOp>(inFloat32([](Term x) { return 0.5 * (log1p(x) - log1p(-x)); }));
   formulas.add<ErfOp>(inFloat32(erf));
   formulas.add<ErfcOp>(inFloat32(erfc));
