@@ -9,6 +9,8 @@
 #include "export/export.h"
 #include "formats/tflite/writer.h"
 
+#include "llvm/Support/BuryPointer.h"
+
 #include <future>
 
 namespace skerry {
@@ -113,6 +115,10 @@ Expected<ConvertSummary> convert(const ConvertOptions &options) {
   }
   if (summary)
     summary->outputBytes = SKERRY_TRY(file ? file->commit() : folder->commit());
+  if (options.leaksMemory) {
+    llvm::BuryPointer(std::make_unique<ImportedModel>(std::move(model)));
+    llvm::BuryPointer(std::move(context));
+  }
   return summary;
 }
 

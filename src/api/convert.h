@@ -18,6 +18,8 @@ struct ConvertOptions {
   // Whether ops that have no builtin form may stay, for a runtime that brings kernels for them.
   bool allowFlex = false;   // TensorFlow's own
   bool allowCustom = false; // any others
+
+  bool leaksMemory = false; // which is quicker than freeing it, if the process ends next
 };
 
 struct ConvertSummary {

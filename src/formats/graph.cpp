@@ -31,13 +31,13 @@ Expected<NodeList> NodeList::create(std::vector<Node> nodes) {
   list.nodes = std::move(nodes);
   list.positions.reserve(list.nodes.size());
   for (auto [position, node] : llvm::enumerate(list.nodes))
-    if (!list.positions.try_emplace(node.name, position).second)
+    if (!list.positions.try_emplace(llvm::CachedHashStringRef(node.name), position).second)
       return fail("two nodes are named {0}\nExport the model again.", quote(node.name));
   return list;
 }
 
 const Node *NodeList::find(StringRef name) const {
-  auto found = positions.find(name);
+  auto found = positions.find(llvm::CachedHashStringRef(name));
   return found == positions.end() ? nullptr : &nodes[found->second];
 }
 

@@ -5,6 +5,7 @@
 #include "formats/proto/graph.pb.h"
 #include "support/input_file.h"
 
+#include "llvm/ADT/CachedHashString.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <optional>
@@ -48,7 +49,7 @@ public:
 
 private:
   std::vector<Node> nodes;
-  DenseMap<StringRef, size_t> positions;
+  DenseMap<llvm::CachedHashStringRef, size_t> positions;
 };
 
 struct Function {

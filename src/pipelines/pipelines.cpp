@@ -33,8 +33,7 @@ void addPreparePasses(OpPassManager &passes, StringRef folder) {
   passes.addNestedPass<FuncOp>(control::createExecutorToFunctional());
   passes.addPass(control::createControlFlowToRegions());
   passes.addPass(graph::createStripNoinline());
-  passes.addPass(control::createCheckInlining());
-  passes.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
+  passes.addPass(control::createInlineCalls());
   passes.addNestedPass<FuncOp>(graph::createReferencesToResources());
   // Before freezing, since a loop may carry a variable's handle, and a dead branch may write to it.
   passes.addNestedPass<FuncOp>(control::createSimplifyControlFlow());

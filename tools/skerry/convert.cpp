@@ -75,6 +75,7 @@ struct Convert : Command {
     auto start = std::chrono::steady_clock::now();
     VerifiedConversion done;
     bool isVerified = verifies || !checks.data.empty() || checks.tolerance;
+    options.leaksMemory = !isVerified && !report;
     if (isVerified)
       done = SKERRY_TRY(convertAndVerify(options, checks));
     else

@@ -1,1 +1,2 @@
-skerry_passes(control skerry_rewrite MLIRControlFlowDialect MLIRSCFDialect MLIRTensorDialect)
+skerry_passes(control skerry_rewrite MLIRControlFlowDialect MLIRSCFDialect MLIRTensorDialect
+  MLIRTransforms)

@@ -148,6 +148,6 @@ def ControlToDataOutputs : Pass<"tf-executor-convert-control-to-data-outputs", "
            "Order ops that have a device and use only composite variables by that device alone">];
 }
 
-def CheckInlining : Pass<"tf-check-inlining", "ModuleOp"> {
-  let summary = "Refuse functions that call each other in a cycle, or that inlining would make too deep or too large";
+def InlineCalls : Pass<"tf-inline-calls", "ModuleOp"> {
+  let summary = "Inline all calls, and refuse functions that call each other in a cycle or would grow too deep or too large";
 }

@@ -76,6 +76,8 @@ struct FreezeGlobalTensors : impl::FreezeGlobalTensorsBase<FreezeGlobalTensors> 
   using Base::Base;
 
   void runOnOperation() override {
+    if (getOperation().getOps<GlobalTensorOp>().empty())
+      return;
     BoundInputs bound(getOperation());
     HandleFlow flow(getOperation());
     Freezer freezer;

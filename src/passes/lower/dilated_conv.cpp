@@ -132,6 +132,10 @@ struct IdentifyDilatedConv : impl::IdentifyDilatedConvBase<IdentifyDilatedConv> 
   using Base::Base;
 
   void runOnOperation() override {
+    if (!getOperation()
+             .walk([](BatchToSpaceNDOp) { return WalkResult::interrupt(); })
+             .wasInterrupted())
+      return;
     Rules rules;
     rules.add(dilate);
     if (failed(applyAsDeclared(rules, getOperation())))

@@ -5,10 +5,12 @@
 
 #include "llvm/ADT/SCCIterator.h"
 #include "mlir/Analysis/CallGraph.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
 
 namespace skerry::control {
 
-#define GEN_PASS_DEF_CHECKINLINING
+#define GEN_PASS_DEF_INLINECALLS
 #include "passes/control/passes.h.inc"
 
 namespace {
@@ -22,12 +24,18 @@ struct Extent {
   uint64_t ops = 0, depth = 0;
 };
 
-struct CheckInlining : impl::CheckInliningBase<CheckInlining> {
+struct InlineCalls : impl::InlineCallsBase<InlineCalls> {
   using Base::Base;
 
   void runOnOperation() override {
-    markAllAnalysesPreserved();
     if (failed(check(getAnalysis<CallGraph>())))
+      return signalPassFailure();
+    // A frozen graph has nothing to inline, which the inliner takes several walks to find out.
+    if (llvm::hasSingleElement(getOperation().getOps<FuncOp>()))
+      return;
+    OpPassManager inliner(ModuleOp::getOperationName());
+    inliner.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
+    if (failed(runPipeline(inliner, getOperation())))
       signalPassFailure();
   }
 

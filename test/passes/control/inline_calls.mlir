@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -split-input-file -tf-check-inlining -verify-diagnostics
+// RUN: tf-opt %s -split-input-file -tf-inline-calls -verify-diagnostics
 
 // The inliner leaves a direct recursion as it is.
 func.func @direct() {
