@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bridge import PIPELINE, make_cluster
-from measuring import FOLDER, SKERRY, median_run, print_head, print_row
+from measuring import FOLDER, SKERRY, print_head, print_row, run
 
 
 def write_graph(graph_def: Any, path: Path) -> None:
@@ -96,13 +96,13 @@ KINDS: dict[str, tuple[Callable[[int, Path], None], int, str, list[str]]] = {
 
 def measure(kind: str) -> None:
     make, count, extension, command = KINDS[kind]
-    seconds = []
-    for size in count, 10 * count:
-        model = FOLDER / f"{size} {kind}{extension}"
+    models = {size: FOLDER / f"{size} {kind}{extension}" for size in (count, 10 * count)}
+    for size, model in models.items():
         if not model.exists():
             make(size, model)
-        seconds.append(median_run(SKERRY, *command, model).seconds)
-    small, large = seconds
+    # They take turns, so that both see a shared machine at its calmest.
+    turns = [[run(SKERRY, *command, model).seconds for model in models.values()] for _ in range(7)]
+    small, large = map(min, zip(*turns, strict=True))
     print_row(f"{count:,} {kind}", f"{small:.3f} s", f"{large:.3f} s", f"{large / small:.1f}x")
 
 
