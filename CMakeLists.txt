@@ -3,6 +3,7 @@ project(skerry VERSION 0.1.0 LANGUAGES C CXX) # LLVM's package needs C
 
 option(SKERRY_BUILD_TESTS "Build the unit tests and configure lit" ON)
 option(SKERRY_STATIC "Link the program statically; turn off for sanitizers" ON)
+option(SKERRY_FUZZ "Build the fuzzer, with sanitizers, in place of the program" OFF)
 set(SKERRY_PREBUILT "" CACHE FILEPATH "A program to put in the wheel, instead of building one")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -23,6 +24,11 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
+
+if(SKERRY_FUZZ)
+  include(test/fuzz/fuzzer.cmake)
+  return()
+endif()
 
 add_subdirectory(src)
 add_subdirectory(tools)

@@ -21,7 +21,7 @@ Expected<const tflite::Model *> verify(StringRef bytes) {
   // Several tables may share what they point at, so only a bound on their number bounds the work.
   flatbuffers::Verifier verifier(
       bytes.bytes_begin(), std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1),
-      /*_max_depth=*/16, std::min<size_t>(bytes.size() / 4, 1 << 26), /*_check_alignment=*/false);
+      /*_max_depth=*/16, std::min<size_t>(bytes.size() / 4, 1 << 26));
   if (!tflite::VerifyModelBuffer(verifier))
     return corrupt("it is truncated or corrupt");
   return tflite::GetModel(bytes.begin());
