@@ -1,5 +1,6 @@
 #include "eval/builtins.h"
 
+#include "dialects/tfl/builtin.h"
 #include "kernels/elementwise.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -61,8 +62,24 @@ static Computed fitToDeclaredTypes(Operation *op, Computed computed) {
   return computed;
 }
 
+/// The IR allows any types, but a kernel takes a condition to be bools, and an index an integer.
+static bool hasUsableTypes(TableOp op) {
+  bool areUsable = true;
+  tfl::forEachValue(op, [&](const ArgSpec &arg, Value value) {
+    if (!arg.typeVariable.empty() || !isa<TensorType>(value.getType()))
+      return;
+    if (arg.types.onlyMember() == DType::Bool)
+      areUsable &= dtypeOf(value) == DType::Bool;
+    else if (arg.types.contains(DType::I32) && !arg.types.contains(DType::F32))
+      areUsable &= kIntegers.contains(dtypeOf(value));
+  });
+  return areUsable;
+}
+
 Computed computeBuiltin(const Invocation &invocation) {
   TableOp op(invocation.op);
+  if (!hasUsableTypes(op))
+    return {};
   std::optional<kernels::Bounds> bounds = findBounds(op);
   BuiltinCall call{invocation, bounds.value_or(kernels::Bounds())};
   auto moving = allBuiltins().moving.find(op), plain = allBuiltins().find(op),

@@ -14,6 +14,7 @@ using llvm::support::endian::read32le;
 
 constexpr size_t kFooterSize = 48;
 constexpr size_t kTrailerSize = 5; // a byte for the compression, and a CRC
+constexpr uint64_t kMostExpansion = 256;
 constexpr StringRef kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 
 namespace {
@@ -68,11 +69,19 @@ Expected<SortedTable> readSortedTable(StringRef file) {
   if (!takeVarint(footer) || !takeVarint(footer)) // the handle of a block that is always empty
     return malformed();
 
+  // Keys share their beginnings, and handles may name one block again and again.
+  uint64_t budget = kMostExpansion * file.size();
+  auto charge = [&](size_t bytes) {
+    budget -= std::min<uint64_t>(bytes, budget);
+    return budget > 0 ? Error::success() : fail("it describes far more than it holds");
+  };
   SortedTable table;
   std::string index = SKERRY_TRY(readBlock(file, footer));
   SKERRY_TRY(forEachEntry(index, [&](StringRef, StringRef handle) -> Error {
     std::string block = SKERRY_TRY(readBlock(file, handle));
+    SKERRY_TRY(charge(block.size()));
     return forEachEntry(block, [&](StringRef key, StringRef value) -> Error {
+      SKERRY_TRY(charge(key.size()));
       return table.try_emplace(key, value).second ? Error::success() : malformed();
     });
   }));

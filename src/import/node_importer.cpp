@@ -138,8 +138,15 @@ static void adoptShapes(ArrayAttr shapes, NodeParts &parts) {
       type = makeTensorType(shape.getShape(), getElementTypeOrSelf(type));
 }
 
+/// What a variable or a new list holds, which its type must say.
+static Expected<Type> findHeldType(const NodeParts &parts, StringRef name) {
+  if (auto dtype = dyn_cast_if_present<TypeAttr>(parts.find(name)))
+    return dtype.getValue();
+  return fail("it lacks the attribute '{0}'\nExport the model again.", name);
+}
+
 /// The nodes that values start at state their shapes. All others are left to shape inference.
-void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts) const {
+Error NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts) const {
   // A graph that was edited has stale shapes on its control flow.
   for (StringRef name : {"output_shapes", "shapes"})
     if (auto shapes = findIn(parts.spec->derivedAttrs, name) && !parts.find("is_stateless")
@@ -147,17 +154,16 @@ void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts)
                           : nullptr)
       adoptShapes(shapes, parts);
   if (parts.resultTypes.size() != 1)
-    return;
+    return Error::success();
   Type &type = parts.resultTypes.front();
   if (node.op == "TensorListReserve" || node.op == "EmptyTensorList") {
-    if (auto dtype = dyn_cast_if_present<TypeAttr>(parts.find("element_dtype")))
-      type = makeListType(dtype.getValue());
-    return;
+    type = makeListType(SKERRY_TRY(findHeldType(parts, "element_dtype")));
+    return Error::success();
   }
   if (node.op == "Const") {
     if (auto value = dyn_cast_if_present<ElementsAttr>(parts.find("value")))
       type = refineType(type, value.getType());
-    return;
+    return Error::success();
   }
   auto attr = dyn_cast_if_present<tf_type::ShapeAttr>(parts.find("shape"));
   std::optional<Shape> shape = attr ? attr.getShape() : std::nullopt;
@@ -168,12 +174,12 @@ void NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts)
         graph.versions().producer() < formats::kFirstWithScalarPlaceholders)))
     shape.reset();
   if (node.op == "VarHandleOp") {
-    if (auto dtype = dyn_cast_if_present<TypeAttr>(parts.find("dtype")))
-      type = makeResourceType(makeTensorType(shape, dtype.getValue()));
+    type = makeResourceType(makeTensorType(shape, SKERRY_TRY(findHeldType(parts, "dtype"))));
   } else if (attr && (findIn(parts.spec->derivedAttrs, "shape") ||
                       node.op.starts_with("Placeholder") || node.op.starts_with("Variable"))) {
     type = makeTensorType(shape, getElementTypeOrSelf(type));
   }
+  return Error::success();
 }
 
 /// `_output_shapes` records the shapes at the time of export. Tools that edit a graph leave stale
@@ -207,7 +213,7 @@ Expected<NodeParts> NodeImporter::import(const formats::Node &node) {
   SKERRY_TRY(recordSegments(parts, parts.spec->results, "resultSegmentSizes", context));
   for (Type element : SKERRY_TRY(parts.elementTypesOf(parts.spec->results, context)))
     parts.resultTypes.push_back(UnrankedTensorType::get(element));
-  refineSourceType(node, parts);
+  SKERRY_TRY(refineSourceType(node, parts));
   if (auto shapes = dyn_cast_if_present<ArrayAttr>(parts.find("output_shapes"));
       options.keepsEverything && shapes && !shapes.empty())
     if (std::optional<unsigned> slot = parts.spec->findAttr("shape_invariant")) {

@@ -3,6 +3,7 @@
 #include "support/crc32c.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/LEB128.h"
 
 #include <gtest/gtest.h>
 #include <snappy.h>
@@ -12,25 +13,34 @@ namespace {
 
 using namespace std::string_literals;
 
-/// Appends a block of `entries`, and returns its handle. All offsets here fit into one byte.
+std::string varint(uint64_t number) {
+  uint8_t bytes[10];
+  return {bytes, bytes + llvm::encodeULEB128(number, bytes)};
+}
+
+/// Appends a block of `entries`, and returns its handle.
 std::string appendBlock(std::string &file, const std::string &entries, bool compress) {
   std::string block = entries + "\0\0\0\0\1\0\0\0"s, stored = block;
   if (compress)
     snappy::Compress(block.data(), block.size(), &stored);
-  std::string handle = {static_cast<char>(file.size()), static_cast<char>(stored.size())};
+  std::string handle = varint(file.size()) + varint(stored.size());
   stored += static_cast<char>(compress);
   uint32_t crc = maskCrc(crc32c(stored));
   file += stored + std::string(reinterpret_cast<const char *>(&crc), sizeof(crc));
   return handle;
 }
 
+std::string finish(std::string file, const std::string &index) {
+  std::string footer = "\0\0"s + appendBlock(file, index, /*compress=*/false);
+  footer.resize(40);
+  return file + footer + "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
+}
+
 std::string makeTable() {
   std::string file;
   std::string first = appendBlock(file, "\0\4\1biasA"s + "\2\1\1tB"s, /*compress=*/false);
   std::string second = appendBlock(file, "\0\6\1kernelC"s, /*compress=*/true);
-  std::string footer = "\0\0"s + appendBlock(file, "\0\1\2c"s + first + "\0\1\2l"s + second, false);
-  footer.resize(40);
-  return file + footer + "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
+  return finish(file, "\0\1\2c"s + first + "\0\1\2l"s + second);
 }
 
 TEST(SortedTable, ReadsSharedPrefixesAndCompressedBlocks) {
@@ -46,6 +56,15 @@ TEST(SortedTable, NoticesAnyChangedByteOfItsBlocks) {
     EXPECT_FALSE(llvm::expectedToOptional(readSortedTable(damaged))) << position;
     EXPECT_FALSE(llvm::expectedToOptional(readSortedTable(whole.substr(0, position)))) << position;
   }
+}
+
+TEST(SortedTable, RefusesKeysThatGrowWithoutEnd) {
+  std::string file, entries;
+  for (uint64_t shared = 0; shared < 5000; ++shared)
+    entries += varint(shared) + "\1\0k"s;
+  std::string handle = appendBlock(file, entries, /*compress=*/false);
+  EXPECT_EQ(toString(readSortedTable(finish(file, "\0\1\4l"s + handle)).takeError()),
+            "it describes far more than it holds");
 }
 
 TEST(CheckpointSlice, SpellsKeysInOrderedCode) {

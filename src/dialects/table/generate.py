@@ -81,7 +81,9 @@ def argument_row(op: Op, arg: Argument) -> str:
         variable, types = arg.type, op.fact("types")
     else:
         variable, types = "", [] if arg.type == "any" else arg.type.split("|")
-    flags = json.dumps([arg.suffix == "&", arg.repeat == "*" or arity(op, arg) == "Listed"])[1:-1]
+    is_builtin_list = arg.type == "T" and not type_attr
+    may_be_empty = arg.repeat == "*" or (arity(op, arg) == "Listed" and not is_builtin_list)
+    flags = json.dumps([arg.suffix == "&", may_be_empty])[1:-1]
     ranks = rank_limits(op, arg)
     names = f'"{arg.name}", "{variable}", "{arg.count or ""}"'
     return f"{{{names}, {dtype_set(types)}, Arity::{arity(op, arg)}, {flags}, {ranks}}}"

@@ -150,12 +150,15 @@ public:
   }
 
 private:
+  static bool takesAnyValue(const ArgSpec &arg) {
+    return arg.arity == Arity::Listed && arg.mayBeEmpty;
+  }
+
   bool fits(const ArgSpec &arg, Type type) {
     if (!isa<TensorType>(type))
-      return arg.arity == Arity::Listed && (!checksElements || op.getSpec().has(OpSpec::Terminator))
+      return takesAnyValue(arg) && (!checksElements || op.getSpec().has(OpSpec::Terminator))
                  ? true
-                 : isa<NoneType>(type) &&
-                       (arg.arity == Arity::Optional || arg.arity == Arity::Listed);
+                 : isa<NoneType>(type) && (arg.arity == Arity::Optional || takesAnyValue(arg));
     if (!checksElements)
       return true;
     std::optional<DType> dtype = toDType(type);

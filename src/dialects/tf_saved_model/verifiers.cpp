@@ -17,7 +17,8 @@ LogicalResult GlobalTensorOp::verify() {
 LogicalResult SessionInitializerOp::verify() {
   for (auto name : getInitializers().getAsRange<SymbolRefAttr>()) {
     auto function = SymbolTable::lookupNearestSymbolFrom<FuncOp>(*this, name);
-    if (!function || function.getNumResults() != 0 || getExportedNames(function).size() != 1)
+    if (!function || !function.getFunctionTypeAttr() || function.getNumResults() != 0 ||
+        getExportedNames(function).size() != 1)
       return emitOpError("needs ")
              << name << " to be a function with one exported name and no results";
   }
@@ -60,6 +61,11 @@ static LogicalResult verifySignature(FuncOp function, const SymbolTable &symbols
 }
 
 static LogicalResult verifyModule(ModuleOp module) {
+  // MLIR verifies a module's attributes before its ops, whose accessors this relies on.
+  for (Operation &op : *module.getBody())
+    if (isa<FuncOp, GlobalTensorOp>(op) && failed(op.getName().verifyInvariants(&op)))
+      return failure();
+
   llvm::StringSet<> names;
   for (Operation &op : *module.getBody())
     for (StringRef name : getExportedNames(&op))

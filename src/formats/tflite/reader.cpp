@@ -19,9 +19,9 @@ Expected<const tflite::Model *> verify(StringRef bytes) {
   if (bytes.size() < 8 || !tflite::ModelBufferHasIdentifier(bytes.begin()))
     return fail("it is not a .tflite file\nCheck the path, or copy the model again.");
   // Several tables may share what they point at, so only a bound on their number bounds the work.
-  flatbuffers::Verifier verifier(
-      bytes.bytes_begin(), std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1),
-      /*_max_depth=*/16, std::min<size_t>(bytes.size() / 4, 1 << 26));
+  flatbuffers::Verifier verifier(bytes.bytes_begin(),
+                                 std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1),
+                                 /*_max_depth=*/16, std::min<size_t>(bytes.size() / 4, 1 << 26));
   if (!tflite::VerifyModelBuffer(verifier))
     return corrupt("it is truncated or corrupt");
   return tflite::GetModel(bytes.begin());
