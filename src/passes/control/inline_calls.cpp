@@ -6,6 +6,8 @@
 #include "llvm/ADT/SCCIterator.h"
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Inliner.h"
+#include "mlir/Transforms/InliningUtils.h"
 #include "mlir/Transforms/Passes.h"
 
 namespace skerry::control {
@@ -24,22 +26,77 @@ struct Extent {
   uint64_t ops = 0, depth = 0;
 };
 
+/// MLIR splits a block at each call that it inlines, at a cost of all the ops that follow. In a
+/// block of its own, none follow.
+LogicalResult inlineAlone(CallOpInterface call, FuncOp callee, bool copiesBody) {
+  Block *home = call->getBlock(), &alone = home->getParent()->emplaceBlock();
+  Block::iterator place = std::next(call->getIterator());
+  call->moveBefore(&alone, alone.end());
+  InlinerInterface interface(call.getContext());
+  LogicalResult result = inlineCall(interface, InlinerConfig().getCloneCallback(), call, callee,
+                                    &callee.getBody(), copiesBody);
+  home->getOperations().splice(place, alone.getOperations());
+  alone.erase();
+  if (succeeded(result))
+    call.erase();
+  return result;
+}
+
+/// Inlines the functions of one block that have no calls left, and erases those that nothing else
+/// names. In `functions`, callees come before their callers.
+void inlineLeaves(ModuleOp module, ArrayRef<FuncOp> functions) {
+  std::optional<SymbolTable::UseRange> uses = SymbolTable::getSymbolUses(&module.getBodyRegion());
+  if (!uses)
+    return;
+  DenseMap<Attribute, size_t> useCounts;
+  for (const SymbolTable::SymbolUse &use : *uses)
+    ++useCounts[use.getSymbolRef()];
+
+  DenseMap<Attribute, FuncOp> leaves;
+  for (FuncOp function : functions) {
+    SmallVector<CallOpInterface> calls;
+    function.walk([&](CallOpInterface call) { calls.push_back(call); });
+    bool isLeaf = function.getBody().hasOneBlock();
+    for (CallOpInterface call : calls) {
+      auto name = dyn_cast<SymbolRefAttr>(call.getCallableForCallee());
+      FuncOp callee = leaves.lookup(name);
+      bool isLastUse = callee && callee.isPrivate() && useCounts[name] == 1;
+      if (!callee || failed(inlineAlone(call, callee, /*copiesBody=*/!isLastUse))) {
+        isLeaf = false;
+        continue;
+      }
+      --useCounts[name];
+      if (isLastUse) {
+        leaves.erase(name);
+        callee.erase();
+      }
+    }
+    if (isLeaf)
+      leaves[SymbolRefAttr::get(function)] = function;
+  }
+}
+
 struct InlineCalls : impl::InlineCallsBase<InlineCalls> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(check(getAnalysis<CallGraph>())))
+    SmallVector<FuncOp> functions;
+    if (failed(check(CallGraph(getOperation()), functions)))
       return signalPassFailure();
-    // A frozen graph has nothing to inline, which the inliner takes several walks to find out.
+    if (functions.size() > 1)
+      inlineLeaves(getOperation(), functions);
     if (llvm::hasSingleElement(getOperation().getOps<FuncOp>()))
       return;
+    // What is left may be recursive, have several blocks, or be unused.
+
     OpPassManager inliner(ModuleOp::getOperationName());
     inliner.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
     if (failed(runPipeline(inliner, getOperation())))
       signalPassFailure();
   }
 
-  LogicalResult check(const CallGraph &graph) {
+  /// Also lists the module's own functions, callees first.
+  LogicalResult check(const CallGraph &graph, SmallVectorImpl<FuncOp> &functions) {
     SymbolTableCollection symbols;
     DenseMap<Operation *, Extent> extents;
     uint64_t ownOps = 0, publicOps = 0;
@@ -66,6 +123,8 @@ struct InlineCalls : impl::InlineCallsBase<InlineCalls> {
         ++ownOps;
       });
       extents[function] = extent;
+      if (function->getParentOp() == getOperation())
+        functions.push_back(function);
       if (extent.depth > kDeepest)
         return refuse(function,
                       formatted("nests calls, loops and branches more than {0} deep", kDeepest));
