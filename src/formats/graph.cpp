@@ -36,7 +36,11 @@ Expected<NodeList> NodeList::create(std::vector<Node> nodes) {
   return list;
 }
 
-const Node *NodeList::find(StringRef name) const {
+const Node *NodeList::find(StringRef name, const Node *user) const {
+  constexpr size_t kNearby = 3;
+  for (const Node &node : all().take_front(user ? positionOf(*user) : 0).take_back(kNearby))
+    if (node.name == name)
+      return &node;
   auto found = positions.find(llvm::CachedHashStringRef(name));
   return found == positions.end() ? nullptr : &nodes[found->second];
 }

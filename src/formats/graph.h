@@ -44,7 +44,8 @@ public:
   static Expected<NodeList> create(std::vector<Node> nodes);
 
   ArrayRef<Node> all() const { return nodes; }
-  const Node *find(StringRef name) const;
+  /// With the `user` of the node it is quicker, as a node mostly stands just before that.
+  const Node *find(StringRef name, const Node *user = nullptr) const;
   size_t positionOf(const Node &node) const { return &node - nodes.data(); }
 
 private:

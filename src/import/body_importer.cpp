@@ -73,10 +73,10 @@ private:
            node->op == "LegacyFedInput";
   }
 
-  Expected<Value> resolve(Edge edge) {
+  Expected<Value> resolve(Edge edge, const Node *user) {
     if (isCut(edge))
       return arguments.lookup({edge.node, edge.index});
-    const Imported &source = imported.at(body.nodes.find(edge.node));
+    const Imported &source = imported.at(body.nodes.find(edge.node, user));
     ResultRange results = source.op->getResults();
     if (edge.isControl)
       return results.back();
@@ -92,12 +92,12 @@ private:
     return results[index];
   }
 
-  Expected<Inputs> resolveAll(ArrayRef<StringRef> edges) {
+  Expected<Inputs> resolveAll(ArrayRef<StringRef> edges, const Node *user = nullptr) {
     Inputs inputs;
     for (StringRef text : edges) {
       Edge edge = Edge::parse(text);
       if (!edge.isControl || !isCut(edge))
-        (edge.isControl ? inputs.controls : inputs.data).push_back(SKERRY_TRY(resolve(edge)));
+        (edge.isControl ? inputs.controls : inputs.data).push_back(SKERRY_TRY(resolve(edge, user)));
     }
     return inputs;
   }
@@ -105,7 +105,7 @@ private:
   Error importNode(const Node &node) {
     Location location = makeNodeLocation(importer.context, node.op, node.name, body.function);
     NodeParts parts = SKERRY_TRY(importer.nodes.import(node));
-    Inputs inputs = isBackEdge(node) ? Inputs() : SKERRY_TRY(resolveAll(node.inputs));
+    Inputs inputs = isBackEdge(node) ? Inputs() : SKERRY_TRY(resolveAll(node.inputs, &node));
     Imported &result = imported[&node];
     if (parts.spec) {
       SKERRY_TRY(nameOutputs(parts, result));
@@ -169,7 +169,7 @@ private:
   }
 
   Error closeLoop(const Node &node) {
-    Inputs inputs = SKERRY_TRY(resolveAll(node.inputs));
+    Inputs inputs = SKERRY_TRY(resolveAll(node.inputs, &node));
     if (inputs.data.size() != 1)
       return fail("{0} needs one input\nExport the model again.", node.op);
     auto source = cast<tf_executor::NextIterationSourceOp>(imported[&node].op);

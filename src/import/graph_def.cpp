@@ -39,7 +39,7 @@ static std::vector<const Node *> findEnds(const formats::NodeList &nodes,
     if (isPlaceholder(node))
       pending.push_back(position);
     for (StringRef input : node.inputs)
-      if (const Node *source = nodes.find(Edge::parse(input).node))
+      if (const Node *source = nodes.find(Edge::parse(input).node, &node))
         users[nodes.positionOf(*source)].push_back(position);
   }
   std::vector<bool> isReached(users.size());

@@ -30,7 +30,7 @@ Expected<std::vector<const Node *>> orderNodes(const formats::NodeList &nodes,
       Edge edge = Edge::parse(text);
       if (isCut(edge))
         continue;
-      const Node *source = nodes.find(edge.node);
+      const Node *source = nodes.find(edge.node, user);
       if (!source)
         return fail("{0} needs the node {1}, which does not exist\nExport the model again.",
                     user ? "node " + quote(user->name) : "an output", quote(edge.node));

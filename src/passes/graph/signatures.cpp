@@ -92,7 +92,10 @@ LogicalResult eraseCarried(ArrayRef<Value> values) {
 void updateSignature(FuncOp function) {
   if (function.isExternal())
     return;
-  SmallVector<func::ReturnOp, 1> returns(function.getOps<func::ReturnOp>());
+  SmallVector<func::ReturnOp, 1> returns;
+  for (Block &block : function)
+    if (auto exit = block.empty() ? nullptr : dyn_cast<func::ReturnOp>(block.back()))
+      returns.push_back(exit);
   TypeRange results =
       returns.empty() ? function.getResultTypes() : TypeRange(returns.front().getOperands());
   for (func::ReturnOp other : returns)

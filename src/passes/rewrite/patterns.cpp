@@ -29,8 +29,25 @@ void addPattern(RewritePatternSet &patterns, Rewrite rewrite, const OpSpec *spec
     patterns.add<FunctionPattern>(std::move(rewrite), patterns.getContext());
 }
 
+/// The same as MLIR's driver for regions, less its walks for constants and unreachable blocks.
+static LogicalResult rewriteOps(Region &region, const FrozenRewritePatternSet &patterns,
+                                GreedyRewriteConfig config) {
+  config.setScope(&region);
+  bool isChanged = true;
+  for (int64_t round = 0; isChanged && round < config.getMaxIterations(); ++round) {
+    std::vector<Operation *> ops;
+    region.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
+    std::ranges::reverse(ops); // the driver starts with the last
+    if (failed(applyOpPatternsGreedily(ops, patterns, config, &isChanged)))
+      return failure();
+  }
+  return failure(isChanged);
+}
+
 LogicalResult settle(Region &region, RewritePatternSet patterns, GreedyRewriteConfig config) {
-  if (succeeded(applyPatternsGreedily(region, std::move(patterns), config)))
+  if (succeeded(config.isConstantCSEEnabled()
+                    ? applyPatternsGreedily(region, std::move(patterns), config)
+                    : rewriteOps(region, std::move(patterns), config)))
     return success();
   return region.getParentOp()->emitError(
       "the rewrite rules did not settle\nThis is a fault in skerry; please report it.");
