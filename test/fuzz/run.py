@@ -15,11 +15,12 @@ from pathlib import Path
 BUILD = Path(__file__).parents[2] / "build/fuzz"
 TARGETS = ["graphdef", "saved_model", "tflite", "mlir", "checkpoint", "arrays"]
 LIMITS = ["-timeout=20", "-rss_limit_mb=3000", "-detect_leaks=0"]
+QUICK = "symbolize=0:malloc_context_size=0"
+THOROUGH = "print_stacktrace=1:fast_unwind_on_malloc=0"
 
 
-def call_fuzzer(target: str, *words: str | Path, symbolize: bool) -> tuple[int, str]:
+def call_fuzzer(target: str, *words: str | Path, options: str) -> tuple[int, str]:
     with tempfile.TemporaryDirectory() as folder:
-        options = f"symbolize={symbolize:d}:print_stacktrace=1:malloc_context_size={99 * symbolize}"
         names = {"FUZZ_TARGET": target, "FUZZ_FOLDER": folder, "TMPDIR": folder}
         done = subprocess.run(
             [BUILD / "bin/fuzzer", *LIMITS, *words],
@@ -41,7 +42,7 @@ def sort_findings(target: str, found: Path) -> dict[str, Path]:
     """The report of one input for each place. Inputs that no longer fail are deleted."""
     places: dict[str, Path] = {}
     for file in sorted(found.glob("*-" + "?" * 40)):
-        status, report = call_fuzzer(target, file, symbolize=True)
+        status, report = call_fuzzer(target, file, options=THOROUGH)
         path = file.with_suffix(".txt")
         if status == 0 or is_allowed(report):
             file.unlink()
@@ -59,7 +60,7 @@ def fuzz(target: str, seconds: int) -> bool:
     found.mkdir(parents=True, exist_ok=True)
     flags = ["-fork=1", "-ignore_crashes=1", "-keep_seed=1", "-max_len=65536", "-mutate_depth=2"]
     flags += [f"-max_total_time={seconds}", f"-artifact_prefix={found}/"]
-    _, log = call_fuzzer(target, *flags, corpus, symbolize=False)
+    _, log = call_fuzzer(target, *flags, corpus, options=QUICK)
     (BUILD / f"{target}.log").write_text(log)
     progress = re.findall(r"(?m)^#(\d+): cov: (\d+)", log)
     if not progress:
