@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import flatbuffers
 import numpy as np
 from harness import cases, convert, refusal, skerry
 from texts import FLOAT, graph, node, placeholder, sine, write
@@ -67,3 +68,16 @@ def test_misaligned_flatbuffer():
     root = int.from_bytes(whole[:4], "little") + 1
     Path("odd.tflite").write_bytes(root.to_bytes(4, "little") + whole[4:8] + b"\0" + whole[8:])
     assert "corrupt" in refusal("odd.tflite")
+
+
+@cases(
+    untyped_union={"builtinOptionsType": 0}, deprecated_list={"mutatingVariableInputs": [True] * 77}
+)
+def test_flatbuffer_to_string_checks_all_that_it_follows(case):
+    text = graph(placeholder(), node("y", "AddV2", "x", "x", T=FLOAT))
+    model, builder = convert(write("model.pbtxt", text)).model, flatbuffers.Builder()
+    vars(model.subgraphs[0].operators[0]).update(case)
+    builder.Finish(model.Pack(builder), b"TFL3")
+    Path("odd.tflite").write_bytes(builder.Output().replace(b"M\0\0\0\1", b"\0\0\0\x70\1"))
+    done = skerry("flatbuffer_to_string", "odd.tflite")
+    assert done.returncode == 1 and "corrupt" in done.stderr

@@ -6,6 +6,7 @@
 #include "api/seeded_inputs.h"
 #include "formats/npz.h"
 #include "formats/proto/graph.pb.h"
+#include "formats/tflite/reader.h"
 #include "mutations.h"
 
 #include "llvm/Support/xxhash.h"
@@ -71,6 +72,12 @@ Error useModel(const std::string &path, Random &random) {
   return convert(options).takeError();
 }
 
+Error useTflite(const std::string &path, Random &random) {
+  consumeError(
+      formats::lite::describeFlatbuffer(SKERRY_TRY(openInput(path))->getBuffer()).takeError());
+  return useModel(path, random);
+}
+
 Error useArrays(const std::string &path, Random &) {
   NamedTensors tensors;
   std::vector<Port> ports;
@@ -96,7 +103,7 @@ struct Target {
 
 constexpr Target kTargets[] = {
     {"checkpoint", "", mutateCheckpoint},     {"saved_model", "", mutateSavedModel},
-    {"graphdef", "model.pb", mutateGraphDef}, {"tflite", "model.tflite", mutateTflite},
+    {"graphdef", "model.pb", mutateGraphDef}, {"tflite", "model.tflite", mutateTflite, useTflite},
     {"mlir", "model.mlir", mutateMlir},       {"arrays", "arrays.npz", mutateArrays, useArrays}};
 const Target *target;
 

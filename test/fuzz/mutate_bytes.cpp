@@ -1,4 +1,4 @@
-#include "formats/tflite/schema_generated.h"
+#include "formats/tflite/reader.h"
 #include "mutations.h"
 
 #include <flatbuffers/minireflect.h>
@@ -93,8 +93,7 @@ struct Places final : flatbuffers::IterationVisitor {
 void mutateTflite(std::string &bytes, Random &random) {
   const auto *start = reinterpret_cast<const uint8_t *>(bytes.data());
   Places places;
-  if (flatbuffers::Verifier verifier(start, bytes.size());
-      bytes.size() >= 8 && tflite::VerifyModelBuffer(verifier))
+  if (llvm::expectedToOptional(formats::lite::describeFlatbuffer(bytes))) // so it is safe to walk
     flatbuffers::IterateFlatBuffer(start, tflite::ModelTypeTable(), &places);
   if (places.numbers.empty() || random.oneIn(20))
     return mutateBytes(bytes, random);

@@ -3,9 +3,11 @@
 #include "formats/tflite/buffers.h"
 #include "formats/tflite/indexed_metadata.h"
 #include "formats/tflite/options.h"
+#include "formats/tflite/schema_bfbs_generated.h"
 #include "support/text.h"
 
 #include <flatbuffers/minireflect.h>
+#include <flatbuffers/reflection.h>
 
 namespace skerry::formats::lite {
 
@@ -278,8 +280,33 @@ Expected<Model> readModel(const InputFile &file, OptionsOf optionsOf) {
   return Reader(file, *SKERRY_TRY(verify(file->getBuffer())), optionsOf).read();
 }
 
+/// Whether each union that has a value also says of what type.
+static bool areUnionsTyped(const tflite::SubGraph *subgraph) {
+  for (size_t index = 0; index < sizeOfList(subgraph->operators()); ++index)
+    if (const tflite::Operator &op = *subgraph->operators()->Get(index);
+        op.builtin_options() && op.builtin_options_type() == tflite::BuiltinOptions::NONE)
+      return false;
+  auto isTyped = [](const tflite::DimensionMetadata *axis) {
+    using enum tflite::SparseIndexVector;
+    return (!axis->array_segments() || axis->array_segments_type() != NONE) &&
+           (!axis->array_indices() || axis->array_indices_type() != NONE);
+  };
+  for (size_t index = 0; index < sizeOfList(subgraph->tensors()); ++index)
+    if (const tflite::SparsityParameters *sparsity = subgraph->tensors()->Get(index)->sparsity();
+        sparsity && sparsity->dim_metadata() &&
+        !std::all_of(sparsity->dim_metadata()->begin(), sparsity->dim_metadata()->end(), isTyped))
+      return false;
+  return true;
+}
+
 Expected<std::string> describeFlatbuffer(StringRef bytes) {
-  SKERRY_TRY(verify(bytes));
+  // The visitor also follows deprecated fields and untyped unions, which `verify` passes over.
+  const auto *subgraphs = SKERRY_TRY(verify(bytes))->subgraphs();
+  const reflection::Schema &schema = *reflection::GetSchema(tflite::ModelBinarySchema::data());
+  if (!flatbuffers::Verify(schema, *schema.root_table(), bytes.bytes_begin(),
+                           std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1)) ||
+      (subgraphs && !std::all_of(subgraphs->begin(), subgraphs->end(), areUnionsTyped)))
+    return corrupt("it is truncated or corrupt");
   flatbuffers::ToStringVisitor visitor("\n", /*quotes=*/false, "  ", /*vdelimited=*/false);
   flatbuffers::IterateFlatBuffer(bytes.bytes_begin(), tflite::ModelTypeTable(), &visitor);
   return visitor.s;
