@@ -6,6 +6,7 @@
 #include "dialects/quantfork/ops.h"
 #include "formats/tflite/buffers.h"
 #include "kernels/cast.h"
+#include "passes/lite/passes.h"
 #include "passes/quant/constants.h"
 #include "passes/quant/passes.h"
 #include "support/text.h"
@@ -189,10 +190,12 @@ Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &o
   if (hasIntegerActivations(options)) {
     SKERRY_TRY(makeIntegers(module, options, groups));
     SKERRY_TRY(checkPorts(module, options));
-    report.floatOps = countFloatOps(module);
   } else {
     SKERRY_TRY(shrinkWeights(module, options.mode == Quantization::Float16));
   }
+  SKERRY_TRY(runOnFunctions(module, lite::createAvoidKernelFaults()));
+  if (hasIntegerActivations(options))
+    report.floatOps = countFloatOps(module);
   if (reference)
     SKERRY_TRY(reference->compare(calibration, report));
   module.walk([](Operation *op) { op->removeAttr(kKeepFloat); });

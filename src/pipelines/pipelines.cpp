@@ -65,6 +65,7 @@ void addOptimizePasses(OpPassManager &passes, bool staysFloat) {
   passes.addNestedPass<FuncOp>(lite::createSkipUnreadWork());
   if (staysFloat)
     passes.addNestedPass<FuncOp>(lite::createTuneFloatKernels());
+  passes.addNestedPass<FuncOp>(lite::createAvoidKernelFaults({.hasFinalTypes = staysFloat}));
   passes.addNestedPass<FuncOp>(createCSEPass());
   passes.addPass(lower::createOutlineControlFlow());
   passes.addPass(lower::createInsertCallOnce());

@@ -270,6 +270,16 @@ def test_nothing_is_rounded_to_a_pole(case, mode):
     assert model.error(lite) < 0.02 and op in lite.summary.partition("left in float")[2]
 
 
+@pytest.mark.parametrize("mode", ["fp16", "dynamic", "int8", "int16x8"])
+def test_the_inverse_root_of_zero_is_infinite(mode):
+    def masked(x):
+        root = tf.math.rsqrt(tf.nn.relu(x))
+        return tf.where(tf.math.is_inf(root), 0.0, tf.minimum(root, 3.0))
+
+    model = Model(masked, IMAGE)
+    assert model.error(model.quantize(mode)) < 0.02
+
+
 def test_far_from_its_pole_an_op_takes_integers():
     lite = Model(lambda x: tf.math.rsqrt(x * x + 1), IMAGE).quantize("int8")
     assert "RSQRT" not in lite.summary.partition("left in float")[2]

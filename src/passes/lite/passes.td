@@ -55,6 +55,13 @@ def UnfoldLargeSplats : Pass<"unfold-large-splat-constant", "FuncOp"> {
   let dependentDialects = ["tfl::TflDialect"];
 }
 
+def AvoidKernelFaults : Pass<"tfl-avoid-kernel-faults", "FuncOp"> {
+  let summary = "Replace ops that a runtime's kernel gets wrong by forms that it gets right";
+  let options = [
+    Option<"hasFinalTypes", "final-types", "bool", "true",
+           "No quantization follows, so forms that have no integer kernel may be used">];
+}
+
 def TuneFloatKernels : Pass<"tfl-tune-float-kernels", "FuncOp"> {
   let summary = "Recast float ops in the forms that the CPU kernels run fastest";
 }

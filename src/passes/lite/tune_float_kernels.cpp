@@ -82,35 +82,17 @@ Value scaleAndShiftAtOnce(AddOp op, Emitter &e) {
       .front();
 }
 
-/// Whether `value` has a positive constant added or as its floor, as in a normalization.
-bool hasEpsilon(Value value) {
-  Operation *source = value.getDefiningOp();
-  std::optional<NumberOperand> epsilon =
-      isa_and_present<AddOp, MaximumOp>(source) ? NumberOperand::of(source) : std::nullopt;
-  return epsilon && epsilon->number > 0;
-}
-
-/// XNNPACK's RSQRT gives NaN for 0, where models expect an infinity that they then mask.
-Value avoidEstimatedRoot(RsqrtOp op, Emitter &e) {
-  Value x = op.getOperand(0);
-  if (!isFloat32(x) || hasEpsilon(x))
-    return nullptr;
-  Value power = e.become<PowOp>({x, e.number(-0.5, DType::F32)}).front();
-  return isRunnable(power) ? power : nullptr;
-}
-
 struct TuneFloatKernels : impl::TuneFloatKernelsBase<TuneFloatKernels> {
   using Base::Base;
 
   void runOnOperation() override {
     bool isChanged = false;
     getOperation().walk([&](Operation *op) {
-      if (!isa<AddOp, Conv2DOp, RsqrtOp>(op))
+      if (!isa<AddOp, Conv2DOp>(op))
         return;
       Emitter e(op);
-      Value tuned = isa<AddOp>(op)      ? scaleAndShiftAtOnce(AddOp(op), e)
-                    : isa<Conv2DOp>(op) ? mergeColumns(Conv2DOp(op), e)
-                                        : avoidEstimatedRoot(RsqrtOp(op), e);
+      Value tuned =
+          isa<AddOp>(op) ? scaleAndShiftAtOnce(AddOp(op), e) : mergeColumns(Conv2DOp(op), e);
       if (tuned && e.getProblem().empty()) {
         e.replaceRoot(tuned);
         isChanged = true;

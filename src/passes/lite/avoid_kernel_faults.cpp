@@ -1,0 +1,59 @@
+// Replaces the ops that a runtime's kernel gets wrong by forms that it gets right. Unlike tuning,
+// this holds for every model: it runs before quantization, and again on what that leaves in float.
+#include "passes/lite/passes.h"
+#include "passes/lite/values.h"
+
+namespace skerry::lite {
+
+#define GEN_PASS_DEF_AVOIDKERNELFAULTS
+#include "passes/lite/passes.h.inc"
+
+namespace {
+
+using namespace tfl;
+
+/// Whether `value` has a positive constant added or as its floor, as in a normalization.
+bool hasEpsilon(Value value) {
+  Operation *source = value.getDefiningOp();
+  std::optional<NumberOperand> epsilon =
+      isa_and_present<AddOp, MaximumOp>(source) ? NumberOperand::of(source) : std::nullopt;
+  return epsilon && epsilon->number > 0;
+}
+
+/// XNNPACK's RSQRT gives NaN for 0, where models expect an infinity that they then mask.
+Outcome avoidEstimatedRoot(RsqrtOp op, Emitter &e) {
+  Value x = op.getOperand(0);
+  if (!isFloat32(x) || hasEpsilon(x))
+    return {};
+  Value power = e.become<PowOp>({x, e.number(-0.5, DType::F32)}).front();
+  if (!isRunnable(power))
+    return {};
+  return power;
+}
+
+struct AvoidKernelFaults : impl::AvoidKernelFaultsBase<AvoidKernelFaults> {
+  using Base::Base;
+
+  LogicalResult initialize(MLIRContext *) override {
+    // The forms that have no integer kernel wait until it is known which ops stay in float.
+    if (hasFinalTypes)
+      rules.add<RsqrtOp>(avoidEstimatedRoot);
+    return success();
+  }
+
+  void runOnOperation() override {
+    getOperation().walk([&](Operation *op) {
+      for (const Rules::Function &rule : rules.find(op)) {
+        Emitter e(op);
+        if (Outcome outcome = rule(TableOp(op), e); outcome.replacements && e.getProblem().empty())
+          return e.replaceRoot(*outcome.replacements);
+      }
+    });
+  }
+
+  OpFunctions<Outcome, Emitter> rules;
+};
+
+} // namespace
+
+} // namespace skerry::lite
