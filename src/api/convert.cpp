@@ -5,6 +5,7 @@
 #include "api/graph_output.h"
 #include "api/model_file.h"
 #include "api/quantize.h"
+#include "api/saved_model_folder.h"
 #include "api/unsupported_ops.h"
 #include "export/export.h"
 #include "formats/tflite/writer.h"
@@ -98,8 +99,7 @@ Expected<ConvertSummary> convert(const ConvertOptions &options) {
   std::unique_ptr<OutputFile> file;
   std::unique_ptr<OutputFolder> folder;
   if (format == ModelFormat::SavedModel)
-    folder =
-        SKERRY_TRY(OutputFolder::create(options.output, {"saved_model.pb", "saved_model.pbtxt"}));
+    folder = SKERRY_TRY(OutputFolder::create(options.output, kGraphFiles));
   else
     file = SKERRY_TRY(OutputFile::create(options.output));
 

@@ -1,6 +1,7 @@
 #include "api/graph_output.h"
 
 #include "api/compile.h"
+#include "api/saved_model_folder.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf/variables.h"
 #include "dialects/tfl/model_attributes.h"
@@ -21,11 +22,11 @@ static Error lowerToGraphs(ModuleOp module, bool isFrozen) {
   return runStage(module, [&](OpPassManager &passes) { addGraphPasses(passes, isFrozen); });
 }
 
-static Expected<std::string> serialize(const google::protobuf::Message &message) {
+static Error checkSize(const google::protobuf::Message &message) {
   if (!llvm::isInt<32>(static_cast<int64_t>(message.ByteSizeLong())))
     return fail("its frozen graph would take more than the 2 GB that TensorFlow reads\nSplit the "
                 "model with --input and --output.");
-  return message.SerializeAsString();
+  return Error::success();
 }
 
 Expected<std::map<std::string, std::string>> writeGraphDef(const ImportedModel &model, bool isText,
@@ -33,10 +34,12 @@ Expected<std::map<std::string, std::string>> writeGraphDef(const ImportedModel &
   SKERRY_TRY(lowerToGraphs(*model.module, /*isFrozen=*/true));
   auto [graph, renamedPorts] = SKERRY_TRY(exportFrozenGraph(*model.module));
   std::string bytes;
-  if (isText)
+  if (isText) {
     google::protobuf::TextFormat::PrintToString(graph, &bytes);
-  else
-    bytes = SKERRY_TRY(serialize(graph));
+  } else {
+    SKERRY_TRY(checkSize(graph));
+    bytes = graph.SerializeAsString();
+  }
   SKERRY_TRY(output.writeText([&](raw_ostream &stream) { stream << bytes; }));
   return std::move(renamedPorts);
 }
@@ -50,13 +53,12 @@ Error writeSavedModel(const ImportedModel &model, OutputFolder &output) {
       table->setAttr("use_node_name_sharing", BoolAttr::get(table->getContext(), true));
   });
   proto::SavedModel saved = SKERRY_TRY(exportSavedModel(*model.module));
-  for (const proto::AssetFileDef &asset : saved.meta_graphs(0).asset_file_def()) {
-    std::string name = "assets/" + asset.filename();
-    SKERRY_TRY(
-        output.addFile(name, SKERRY_TRY(formats::openAsset(model.folder, name))->getBuffer()));
-  }
-  SKERRY_TRY(output.addFolder("variables")); // the init op gives them their values
-  return output.addFile("saved_model.pb", SKERRY_TRY(serialize(saved)));
+  SKERRY_TRY(checkSize(saved));
+  std::map<std::string, InputFile> assets;
+  for (const proto::AssetFileDef &asset : saved.meta_graphs(0).asset_file_def())
+    assets[asset.filename()] =
+        SKERRY_TRY(formats::openAsset(model.folder, "assets/" + asset.filename()));
+  return replaceSavedModel(std::move(saved), assets, output);
 }
 
 } // namespace skerry

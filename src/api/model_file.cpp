@@ -1,5 +1,6 @@
 #include "api/model_file.h"
 
+#include "api/saved_model_folder.h"
 #include "formats/file_kind.h"
 #include "support/text.h"
 
@@ -7,6 +8,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
+
+#include <set>
 
 namespace skerry {
 
@@ -17,7 +20,7 @@ namespace path = llvm::sys::path;
 /// versions.
 static std::vector<std::string> findVersions(StringRef folder) {
   std::vector<std::string> versions;
-  if (fs::exists(folder + "/saved_model.pb") || fs::exists(folder + "/saved_model.pbtxt"))
+  if (holdsSavedModel(folder))
     return versions;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
@@ -90,24 +93,47 @@ Expected<ImportedModel> importModel(MLIRContext &context, StringRef input,
   return model;
 }
 
-Error checkIsNotInput(StringRef output, StringRef input) {
-  bool isInput = false;
-  // A folder that is replaced takes along all that is in it.
-  llvm::SmallString<128> real;
-  if (!fs::real_path(input, real))
-    for (StringRef around = real; !around.empty(); around = path::parent_path(around))
-      isInput |= fs::equivalent(output, around);
-  if (std::optional<std::string> folder = findSavedModelFolder(input);
-      folder && fs::exists(output)) {
-    isInput |= fs::equivalent(output, *folder) ||
-               fs::equivalent(output, *folder + "/saved_model.pb") ||
-               fs::equivalent(output, *folder + "/saved_model.pbtxt");
-    for (StringRef part : {"/variables", "/assets"})
-      isInput |= fs::equivalent(path::has_parent_path(output) ? path::parent_path(output) : ".",
-                                *folder + part);
+/// What makes up the model or the samples at `path`.
+static std::vector<std::string> listParts(StringRef path) {
+  std::vector<std::string> parts = {path.str()};
+  if (std::optional<std::string> folder = findSavedModelFolder(path);
+      folder && holdsSavedModel(*folder)) {
+    for (StringRef name : {"", "variables", "assets"})
+      parts.push_back(formatted("{0}/{1}", *folder, name));
+    for (StringRef name : listSavedModelFiles(*folder))
+      parts.push_back(formatted("{0}/{1}", *folder, name));
+    return parts;
   }
-  return isInput ? fail("{0}: it is part of the input\nGive -o another path.", output)
-                 : Error::success();
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (StringRef name = entry->path();
+        name.ends_with_insensitive(".npy") || name.ends_with_insensitive(".npz"))
+      parts.push_back(name.str());
+    if (entry.level() > 0) // below the folder for a signature
+      entry.no_push();
+  }
+  return parts;
+}
+
+/// An identity that holds through links and other spellings; nothing if there is no such file.
+static std::optional<fs::UniqueID> identify(StringRef path) {
+  fs::UniqueID identity;
+  return fs::getUniqueID(path, identity) ? std::nullopt : std::optional(identity);
+}
+
+Error checkIsNotInput(StringRef output, StringRef input) {
+  if (!fs::exists(output))
+    return Error::success();
+  std::set<std::optional<fs::UniqueID>> replaced = {identify(output)};
+  if (fs::is_directory(output))
+    for (StringRef name : listSavedModelFiles(output))
+      replaced.insert(identify(formatted("{0}/{1}", output, name)));
+  replaced.erase(std::nullopt);
+  if (llvm::any_of(listParts(input),
+                   [&](StringRef part) { return replaced.contains(identify(part)); }))
+    return fail("{0}: it is part of the input {1}\nWrite to another path.", output, input);
+  return Error::success();
 }
 
 } // namespace skerry

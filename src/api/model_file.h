@@ -13,7 +13,7 @@ Expected<ImportedModel> importModel(MLIRContext &context, StringRef path,
                                     const Selection &selection,
                                     std::optional<ModelFormat> format = std::nullopt);
 
-/// Fails if writing to `output` would replace a file of the model at `input`.
+/// Fails if writing to `output` would replace a file of the model or the samples at `input`.
 Error checkIsNotInput(StringRef output, StringRef input);
 
 } // namespace skerry

@@ -2,8 +2,8 @@
 #include "api/verify.h"
 #include "support/input_file.h"
 #include "support/output_file.h"
+#include "support/temporary.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -21,10 +21,8 @@ static Error copyFile(StringRef from, StringRef to) {
 
 Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, const Checks &checks) {
   SKERRY_TRY(checkIsNotInput(options.output, options.input));
-  llvm::SmallString<128> folder;
-  if (std::error_code error = fs::createUniqueDirectory("skerry", folder))
-    return fail("there is no room for a temporary folder: {0}\nSet TMPDIR.", error.message());
-  llvm::scope_exit cleanUp([&] { std::ignore = fs::remove_directories(folder); });
+  SKERRY_TRY(checkIsNotInput(options.output, checks.data));
+  std::unique_ptr<ScratchFolder> scratch = SKERRY_TRY(ScratchFolder::create());
 
   // The trial has the name by which its format is known.
   ConvertOptions trial = options;
@@ -35,7 +33,7 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
                 : options.format == ModelFormat::GraphDef && !extension.equals_insensitive(".pbtxt")
                     ? ".pb"
                     : extension;
-  trial.output = (folder + "/output" + extension).str();
+  trial.output = scratch->nameEntry("output" + extension);
   VerifyOptions comparison{options.input, trial.output, options.selection, checks};
   if (!checks.samples) // a quantized model is right only in the ranges that it was made for
     comparison.checks.samples = options.quantize.samples;

@@ -1,4 +1,4 @@
-set(protos tensor graph saved_model checkpoint debug_info tpu)
+set(protos tensor graph saved_model fingerprint checkpoint debug_info tpu)
 list(TRANSFORM protos PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/proto/ OUTPUT_VARIABLE proto_files)
 list(TRANSFORM proto_files APPEND .proto)
 list(TRANSFORM protos APPEND .pb.cc OUTPUT_VARIABLE generated)

@@ -25,9 +25,13 @@ static bool staysWithModel(StringRef folder, StringRef realPath) {
          isUnder(llvm::sys::path::parent_path(findRealPath(folder + "/saved_model.pb")));
 }
 
+bool isAssetPath(StringRef path) {
+  return path.starts_with("assets/") && !path.starts_with("assets//") &&
+         !llvm::is_contained(llvm::split(path, '/'), "..") && !path.contains('\0');
+}
+
 Expected<InputFile> openAsset(StringRef folder, StringRef path) {
-  if (folder.empty() || !path.starts_with("assets/") || path.starts_with("assets//") ||
-      llvm::is_contained(llvm::split(path, '/'), "..") || path.contains('\0'))
+  if (folder.empty() || !isAssetPath(path))
     return fail("the file {0} is not one of the model's assets\n"
                 "Convert a SavedModel that has the file in its 'assets' folder.",
                 quote(path));

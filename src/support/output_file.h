@@ -1,9 +1,11 @@
+// Where writers put their bytes: in memory, or in a file that appears whole or not at all.
 #pragma once
 
 #include "support/llvm.h"
 
 #include "llvm/Support/raw_ostream.h"
 
+#include <atomic>
 #include <memory>
 #include <string>
 
@@ -41,11 +43,18 @@ private:
 /// A file that appears at its path whole or not at all. Until `commit`, what was there stays.
 class OutputFile final : public Output {
 public:
+  /// If `path` is a link, the file that it leads to is replaced.
   static Expected<std::unique_ptr<OutputFile>> create(StringRef path);
 
-  OutputFile(std::string path, std::string target, std::string temporary, int descriptor)
-      : path(std::move(path)), target(std::move(target)), temporary(std::move(temporary)),
-        descriptor(descriptor) {}
+  struct Place {
+    std::string path;      // as errors call it
+    std::string target;    // the entry that is replaced, even if it is a link
+    std::string temporary; // on the same file system
+    bool isDurable;        // it must be on the disk before it takes its place
+  };
+  static Expected<std::unique_ptr<OutputFile>> create(Place place);
+
+  OutputFile(Place place, int descriptor) : place(std::move(place)), descriptor(descriptor) {}
   ~OutputFile() override;
 
   Error reserve(uint64_t size) override;
@@ -56,10 +65,11 @@ public:
   Expected<uint64_t> commit();
 
 private:
-  std::string path;   // as the user wrote it
-  std::string target; // with links followed
-  std::string temporary;
+  Error copyOverTarget();
+
+  Place place;
   int descriptor;
+  mutable std::atomic<uint64_t> bytesWritten = 0;
 };
 
 } // namespace skerry

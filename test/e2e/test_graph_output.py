@@ -138,9 +138,9 @@ def test_a_frozen_graph_cannot_keep_state():
 
 def test_only_a_saved_model_is_replaced():
     convert(SHAPES, "--to=saved_model", output="served")
-    Path("served/stale").touch()
+    Path("served/mine").touch()
     convert(SHAPES, "--to=saved_model", output="served")
-    assert not Path("served/stale").exists()
+    assert Path("served/mine").exists()
     assert "part of the input" in refusal("served", "--to=saved_model", output="served")
     Path("photos").mkdir(), Path("photos/cat.jpg").touch()
     assert "photos" in refusal(SHAPES, "--to=saved_model", output="photos")

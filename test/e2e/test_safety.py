@@ -95,6 +95,10 @@ def write_old_output(flags):
     return contents()
 
 
+def find_written_folder(flags):
+    return Path(flags[1] if "saved_model" in flags else "out")
+
+
 def convert_large(flags, prepare):
     nodes = const("c", [100_000], 1.0, 2.0), node("y", "AddV2", "x", "c", T=FLOAT)
     command = [SKERRY, "convert", write("new.pbtxt", graph(placeholder(), *nodes)), *flags]
@@ -131,9 +135,10 @@ def test_full_disk(case):
 @OUTPUTS
 def test_read_only_folder(case):
     old = write_old_output(case)
-    Path("out").chmod(0o555)
+    folder = find_written_folder(case)
+    folder.chmod(0o555)
     done = convert_large(case, obey_permissions)
-    Path("out").chmod(0o755)
+    folder.chmod(0o755)
     assert done.returncode == 1 and f"{case[1]}: cannot write it" in done.stderr
     assert contents() == old
 
@@ -141,24 +146,12 @@ def test_read_only_folder(case):
 @OUTPUTS
 @pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGTERM])
 def test_kill(case, kill):
-    old, unchanged = write_old_output(case), Path("out").stat().st_mtime_ns
+    old, folder = write_old_output(case), find_written_folder(case)
+    unchanged = folder.stat().st_mtime_ns
     slow = write("slow.pbtxt", call_chain(17, calls=2))
     with subprocess.Popen([SKERRY, "convert", slow, *case]) as process:
-        while process.poll() is None and Path("out").stat().st_mtime_ns == unchanged:
+        while process.poll() is None and folder.stat().st_mtime_ns == unchanged:
             pass
         process.send_signal(kill)
     assert process.returncode == -kill
     assert old.items() <= contents().items()
-
-
-def test_replaces_only_a_saved_model_that_is_not_the_input():
-    model = save_vocabulary_model("outer/model")
-    Path("outer/saved_model.pb").touch()
-    Path("notes").mkdir()
-    Path("notes/a.txt").write_text("mine")
-    Path("link").symlink_to(model)
-    before = contents(".")
-    assert "does not replace it" in refusal(model, "--to", "saved_model", output="notes")
-    for output in [model, "link", "outer", model / "assets/words.txt"]:
-        assert "part of the input" in refusal(model, "--to", "saved_model", output=output)
-    assert contents(".") == before

@@ -4,8 +4,10 @@
 #include "compat/tools.h"
 #include "passes/graph/passes.h"
 #include "pipelines/pipelines.h"
+#include "support/output_file.h"
+#include "support/temporary.h"
 
-#include "llvm/Support/ToolOutputFile.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
@@ -15,6 +17,24 @@
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 namespace skerry::tools {
+
+/// Whether `print` succeeded. Only then is a file at `path` replaced, which may be the input.
+static Expected<bool> printTo(StringRef path, function_ref<LogicalResult(raw_ostream &)> print) {
+  if (path == "-" || (llvm::sys::fs::exists(path) &&
+                      !llvm::sys::fs::is_regular_file(path))) { // a pipe or a device
+    std::error_code cause;
+    llvm::raw_fd_ostream stream(path, cause);
+    SKERRY_TRY(checkWrite(path, cause));
+    return succeeded(print(stream));
+  }
+  std::unique_ptr<OutputFile> file = SKERRY_TRY(OutputFile::create(path));
+  bool hasSucceeded = false;
+  SKERRY_TRY(
+      file->writeText([&](raw_ostream &stream) { hasSucceeded = succeeded(print(stream)); }));
+  if (hasSucceeded)
+    SKERRY_TRY(file->commit());
+  return hasSucceeded;
+}
 
 int runOpt(int argc, char **argv) {
   DialectRegistry registry;
@@ -41,16 +61,18 @@ int runOpt(int argc, char **argv) {
 
   std::string problem;
   std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(inputPath, &problem);
-  std::unique_ptr<llvm::ToolOutputFile> output =
-      input ? openOutputFile(outputPath, &problem) : nullptr;
-  if (!output) {
+  if (!input) {
     llvm::WithColor::error() << problem << '\n';
     return 1;
   }
-  if (failed(MlirOptMain(output->os(), std::move(input), registry, config)))
+  Expected<bool> hasSucceeded = printTo(outputPath, [&](raw_ostream &stream) {
+    return MlirOptMain(stream, std::move(input), registry, config);
+  });
+  if (!hasSucceeded) {
+    llvm::WithColor::error() << toString(hasSucceeded.takeError()) << '\n';
     return 1;
-  output->keep();
-  return 0;
+  }
+  return *hasSucceeded ? 0 : 1;
 }
 
 } // namespace skerry::tools

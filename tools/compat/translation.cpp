@@ -1,5 +1,6 @@
 #include "compat/translation.h"
 
+#include "api/model_file.h"
 #include "dialects/tf_type/constants.h"
 #include "import/import.h"
 #include "pipelines/pipelines.h"
@@ -24,6 +25,8 @@ void Translation::parseFlags(int argc, char **argv, StringRef overview) {
 }
 
 Error Translation::run(Translate translate) {
+  if (outputPath != "-")
+    SKERRY_TRY(checkIsNotInput(outputPath, inputPath));
   InputFile input;
   if (inputPath != "-")
     input = SKERRY_TRY(openInput(inputPath.getValue()));

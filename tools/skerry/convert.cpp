@@ -1,5 +1,6 @@
 #include "api/convert.h"
 
+#include "api/model_file.h"
 #include "skerry/command.h"
 #include "skerry/json.h"
 #include "skerry/quantize.h"
@@ -14,7 +15,7 @@ namespace skerry::tools {
 
 namespace {
 
-std::vector<Flag> makeConvertFlags(ConvertOptions &options) {
+std::vector<Flag> makeConvertFlags(ConvertOptions &options, std::string &calibration) {
   std::vector<Flag> flags = {
       makeText("-o", "OUTPUT", "what to write: a .tflite, .pb, .pbtxt or .mlir file, or a folder",
                options.output),
@@ -29,7 +30,7 @@ std::vector<Flag> makeConvertFlags(ConvertOptions &options) {
        }},
   };
   llvm::append_range(flags, makeSelectionFlags(options.selection));
-  llvm::append_range(flags, makeQuantizeFlags(options.quantize));
+  llvm::append_range(flags, makeQuantizeFlags(options.quantize, calibration));
   flags.push_back(makeSwitch("--allow-flex",
                              "keep TensorFlow ops that have no builtin form, as Flex ops",
                              options.allowFlex));
@@ -55,7 +56,7 @@ void printSummary(const ConvertSummary &summary, StringRef output, double second
 
 struct Convert : Command {
   std::vector<Flag> makeFlags() override {
-    std::vector<Flag> flags = makeConvertFlags(options);
+    std::vector<Flag> flags = makeConvertFlags(options, calibration);
     flags.push_back(
         makeSwitch("--verify", "run both models, and write nothing if they differ", verifies));
     llvm::append_range(flags, makeCheckFlags(checks));
@@ -68,7 +69,8 @@ struct Convert : Command {
       return fail("convert takes one model and -o with the file to write\n"
                   "For example: skerry convert resnet50/ -o resnet50.tflite");
     options.input = models.front();
-    SKERRY_TRY(report.check({options.input, options.output}));
+    SKERRY_TRY(checkIsNotInput(options.output, calibration));
+    SKERRY_TRY(report.check({options.input, options.output, calibration, checks.data}));
     if (console.showsProgress())
       options.quantize.onProgress = drawProgress;
 
@@ -102,6 +104,7 @@ struct Convert : Command {
   }
 
   ConvertOptions options;
+  std::string calibration;
   bool verifies = false;
   Checks checks;
   Report report;

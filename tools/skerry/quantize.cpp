@@ -20,8 +20,7 @@ Error drawProgress(StringRef step, size_t done, size_t total) {
   return Error::success();
 }
 
-std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options) {
-
+std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options, std::string &calibration) {
   return {
       {"--quantize", "MODE", "fp16, dynamic, int8 or int16x8",
        [&](StringRef name) -> Error {
@@ -30,7 +29,8 @@ std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options) {
        }},
       {"--calibration", "PATH", "samples of the inputs: a .npz, a .npy, or a folder of them",
        [&](StringRef path) -> Error {
-         options.samples = samplesAt(path.str());
+         calibration = path;
+         options.samples = samplesAt(calibration);
          return Error::success();
        }},
       {"--io-type", "TYPE[,TYPE]", "int8, uint8, int16 or float32 for the inputs and the outputs",

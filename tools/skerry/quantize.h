@@ -6,7 +6,8 @@
 
 namespace skerry::tools {
 
-std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options);
+/// `calibration` gets the path of the samples.
+std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options, std::string &calibration);
 
 /// A bar on the terminal, for `QuantizeOptions::onProgress`.
 Error drawProgress(StringRef step, size_t done, size_t total);

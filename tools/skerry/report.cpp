@@ -4,6 +4,7 @@
 #include "skerry/json.h"
 #include "skerry/page.h"
 #include "support/output_file.h"
+#include "support/temporary.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -14,17 +15,16 @@ Flag Report::makeFlag() {
                   "also write a page with the graphs, their costs and errors", path);
 }
 
-Error Report::check(ArrayRef<StringRef> models) const {
+Error Report::check(ArrayRef<StringRef> others) const {
   if (path.empty())
     return Error::success();
   if (!StringRef(path).ends_with_insensitive(".html") &&
       !StringRef(path).ends_with_insensitive(".htm"))
     return fail("{0}: a report is a web page\nEnd its name in .html.", path);
-  for (StringRef model : models) {
-    if (model == path)
-      return fail("{0}: it cannot be both a model and the report\nGive --report another path.",
-                  path);
-    SKERRY_TRY(checkIsNotInput(path, model));
+  for (StringRef other : others) {
+    if (resolvePath(other) == resolvePath(path))
+      return fail("{0}: the report would replace {1}\nGive --report another path.", path, other);
+    SKERRY_TRY(checkIsNotInput(path, other));
   }
   return OutputFile::create(path).takeError();
 }

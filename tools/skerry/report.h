@@ -13,8 +13,9 @@ public:
   Flag makeFlag();
   explicit operator bool() const { return !path.empty(); }
 
-  /// Fails early if the page could not be written, or would replace a part of one of `models`.
-  Error check(ArrayRef<StringRef> models) const;
+  /// Fails early if the page could not be written, or would replace a part of one of `others`,
+  /// which are the command's models, samples and outputs.
+  Error check(ArrayRef<StringRef> others) const;
 
   /// Adds what the model holds. Unless `showsConversion`, what it would convert to is left out.
   void add(const Inspection &model, bool showsConversion);

@@ -74,7 +74,7 @@ struct Verify : Command {
       return fail("verify takes two models\nFor example: skerry verify resnet50/ resnet50.tflite");
     options.reference = models[0];
     options.candidate = models[1];
-    SKERRY_TRY(report.check(models));
+    SKERRY_TRY(report.check({models[0], models[1], options.checks.data}));
     VerifyReport result = SKERRY_TRY(verify(options));
     printReport(result, console);
     if (report) {
