@@ -65,6 +65,10 @@ static Inferred transposedConvolution(TableOp op, Operands &in) {
   Window window = SKERRY_TRY(Window::of(op, filter));
   Dims shape =
       SKERRY_TRY(checkSizes(in.elements(op.getOperand(0)).value_or(unknownDims(window.rank()))));
+  if (shape.size() == 2 && window.rank() == 4) { // the height and the width alone
+    shape.insert(shape.begin(), Dim());
+    shape.insert(shape.begin() + window.channelAxis(), Dim());
+  }
   Dims convolved = SKERRY_TRY(window.slideOver(shape));
   convolved[window.channelAxis()] = filter.back();
   std::optional<Dims> same = unify(convolved, input);

@@ -47,6 +47,13 @@ static Inferred broadcastArgs(BroadcastArgsOp op, Operands &in) {
   return Dims{left && right ? Dim(std::max(std::ssize(*left), std::ssize(*right))) : Dim()};
 }
 
+/// Where both shapes are empty, their other sizes decide what -1 stands for. It is unknown if one
+/// of those may be 0 too.
+static Dim productWithoutZeros(ArrayRef<Dim> shape) {
+  Dims others(llvm::make_filter_range(shape, [](Dim size) { return size != 0; }));
+  return product(others).value();
+}
+
 static Inferred reshape(TableOp op, Operands &in) {
   std::optional<Dims> sizes = in.elements(op.getOperand(1));
   if (!sizes)
@@ -64,6 +71,9 @@ static Inferred reshape(TableOp op, Operands &in) {
   // One size that is -1, or that is not known, follows from the others.
   Dim rest =
       others.size() + 1 == sizes->size() ? count / product(SKERRY_TRY(checkSizes(others))) : Dim();
+  if (count == 0 && product(others) == 0 && others.size() + 1 == sizes->size() &&
+      llvm::is_contained(*sizes, Dim(-1)))
+    rest = productWithoutZeros(in.shape(op.getOperand(0))) / productWithoutZeros(others);
   Dims filled = *sizes;
   for (Dim &size : filled)
     size = size.isKnown() && size != -1 ? size : rest;

@@ -47,7 +47,9 @@ static Expected<std::optional<SlicePlan>> planSlice(tf::SliceOp op, const Operan
       consumeError(std::move(error));
       return fail("the slice reaches past the end of an axis");
     }
-    plan.axes.push_back({begin, size == -1 ? std::nullopt : std::optional(begin + size)});
+    plan.axes.push_back({.begin = begin,
+                         .end = size == -1 ? std::nullopt : std::optional(begin + size),
+                         .entry = std::ssize(plan.axes)});
   }
   return plan;
 }
@@ -72,7 +74,7 @@ static Expected<std::optional<SlicePlan>> planStridedSlice(tf::StridedSliceOp op
 
   SlicePlan plan;
   int64_t position = 0; // in the result
-  for (size_t entry = 0; entry < entries; ++entry) {
+  for (int64_t entry = 0; entry < std::ssize(*begins); ++entry) {
     auto has = [&](uint64_t mask) { return (mask >> entry) & 1; };
     if (has(ellipsis)) {
       plan.axes.append(skipped, {});
@@ -85,13 +87,15 @@ static Expected<std::optional<SlicePlan>> planStridedSlice(tf::StridedSliceOp op
       Dim index = (*begins)[entry], size = input[plan.axes.size()];
       if (index.isStatic() && size.isStatic() && !normalizeAxis(index.value(), size.value()))
         return fail("the index {0} is out of range", index.value());
-      plan.axes.push_back({.begin = index, .isDropped = true});
+      plan.axes.push_back({.begin = index, .isDropped = true, .entry = entry});
     } else {
       auto bound = [&](int64_t mask, Dim value) {
         return has(mask) ? std::nullopt : std::optional(value);
       };
-      plan.axes.push_back({bound(op.getBeginMask(), (*begins)[entry]),
-                           bound(op.getEndMask(), (*ends)[entry]), (*steps)[entry]});
+      plan.axes.push_back({.begin = bound(op.getBeginMask(), (*begins)[entry]),
+                           .end = bound(op.getEndMask(), (*ends)[entry]),
+                           .step = (*steps)[entry],
+                           .entry = entry});
       ++position;
     }
   }

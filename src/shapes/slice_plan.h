@@ -10,6 +10,7 @@ struct AxisRange {
   std::optional<Dim> begin, end; // nothing means as far as the axis goes
   Dim step = 1;
   bool isDropped = false; // the element at `begin` is taken, and the axis goes
+  int64_t entry = 0;      // the place of these bounds in the op's operands
 
   bool isWhole() const { return (!begin || *begin == 0) && !end && step == 1 && !isDropped; }
   bool isStatic() const;

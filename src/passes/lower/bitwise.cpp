@@ -1,24 +1,34 @@
-// TFLite has only exclusive or and the right shift.
+// TFLite has only exclusive or and the right shift, and those for at most 32 bits.
 #include "passes/lower/lowering.h"
 
 namespace skerry::lower {
 
 using namespace tf;
 
+static bool isWide(Value value) { return sizeOf(dtypeOf(value)) == 8; }
+
+static Term bitcast(Value value, DType dtype, Emitter &e) {
+  return dtypeOf(value) == dtype ? e.term(value) : e.make<BitcastOp>(dtype, value);
+}
+
+/// The op on the two halves of each 64-bit element, which lie along a further axis.
+static Outcome onHalves(TableOp op, Emitter &e) {
+  if (!isWide(op.getResult()))
+    return {};
+  SmallVector<Value> halves;
+  for (Value operand : op->getOperands())
+    halves.push_back(bitcast(operand, DType::I32, e));
+  Type type = UnrankedTensorType::get(getElementTypeOrSelf(halves.front()));
+  return bitcast(e.makeAll(op.getSpec(), type, halves).front(), dtypeOf(op.getResult()), e);
+}
+
 /// The rule that computes `function` in int32, for the types whose bits fit into one.
 static Rules::Function inInt32(Term (*function)(Term, Term)) {
   return [=](TableOp op, Emitter &e) -> Outcome {
-    DType dtype = dtypeOf(op.getResult());
-    if (sizeOf(dtype) > 4)
-      return fail("TFLite has no operations on the bits of {0}", nameOf(dtype));
-    Term y = e.cast(op.getOperand(1), DType::I32);
-    if (isa<LeftShiftOp>(op.getOperation())) {
-      // TensorFlow clamps the shift to the type's width. A huge uint32 is negative here.
-      Term most = e.integer(8 * sizeOf(dtype) - 1);
-      y = e.select(apply<LessOp>(y, 0.0), dtype == DType::U32 ? most : e.integer(0),
-                   apply<MinimumOp>(y, most));
-    }
-    return e.cast(function(e.cast(op.getOperand(0), DType::I32), y), dtype);
+    if (isWide(op.getResult()))
+      return {};
+    Term x = e.cast(op.getOperand(0), DType::I32), y = e.cast(op.getOperand(1), DType::I32);
+    return e.cast(function(x, y), dtypeOf(op.getResult()));
   };
 }
 
@@ -33,21 +43,69 @@ static Term bitwiseOr(Term x, Term y) {
   return apply<BitwiseXorOp>(apply<BitwiseXorOp>(x, y), bitwiseAnd(x, y));
 }
 
-static Term leftShift(Term x, Term bits) {
+/// `value` in the signed type that shifts are computed in.
+static Term toSigned(Value value, Emitter &e) {
+  return isWide(value) ? bitcast(value, DType::I64, e) : e.cast(value, DType::I32);
+}
+
+static Term fromSigned(Value value, DType dtype, Emitter &e) {
+  return isWide(value) ? bitcast(value, dtype, e) : e.cast(value, dtype);
+}
+
+static bool isUnsigned(Value value) { return getElementTypeOrSelf(value).isUnsignedInteger(); }
+
+/// The distance of a shift as an int32. TensorFlow clamps it to the type's width.
+static Term clampDistance(Value given, Emitter &e) {
+  double most = 8 * sizeOf(dtypeOf(given)) - 1;
+  Term distance = toSigned(given, e);
+  // A huge unsigned distance is negative here.
+  Term ifNegative = e.number(isUnsigned(given) ? most : 0, dtypeOf(distance));
+  return e.cast(
+      e.select(apply<LessOp>(distance, 0.0), ifNegative, apply<MinimumOp>(distance, most)),
+      DType::I32);
+}
+
+static Term timesPowerOfTwo(Term x, Value exponent) {
   Emitter &e = *x.emitter;
-  return x *
-         e.gather(e.constant(Tensor::generate<int32_t>(32, [](int64_t bit) { return 1U << bit; })),
-                  bits);
+  Tensor powers = isWide(x) ? Tensor::generate<int64_t>(64, [](int64_t bit) { return 1ULL << bit; })
+                            : Tensor::generate<int32_t>(32, [](int64_t bit) { return 1U << bit; });
+  return x * e.gather(e.constant(powers), exponent);
+}
+
+static Outcome leftShift(LeftShiftOp op, Emitter &e) {
+  return fromSigned(timesPowerOfTwo(toSigned(op.getX(), e), clampDistance(op.getY(), e)),
+                    dtypeOf(op.getX()), e);
+}
+
+/// Up to 31 places, both halves give bits to the result. Beyond that, only the high one does.
+static Outcome wideRightShift(RightShiftOp op, Emitter &e) {
+  Value x = op.getX();
+  if (!isWide(x))
+    return {};
+  auto half = [&](int64_t index, DType dtype) {
+    return bitcast(e.gather(bitcast(x, DType::I32, e), e.integer(index), rankOf(x)), dtype, e);
+  };
+  auto shift = [&](Term bits, Value distance) {
+    return e.cast(apply<RightShiftOp>(bits, e.cast(distance, dtypeOf(bits))), DType::I64);
+  };
+  Term low = half(0, DType::U32), high = half(1, isUnsigned(x) ? DType::U32 : DType::I32);
+  Term distance = clampDistance(op.getY(), e), near = apply<MinimumOp>(distance, 31.0);
+  Term ofBoth = timesPowerOfTwo(e.cast(high, DType::I64), 32 - near) + shift(low, near);
+  Term ofHigh = shift(high, apply<MaximumOp>(distance - 32.0, 0.0));
+  return fromSigned(e.select(apply<LessOp>(distance, 32.0), ofBoth, ofHigh), dtypeOf(x), e);
 }
 
 static Term invert(Term x) {
-  return kIndexTypes.contains(dtypeOf(x)) ? -1 - x : apply<BitwiseXorOp>(x, -1.0);
+  Emitter &e = *x.emitter;
+  return fromSigned(-1 - toSigned(x, e), dtypeOf(x), e);
 }
 
 void addBitwiseRules(Lowerings &rules) {
   rules.decompose.anyRank.add<BitwiseAndOp>(inInt32(bitwiseAnd));
   rules.decompose.anyRank.add<BitwiseOrOp>(inInt32(bitwiseOr));
-  rules.decompose.anyRank.add<LeftShiftOp>(inInt32(leftShift));
+  rules.decompose.anyRank.add(leftShift);
+  rules.decompose.add(wideRightShift);
+  rules.decompose.add<BitwiseAndOp, BitwiseOrOp, BitwiseXorOp>(onHalves);
   rules.decompose.anyRank.add<InvertOp>(formula(invert));
   rules.legalize.anyRank.add<BitwiseXorOp>(direct<tfl::BitwiseXorOp>);
   rules.legalize.anyRank.add<RightShiftOp>(direct<tfl::RightShiftOp>);

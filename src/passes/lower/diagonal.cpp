@@ -50,6 +50,11 @@ static Term putDiagonal(Value diagonals, int64_t offset, Value rows, Value colum
                         Emitter &e) {
   // An element's place in its diagonal is its row above the main diagonal, and its column below it.
   int64_t last = rankOf(diagonals) - 1;
+  if (shapeOf(diagonals)[last] <= 0) { // they may be empty, and each place needs an element to take
+    Ints pads(2 * rankOf(diagonals), 0);
+    pads.back() = 1;
+    diagonals = e.make<PadOp>({diagonals, e.paddings(pads)});
+  }
   Term places =
       apply<MinimumOp>(e.range(offset >= 0 ? rows : columns), e.size(diagonals, last) - 1.0);
   Term spread = e.expandDims(e.gather(diagonals, places, last), offset >= 0 ? -1 : -2);

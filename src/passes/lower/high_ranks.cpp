@@ -1,8 +1,8 @@
 // An op on a tensor of too high a rank works on one axis at a time, with the axes around it merged.
+#include "dialects/tf/control_flow.h"
 #include "dialects/tfl/builtin.h"
 #include "passes/lower/lowering.h"
 #include "passes/lower/slicing.h"
-#include "passes/simplify/canonical/forms.h"
 
 namespace skerry::lower {
 
@@ -46,13 +46,34 @@ static Outcome transposeStepwise(tf::TransposeOp op, Emitter &e) {
   return e.reshape(value, permuted(e.sizes(input), placed));
 }
 
+/// Takes `range` from axis 1 of `view`, with the bounds that `op` has at run time.
+static Term sliceDynamically(TableOp op, const AxisRange &range, Value view, Emitter &e) {
+  auto bounds = [&](unsigned operand, double others) {
+    Term own = e.gather(op.getOperand(operand), e.integer(range.entry));
+    Term other = e.number(others, dtypeOf(own));
+    return e.vector({other, own, other});
+  };
+  if (isa<tf::SliceOp>(op.getOperation()))
+    return e.make<tf::SliceOp>({view, bounds(1, 0), bounds(2, -1)});
+  auto mask = [](bool isGiven) -> int64_t { return isGiven ? 0b101 : 0b111; };
+  Term slice =
+      e.make<tf::StridedSliceOp>({view, bounds(1, 0), bounds(2, 0), bounds(3, 1)},
+                                 {{"begin_mask", mask(range.begin.has_value())},
+                                  {"end_mask", mask(range.end || range.isDropped)},
+                                  {"shrink_axis_mask", int64_t{range.isDropped ? 0b010 : 0}}});
+  return range.isDropped ? e.expandDims(slice, 1) : slice;
+}
+
 static Outcome sliceStepwise(TableOp op, Emitter &e) {
   Value value = op.getOperand(0);
-  if (!exceedsRankOf<tfl::StridedSliceOp>(value))
+  // The kernel counts new axes too. Those of a static slice never reach it.
+  bool isStatic = llvm::all_of(op->getOperands().drop_front(), isConstant);
+  int newAxes = isStatic ? 0 : llvm::popcount<uint64_t>(op.get<int64_t>("new_axis_mask"));
+  if (rankOf(value) + newAxes <= tfl::Builtin::of(tfl::StridedSliceOp::spec())->maxRank)
     return {};
   std::optional<SlicePlan> plan = SKERRY_TRY(e.getShapes().withOperands(
       op, [&](const OperandFacts &in) { return SlicePlan::of(op, in); }));
-  if (!plan || !llvm::all_of(plan->axes, std::mem_fn(&AxisRange::isStatic)))
+  if (!plan)
     return {};
   auto bound = [](std::optional<Dim> dim) {
     return dim ? std::optional(std::clamp<int64_t>(dim->value(), -INT32_MAX, INT32_MAX))
@@ -61,24 +82,29 @@ static Outcome sliceStepwise(TableOp op, Emitter &e) {
   for (auto [axis, range] : llvm::enumerate(plan->axes))
     if (!range.isWhole())
       value = alongAxis(value, axis, e, [&](Term view) {
+        if (!range.isStatic())
+          return sliceDynamically(op, range, view, e);
         return e.slice(view, 1, bound(range.begin), bound(range.getEnd()), range.step.value());
       });
   return restoreAxes(value, *plan, /*dropsAxes=*/true, e);
 }
 
 static Outcome padStepwise(TableOp op, Emitter &e) {
-  Value value = op.getOperand(0);
-  std::optional<Ints> pads = findInts(op.getOperand(1));
-  if (!pads || !exceedsRankOf<tfl::PadOp>(value))
+  Value value = op.getOperand(0), pads = op.getOperand(1);
+  if (!exceedsRankOf<tfl::PadOp>(value))
     return {};
+  std::optional<Dims> known = e.getShapes()[pads].getElements();
   SmallVector<Value> operands(op->getOperands());
-  for (int64_t axis = 0; axis < rankOf(value); ++axis)
-    if (int64_t before = (*pads)[2 * axis], after = (*pads)[2 * axis + 1]; before || after)
-      value = alongAxis(value, axis, e, [&](Term view) {
-        operands[0] = view;
-        operands[1] = e.paddings({0, 0, before, after, 0, 0});
-        return e.remake(op, operands);
-      });
+  Term none = e.constant(Tensor::zeros(dtypeOf(pads), {1, 2}));
+  for (int64_t axis = 0; axis < rankOf(value); ++axis) {
+    if (known && (*known)[2 * axis] == 0 && (*known)[2 * axis + 1] == 0)
+      continue;
+    value = alongAxis(value, axis, e, [&](Term view) {
+      operands[0] = view;
+      operands[1] = e.concat({none, e.slice(pads, 0, axis, axis + 1), none}, 0);
+      return e.remake(op, operands);
+    });
+  }
   return value;
 }
 
@@ -92,11 +118,11 @@ static Outcome mergeBatchAxes(TableOp op, Emitter &e) {
     return e.slice(e.shape(matrices), 0, rankOf(matrices) - 2, std::nullopt);
   };
   Term batch = e.make<tf::BroadcastArgsOp>({batchOf(op.getOperand(0)), batchOf(op.getOperand(1))});
+  Term count = e.make<tf::ProdOp>({batch, e.integer(0)}, {{"keep_dims", true}});
   SmallVector<Value> stacks;
   for (Value operand : op->getOperands()) {
     Term spread = e.make<tf::BroadcastToOp>({operand, e.concat({batch, matrixOf(operand)}, 0)});
-    stacks.push_back(
-        e.make<tf::ReshapeOp>({spread, e.concat({e.integers(-1), matrixOf(operand)}, 0)}));
+    stacks.push_back(e.make<tf::ReshapeOp>({spread, e.concat({count, matrixOf(operand)}, 0)}));
   }
   Term products = e.remake(op, stacks);
   return e.make<tf::ReshapeOp>({products, e.concat({batch, matrixOf(products)}, 0)});
@@ -157,13 +183,29 @@ static Outcome splitView(tf::SplitOp op, Emitter &e) {
   return parts;
 }
 
-/// The result has a rank that is too high but looks unknown, so XNNPACK would take the ops after
-/// it.
-static Outcome refuseHiddenRank(TableOp op, Emitter &) {
-  bool isHigh = llvm::any_of(op->getOperands(), [](Value operand) {
-    return isRanked(operand) && exceedsXnnpack(operand);
+static bool takesHighRank(Operation *op) {
+  return llvm::any_of(op->getOperands(),
+                      [](Value operand) { return isRanked(operand) && exceedsXnnpack(operand); });
+}
+
+/// Whether `value` is of unknown rank, and made from a tensor whose rank is too high.
+static bool mayHideHighRank(Value value) {
+  Operation *source = value.getDefiningOp();
+  if (!source || isRanked(value))
+    return false;
+  if (!tf::isBranching(source))
+    return takesHighRank(source);
+  return llvm::any_of(source->getRegions(), [&](Region &branch) {
+    Value yielded = tf::yieldOf(branch)->getOperand(cast<OpResult>(value).getResultNumber());
+    return isRanked(yielded) ? exceedsXnnpack(yielded) : mayHideHighRank(yielded);
   });
-  return isHigh && !isRanked(op.getResult()) ? fail("{0}", Rules::kUnknownRank) : Outcome();
+}
+
+/// Where a rank that is too high looks unknown, XNNPACK takes the op and then fails the model.
+static Outcome refuseHiddenRank(TableOp op, Emitter &) {
+  bool isHidden = mayHideHighRank(op.getResult()) ||
+                  (isFloat(op.getResult()) && llvm::any_of(op->getOperands(), mayHideHighRank));
+  return isHidden ? fail("{0}", Rules::kUnknownRank) : Outcome();
 }
 
 void addHighRankRules(Lowerings &rules) {
@@ -175,7 +217,9 @@ void addHighRankRules(Lowerings &rules) {
   rules.decompose.add<tf::SumOp, tf::MeanOp, tf::MaxOp, tf::MinOp>(reduceStepwise);
   rules.decompose.add(concatOfViews);
   rules.decompose.add(splitView);
-  simplify::addForBroadcastingOps(rules.tune.anyRank, refuseHiddenRank);
+  for (const OpSpec &spec : tf::kOps)
+    if (spec.has(OpSpec::Elementwise))
+      rules.tune.anyRank.add(spec, refuseHiddenRank);
 }
 
 } // namespace skerry::lower

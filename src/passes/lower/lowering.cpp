@@ -42,6 +42,7 @@ const Lowerings &getFamilies() {
     addPatchRules(rules);
     addReductionRules(rules);
     addResampleRules(rules);
+    addScanRules(rules);
     addScatterRules(rules);
     addSearchRules(rules);
     addShapeRules(rules);

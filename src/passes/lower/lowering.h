@@ -40,6 +40,7 @@ void addNormalizationRules(Lowerings &rules);
 void addPatchRules(Lowerings &rules);
 void addReductionRules(Lowerings &rules);
 void addResampleRules(Lowerings &rules);
+void addScanRules(Lowerings &rules);
 void addScatterRules(Lowerings &rules);
 void addSearchRules(Lowerings &rules);
 void addShapeRules(Lowerings &rules);

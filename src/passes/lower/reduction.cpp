@@ -28,16 +28,30 @@ static Outcome reduceNothing(TableOp op, Emitter &e) {
   Operation *kind = op.getOperation();
   if (!llvm::is_contained(shapeOf(op.getOperand(0)), 0))
     return {};
-  if (!isStatic(shapeOf(op.getResult())) ||
-      (isa<MaxOp, MinOp, MeanOp>(kind) && !isFloat(op.getResult())))
-    return fail("it reduces an empty tensor");
+  Value input = op.getOperand(0);
+  std::optional<Ints> given = findInts(op.getOperand(1));
+  if (!given)
+    return {};
+  Ints axes = fromFront(*given, rankOf(input));
+  SmallVector<Value> sizes;
+  bool isResultEmpty = false;
+  for (auto [axis, size] : llvm::enumerate(shapeOf(input))) {
+    if (!llvm::is_contained(axes, static_cast<int64_t>(axis))) {
+      sizes.push_back(e.size(input, axis));
+      isResultEmpty |= size == 0;
+    } else if (op.get<bool>("keep_dims")) {
+      sizes.push_back(e.integer(1));
+    }
+  }
+  if (!isResultEmpty && isa<MaxOp, MinOp, MeanOp>(kind) && !isFloat(input))
+    return fail("it reduces an empty tensor of integers");
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  double neutral = isa<MaxOp>(kind)    ? -kInfinity
+  double neutral = isResultEmpty       ? 0
+                   : isa<MaxOp>(kind)  ? -kInfinity
                    : isa<MinOp>(kind)  ? kInfinity
                    : isa<MeanOp>(kind) ? std::nan("")
                                        : isa<ProdOp, AllOp>(kind);
-  return e.make<FillOp>(
-      {e.integers(shapeOf(op.getResult())), e.number(neutral, dtypeOf(op.getResult()))});
+  return e.make<FillOp>({e.vector(sizes), e.number(neutral, dtypeOf(input))});
 }
 
 static Outcome euclideanNorm(EuclideanNormOp op, Emitter &e) {
@@ -50,27 +64,6 @@ static Outcome euclideanNorm(EuclideanNormOp op, Emitter &e) {
 
 static Outcome l2Loss(L2LossOp op, Emitter &e) {
   return e.make<SumOp>({apply<SquareOp>(e.reshape(op.getT(), Ints{-1})), e.integer(0)}) * 0.5;
-}
-
-/// Doubles the span of each product at each step.
-static Outcome cumulativeProduct(CumprodOp op, Emitter &e) {
-  std::optional<int64_t> given = findInt(op.getAxis());
-  Term products = e.term(op.getX());
-  int64_t axis = fromFront(given.value_or(0), rankOf(products)), length = shapeOf(products)[axis];
-  if (!given || length == kOpenDim)
-    return fail("it needs a constant axis of a fixed size, which --input can give");
-  auto shifted = [&](int64_t distance) {
-    Ints pads(2 * rankOf(products), 0);
-    pads[2 * axis + op.getReverse()] = distance;
-    Term rest = op.getReverse() ? e.slice(products, axis, distance, length)
-                                : e.slice(products, axis, 0, length - distance);
-    return e.make<PadV2Op>({rest, e.paddings(pads), e.number(1, dtypeOf(products))});
-  };
-  if (op.getExclusive())
-    products = shifted(1);
-  for (int64_t distance = 1; distance < length; distance *= 2)
-    products = products * shifted(distance);
-  return products;
 }
 
 /// ARG_MAX and ARG_MIN take no int64, so this finds the first element that equals the extreme.
@@ -116,7 +109,6 @@ void addReductionRules(Lowerings &rules) {
   rules.decompose.anyRank.add(euclideanNorm);
   rules.decompose.anyRank.add(l2Loss);
   rules.decompose.anyRank.add(approximateTopK);
-  rules.decompose.add(cumulativeProduct);
   rules.decompose.add<ArgMaxOp>(argOfWideIntegers<MaxOp>);
   rules.decompose.add<ArgMinOp>(argOfWideIntegers<MinOp>);
   rules.decompose.add<SoftmaxCrossEntropyWithLogitsOp, SparseSoftmaxCrossEntropyWithLogitsOp>(

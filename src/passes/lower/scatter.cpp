@@ -151,9 +151,10 @@ static Outcome partition(DynamicPartitionOp op, Emitter &e) {
   Term rows = flattenRows(op.getData(), rankOf(op.getPartitions()), e),
        choices = e.reshape(op.getPartitions(), Ints{-1});
   SmallVector<Value> parts;
-  for (unsigned part = 0; part < op->getNumResults(); ++part)
-    parts.push_back(e.make<GatherNdOp>(
-        {rows, e.make<WhereOp>(apply<EqualOp>(choices, static_cast<double>(part)))}));
+  for (unsigned part = 0; part < op->getNumResults(); ++part) {
+    Term places = e.make<WhereOp>(apply<EqualOp>(choices, static_cast<double>(part)));
+    parts.push_back(e.gather(rows, e.squeeze(places, 1))); // GATHER_ND fails on empty rows
+  }
   return parts;
 }
 

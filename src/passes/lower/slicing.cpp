@@ -216,11 +216,30 @@ Outcome roll(RollOp op, Emitter &e) {
     return fail("its axes are not constant");
   Term rolled = e.term(op.getInput()), shifts = e.reshape(op.getShift(), Ints{-1});
   for (auto [index, axis] : llvm::enumerate(fromFront(*axes, rankOf(rolled)))) {
-    Term size = e.size(rolled, axis), period = e.cast(apply<MaximumOp>(size, 1.0), dtypeOf(shifts));
-    Term shift = e.cast(apply<FloorModOp>(e.gather(shifts, e.integer(index)), period), DType::I32);
-    rolled = e.gather(rolled, apply<FloorModOp>(e.range(size) - shift, size), axis);
+    Term size = e.size(rolled, axis), period = apply<MaximumOp>(size, 1.0);
+    Term shift =
+        apply<FloorModOp>(e.gather(shifts, e.integer(index)), e.cast(period, dtypeOf(shifts)));
+    rolled = e.gather(rolled, apply<FloorModOp>(e.range(size) - e.cast(shift, DType::I32), period),
+                      axis);
   }
   return rolled;
+}
+
+/// REVERSE_SEQUENCE crashes on an empty batch, and GATHER is as fast.
+Outcome gatherReversed(ReverseSequenceOp op, Emitter &e) {
+  int64_t rank = rankOf(op.getInput()), batch = fromFront(op.getBatchDim(), rank),
+          time = fromFront(op.getSeqDim(), rank);
+  if (shapeOf(op.getInput())[batch] > 0)
+    return {};
+  Ints order = axesBetween(0, rank);
+  std::swap(order.front(), order[batch]);
+  Term steps = e.range(e.size(op.getInput(), time));
+  Term mirrored = e.expandDims(e.cast(op.getSeqLengths(), DType::I32), 1) - (steps + 1.0);
+  Term sources = e.select(apply<LessOp>(mirrored, 0.0), steps, mirrored);
+  Term reversed =
+      e.make<GatherV2Op>({e.transpose(op.getInput(), order), sources, e.integer(order[time])},
+                         {{"batch_dims", int64_t{1}}});
+  return e.transpose(reversed, order);
 }
 
 Outcome reverseSequence(ReverseSequenceOp op, Emitter &e) {
@@ -250,6 +269,7 @@ void addSlicingRules(Lowerings &rules) {
   rules.decompose.anyRank.add(gatherRows);
   rules.legalize.add(gatherNd);
   rules.legalize.add(reverse);
+  rules.tune.add(gatherReversed);
   rules.legalize.add(reverseSequence);
   rules.decompose.add(roll);
 }

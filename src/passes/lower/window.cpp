@@ -9,6 +9,16 @@ static unsigned imageOperandOf(TableOp op) {
   return isa<Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(op.getOperation()) ? 2 : 0;
 }
 
+/// The op may be told only the height and the width of its result.
+static Outcome completeSizes(Conv2DBackpropInputOp op, Emitter &e) {
+  if (findShape(op.getInputSizes()) != Shape{2})
+    return {};
+  SmallVector<Value> sizes = {e.vector(e.size(op.getOutBackprop(), 0)), op.getInputSizes()};
+  sizes.insert(op.getDataFormat() == "NCHW" ? sizes.begin() + 1 : sizes.end(),
+               e.vector(e.size(op.getFilter(), 2)));
+  return e.remake(op, {e.concat(sizes, 0), op.getFilter(), op.getOutBackprop()});
+}
+
 static Outcome toChannelsLast(TableOp op, Emitter &e) {
   auto layout = op.get<StringRef>("data_format");
   if (!layout.starts_with("NC"))
@@ -49,6 +59,7 @@ static Outcome padFirst(TableOp op, Emitter &e) {
 }
 
 void addWindowRules(Lowerings &rules) {
+  rules.decompose.add(completeSizes);
   rules.decompose
       .add<Conv2DOp, DepthwiseConv2dNativeOp, Conv2DBackpropInputOp, Conv3DOp,
            Conv3DBackpropInputV2Op, MaxPool3DOp, AvgPool3DOp, SpaceToDepthOp, DepthToSpaceOp>(
