@@ -4,6 +4,7 @@
 #include "dialects/diagnostics.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/model_attributes.h"
+#include "dialects/tfl/versions.h"
 #include "formats/python_lines.h"
 #include "passes/lower/passes.h"
 #include "pipelines/pipelines.h"
@@ -62,8 +63,10 @@ Error lowerToLite(const ImportedModel &model, lower::Allowances allowed, bool st
     auto stopAtTfOp = [](Operation *op) {
       return WalkResult(failure(tf::isTfOp(op) && !isa<tf::IfOp>(op)));
     };
-    return module.walk(stopAtTfOp).wasInterrupted() ? runStage(module, addLowerPasses)
-                                                    : Error::success();
+    if (!module.walk(stopAtTfOp).wasInterrupted())
+      return Error::success();
+    SKERRY_TRY(tfl::checkVersionsAreKnown(module));
+    return runStage(module, addLowerPasses);
   }
   SKERRY_TRY(runStage(module, addLowerPasses));
   if (auto obstacles = lower::findObstacles(module, allowed); !obstacles.empty())

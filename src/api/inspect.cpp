@@ -3,14 +3,13 @@
 #include "analysis/activation_memory.h"
 #include "api/compile.h"
 #include "api/describe_signatures.h"
+#include "api/inspect_refused.h"
 #include "api/model_file.h"
 #include "api/outline_module.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/types.h"
-#include "dialects/tfl/builtin.h"
 #include "dialects/tfl/model_attributes.h"
-#include "formats/tflite/model.h"
-#include "support/text.h"
+#include "dialects/tfl/versions.h"
 
 #include <set>
 
@@ -32,17 +31,6 @@ static StringRef findQuantization(ModuleOp module) {
                                                             : "none";
 }
 
-static StringRef findOldestRuntime(ModuleOp module) {
-  auto metadata = module->getAttrOfType<DictionaryAttr>(tfl::kMetadata);
-  auto stated = metadata ? metadata.getAs<StringAttr>(formats::lite::kRuntimeKey) : nullptr;
-  StringRef oldest = stated ? stated.strref().split('\0').first : "";
-  module.walk([&](TableOp op) {
-    if (const tfl::Builtin *builtin = tfl::Builtin::of(op))
-      oldest = std::max(oldest, builtin->versionFor(op).runtime, naturalLess);
-  });
-  return oldest;
-}
-
 static bool hasOpenSizes(ModuleOp module) {
   auto stopAtOpenSize = [](Operation *op) {
     return WalkResult(failure(llvm::any_of(op->getOperandTypes(), [](Type type) {
@@ -54,7 +42,7 @@ static bool hasOpenSizes(ModuleOp module) {
 
 static LiteFacts findLiteFacts(ModuleOp module) {
   LiteFacts facts{outlineModule(module, /*isLite=*/true), findQuantization(module).str(),
-                  findOldestRuntime(module).str()};
+                  tfl::findOldestRuntime(module).str()};
   for (auto function : module.getOps<FuncOp>())
     for (Block &block : function.getBody())
       facts.peakActivationBytes = std::max(facts.peakActivationBytes, findPeakActivations(block));
@@ -72,8 +60,16 @@ static Inspection::Sizes measure(const tfl::NamedBytes &entries) {
 Expected<Inspection> inspect(StringRef path, const Selection &selection,
                              std::optional<ModelFormat> format) {
   std::unique_ptr<MLIRContext> context = createContext();
-  ImportedModel model = SKERRY_TRY(importModel(*context, path, selection, format));
-  Inspection inspection{path.str(), nameOf(format ? *format : guessFormat(path)).str()};
+  ModelFormat actualFormat = format ? *format : guessFormat(path);
+  Expected<ImportedModel> imported = importModel(*context, path, selection, format);
+  if (!imported && actualFormat == ModelFormat::Tflite) {
+    if (std::optional<Inspection> partial = inspectRefusedTflite(path)) {
+      consumeError(imported.takeError()); // `partial` has the same refusal
+      return std::move(*partial);
+    }
+  }
+  ImportedModel model = SKERRY_TRY(std::move(imported));
+  Inspection inspection{path.str(), nameOf(actualFormat).str()};
   inspection.metadata = measure(tfl::getMetadata(*model.module));
   inspection.associatedFiles = measure(tfl::getAssociatedFiles(*model.module));
   if (!tfl::isFromTflite(*model.module))

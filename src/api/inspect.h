@@ -25,7 +25,7 @@ struct Inspection {
   using Sizes = std::vector<std::pair<std::string, uint64_t>>; // names and bytes
   Sizes metadata, associatedFiles;
 
-  /// The model as TensorFlow saved it; nothing for a .tflite.
+  /// The model as TensorFlow saved it; nothing for a .tflite, unless that is refused.
   std::optional<Outline> source;
 
   /// The .tflite that it is, or that it converts to; nothing if it does not convert.

@@ -4,6 +4,7 @@
 #include "api/describe_signatures.h"
 #include "api/quantize_report.h"
 #include "dialects/quantfork/ops.h"
+#include "dialects/tfl/versions.h"
 #include "formats/tflite/buffers.h"
 #include "kernels/cast.h"
 #include "passes/lite/passes.h"
@@ -163,6 +164,7 @@ static Error checkPorts(ModuleOp module, const QuantizeOptions &options) {
 Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &options) {
   if (!options.mode)
     return QuantizeReport();
+  SKERRY_TRY(tfl::checkVersionsAreKnown(module));
   if (containsAny<tfl::PseudoQconstOp>(module))
     return fail("it is quantized already\nQuantize the float model that it was made from.");
   if (hasIntegerActivations(options) && !options.samples &&

@@ -1,6 +1,7 @@
 #include "eval/builtins.h"
 
 #include "dialects/tfl/builtin.h"
+#include "dialects/tfl/versions.h"
 #include "kernels/elementwise.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -78,7 +79,7 @@ static bool hasUsableTypes(TableOp op) {
 
 Computed computeBuiltin(const Invocation &invocation) {
   TableOp op(invocation.op);
-  if (!hasUsableTypes(op))
+  if (!hasUsableTypes(op) || tfl::hasUnknownVersion(op))
     return {};
   std::optional<kernels::Bounds> bounds = findBounds(op);
   BuiltinCall call{invocation, bounds.value_or(kernels::Bounds())};

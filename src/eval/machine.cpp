@@ -3,6 +3,7 @@
 #include "dialects/node_names.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tfl/builtin.h"
+#include "dialects/tfl/versions.h"
 #include "eval/builtins.h"
 #include "support/text.h"
 
@@ -163,6 +164,8 @@ Expected<Tensors> Machine::runRegion(Frame &frame, Region &region, Tensors argum
 }
 
 Expected<Tensors> Machine::runOp(Frame &frame, Operation *op) {
+  if (Error error = tfl::checkVersionIsKnown(op))
+    return locate(op, std::move(error));
   Tensors operands = SKERRY_TRY(takeOperands(frame, op));
   const DenseMap<Value, Tensor> &constants = frame.program.constants;
   if (op->getNumResults() > 0 && constants.contains(op->getResult(0)))

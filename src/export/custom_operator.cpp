@@ -2,40 +2,13 @@
 
 #include "dialects/table/table_op.h"
 #include "dialects/tf/ops.h"
-#include "dialects/tfl/model_attributes.h"
+#include "dialects/tfl/ops.h"
+#include "export/custom_options.h"
 #include "export/node_def.h"
 
 #include <flatbuffers/flexbuffers.h>
 
 namespace skerry {
-
-using proto::AttrValue;
-
-/// A shape or a tensor has no form here, and is left out.
-static void addToMap(flexbuffers::Builder &map, const char *key, const AttrValue &value) {
-  auto addList = [&](const auto &items, auto add) {
-    if (!items.empty())
-      map.TypedVector(key, [&] { llvm::for_each(items, add); });
-  };
-  if (value.has_s())
-    map.String(key, value.s());
-  else if (value.has_i())
-    map.Int(key, value.i());
-  else if (value.has_f())
-    map.Float(key, value.f());
-  else if (value.has_b())
-    map.Bool(key, value.b());
-  else if (std::optional<DType> dtype =
-               value.has_type() ? dtypeFromNumber(value.type()) : std::nullopt)
-    map.Int(key, static_cast<int>(
-                     formats::lite::tensorTypeOf(*dtype).value_or(tflite::TensorType::VARIANT)));
-  addList(value.list().i(), [&](int64_t item) { map.Int(item); });
-  addList(value.list().f(), [&](float item) { map.Float(item); });
-  if (!value.list().s().empty())
-    map.Vector(key, [&] {
-      llvm::for_each(value.list().s(), [&](const std::string &item) { map.String(item); });
-    });
-}
 
 static formats::lite::Operator makeOperator(StringRef code,
                                             function_ref<void(flexbuffers::Builder &)> addOptions) {
@@ -49,32 +22,27 @@ static formats::lite::Operator makeOperator(StringRef code,
 
 static Expected<formats::lite::Operator> exportNode(Operation *op, bool isFlex) {
   proto::NodeDef node = SKERRY_TRY(exportNodeDef(op, /*style=*/nullptr));
+  if (!isFlex)
+    return formats::lite::Operator{.code = tflite::BuiltinOperator::CUSTOM,
+                                   .customCode = node.op(),
+                                   .customOptions = SKERRY_TRY(exportCustomOptions(node))};
   for (unsigned input = 0; input < op->getNumOperands(); ++input)
     node.add_input("");
-  return makeOperator((isFlex ? "Flex" : "") + node.op(), [&](flexbuffers::Builder &options) {
-    if (isFlex)
-      options.Vector([&] {
-        options.String(node.op());
-        options.String(node.SerializeAsString());
-      });
-    else
-      options.Map([&] {
-        for (const proto::AttrEntry &attr : node.attr())
-          addToMap(options, attr.key().c_str(), attr.value());
-      });
+  return makeOperator("Flex" + node.op(), [&](flexbuffers::Builder &options) {
+    options.Vector([&] {
+      options.String(node.op());
+      options.String(node.SerializeAsString());
+    });
   });
 }
 
 Expected<formats::lite::Operator> exportCustomOperator(Operation *op,
                                                        const TfliteExportOptions &options) {
   if (auto custom = dyn_cast<tfl::CustomOp>(op)) {
-    auto version = op->getAttrOfType<IntegerAttr>(tfl::kCustomVersion);
     StringRef bytes = cast<tfl::ConstBytesAttr>(custom.getCustomOption()).getBytes();
-    return formats::lite::Operator{
-        .code = tflite::BuiltinOperator::CUSTOM,
-        .version = version ? static_cast<int>(version.getValue().getLimitedValue()) : 1,
-        .customCode = custom.getCustomCode().str(),
-        .customOptions = {bytes.begin(), bytes.end()}};
+    return formats::lite::Operator{.code = tflite::BuiltinOperator::CUSTOM,
+                                   .customCode = custom.getCustomCode().str(),
+                                   .customOptions = {bytes.begin(), bytes.end()}};
   }
   if (auto verify = dyn_cast<tfl::NumericVerifyOp>(op))
     return makeOperator("NumericVerify", [&](flexbuffers::Builder &map) {

@@ -11,6 +11,8 @@ struct TfliteExportOptions {
   /// A `tf` op becomes a Flex op if it is in TensorFlow's registry, and otherwise a custom op.
   bool allowsBuiltin = true, allowsFlex = true, allowsCustom = true;
   bool stripsNames = false; // of all tensors but the inputs and outputs
+  /// States the runtime that the operators' versions need, as TensorFlow does, and not the kernels.
+  bool statesRuntimeByVersions = false;
 };
 
 /// Each function becomes a subgraph.

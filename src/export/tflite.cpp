@@ -2,6 +2,8 @@
 #include "dialects/quantfork/ops.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tfl/model_attributes.h"
+#include "dialects/tfl/unused_quantization.h"
+#include "dialects/tfl/versions.h"
 #include "export/export.h"
 #include "export/tflite_operator.h"
 #include "export/tflite_tensor.h"
@@ -36,7 +38,6 @@ struct Shared {
   UniqueNames names;
   unsigned strippedNames = 0;
   SubgraphIndices subgraphOf;
-  StringRef oldestRuntime; // that has all the operators so far
 };
 
 class SubgraphExporter {
@@ -47,6 +48,7 @@ public:
     if (!function.getBody().hasOneBlock())
       return fail("the function {0} does not have exactly one block\nLower it first.",
                   quote(function.getName()));
+    subgraph.debugIndex = tfl::getDebugIndex(function);
     OperandRange outputs = function.front().getTerminator()->getOperands();
     TensorNames ports = TensorNames::of(function);
     namePorts(function.getArguments(), ports.inputs);
@@ -60,6 +62,8 @@ public:
       std::string stem = formatted("{0}arg{1}", subgraph.name == "main" ? "" : subgraph.name + "_",
                                    argument.getArgNumber());
       subgraph.inputs.push_back(SKERRY_TRY(addTensor(argument, stem)));
+      addUnusedQuantization(function.getArgAttr(argument.getArgNumber(), tfl::kUnusedQuantization),
+                            subgraph.inputs.back());
       if (auto start = function.getArgAttrOfType<DenseI64ArrayAttr>(argument.getArgNumber(),
                                                                     tfl::kDefaultShape);
           start && isRanked(argument) &&
@@ -138,6 +142,22 @@ private:
     return tensors;
   }
 
+  /// Adds to `tensors` what `attr` says of each. Scales that a type gives take precedence.
+  void addUnusedQuantization(Attribute attr, ArrayRef<int32_t> tensors) {
+    for (auto [unused, index] : llvm::zip(tfl::decodeUnusedQuantization(attr), tensors)) {
+      if (index < 0)
+        continue;
+      lite::Quantization &parameters = subgraph.tensors[index].quantization;
+      if (parameters.scales.empty())
+        parameters = {unused.scales, unused.zeroPoints, unused.axis, parameters.min,
+                      parameters.max};
+      if (parameters.min.empty()) {
+        parameters.min = unused.min;
+        parameters.max = unused.max;
+      }
+    }
+  }
+
   void exportRange(quantfork::StatsOp stats) {
     if (int32_t index = indexOf(stats.getArg()); index >= 0) {
       auto range = stats.getLayerStats().getValues<APFloat>();
@@ -171,17 +191,20 @@ private:
     std::vector<int32_t> outputs;
     for (OpResult result : op->getResults())
       outputs.push_back(SKERRY_TRY(addTensor(result, stemFor(result))));
+    if (Attribute unused = op->getDiscardableAttr(tfl::kUnusedQuantization)) {
+      std::vector<int32_t> tensors = outputs;
+      llvm::append_range(tensors, intermediates.value_or(std::vector<int32_t>()));
+      addUnusedQuantization(unused, tensors);
+    }
     if (isSourceTensor(op))
       return Error::success();
 
-    ExportedOperator exported = SKERRY_TRY(exportOperator(op, shared.subgraphOf, shared.options));
-    if (naturalLess(shared.oldestRuntime, exported.runtime))
-      shared.oldestRuntime = exported.runtime;
+    lite::Operator exported = SKERRY_TRY(exportOperator(op, shared.subgraphOf, shared.options));
     for (Value input : getOperatorInputs(op))
-      exported.op.inputs.push_back(indexOf(input));
-    exported.op.outputs = std::move(outputs);
-    exported.op.intermediates = std::move(intermediates);
-    subgraph.operators.push_back(std::move(exported.op));
+      exported.inputs.push_back(indexOf(input));
+    exported.outputs = std::move(outputs);
+    exported.intermediates = std::move(intermediates);
+    subgraph.operators.push_back(std::move(exported));
     return Error::success();
   }
 
@@ -215,6 +238,8 @@ void exportMetadata(ModuleOp module, StringRef oldestRuntime, lite::Model &model
       model.metadata.emplace_back(name, bytes);
   constexpr size_t kRuntimeSize = 16;
   model.metadata.emplace_back(lite::kRuntimeKey, oldestRuntime).second.resize(kRuntimeSize);
+  for (StringRef bytes : tfl::getUnnamedMetadata(module))
+    model.unnamedMetadata.push_back(bytes.str());
 
   for (auto [name, contents] : tfl::getAssociatedFiles(module))
     model.associatedFiles.push_back({name.str(), contents.str()});
@@ -261,6 +286,7 @@ Expected<lite::Model> exportTflite(ModuleOp module, const TfliteExportOptions &o
                                                         : function.getName();
     const lite::Subgraph &subgraph =
         model.subgraphs.emplace_back(SKERRY_TRY(SubgraphExporter(shared, name).run(function)));
+    auto tag = function->getAttrOfType<StringAttr>(tfl::kSignatureTag);
     for (StringRef key :
          isInitializer(function) ? SmallVector<StringRef>() : getExportedNames(function))
       model.signatures.push_back(
@@ -268,9 +294,10 @@ Expected<lite::Model> exportTflite(ModuleOp module, const TfliteExportOptions &o
            exportPorts(subgraph.inputs,
                        [&](unsigned port) { return function.getArgAttrDict(port); }),
            exportPorts(subgraph.outputs,
-                       [&](unsigned port) { return function.getResultAttrDict(port); })});
+                       [&](unsigned port) { return function.getResultAttrDict(port); }),
+           tag ? tag.str() : ""});
   }
-  exportMetadata(module, shared.oldestRuntime, model);
+  exportMetadata(module, tfl::findOldestRuntime(module, options.statesRuntimeByVersions), model);
   return model;
 }
 

@@ -4,6 +4,7 @@
 #include "dialects/tfl/builtin.h"
 #include "dialects/tfl/model_attributes.h"
 #include "dialects/tfl/ops.h"
+#include "dialects/tfl/versions.h"
 #include "export/custom_operator.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -109,25 +110,32 @@ static SmallVector<std::pair<StringRef, StringRef>> findCallees(Operation *op) {
   return {};
 }
 
-Expected<ExportedOperator> exportOperator(Operation *op, const SubgraphIndices &subgraphs,
-                                          const TfliteExportOptions &options) {
-  const tfl::Builtin *builtin =
-      isa<tf::IfOp>(op) ? tfl::Builtin::of(tfl::IfOp::spec()) : tfl::Builtin::of(op);
-  if (!builtin)
-    return ExportedOperator{SKERRY_TRY(exportCustomOperator(op, options))};
-  if (!options.allowsBuiltin)
-    return fail("{0} is a builtin op, and those are turned off\nTurn them on.",
-                op->getName().getStringRef());
-  const tfl::Version &version = builtin->versionFor(TableOp(op));
-  ExportedOperator exported{{.code = builtin->code,
-                             .version = version.number,
-                             .optionsTable = builtin->options,
-                             .options = exportOptions(TableOp(op), *builtin)},
-                            version.runtime};
+static Expected<formats::lite::Operator> exportBuiltin(TableOp op, const tfl::Builtin &builtin,
+                                                       const SubgraphIndices &subgraphs) {
+  formats::lite::Operator exported{
+      .code = builtin.code, .optionsTable = builtin.options, .options = exportOptions(op, builtin)};
   for (auto [field, function] : findCallees(op)) {
     if (!subgraphs.contains(function))
       return fail("it does not call functions of the module\nOutline its regions first.");
-    exported.op.options.insert(exported.op.options.begin(), {field, subgraphs.lookup(function)});
+    exported.options.insert(exported.options.begin(), {field, subgraphs.lookup(function)});
+  }
+  return exported;
+}
+
+Expected<formats::lite::Operator> exportOperator(Operation *op, const SubgraphIndices &subgraphs,
+                                                 const TfliteExportOptions &options) {
+  const tfl::Builtin *builtin = tfl::findWrittenBuiltin(op);
+  if (builtin && !options.allowsBuiltin)
+    return fail("{0} is a builtin op, and those are turned off\nTurn them on.",
+                op->getName().getStringRef());
+  formats::lite::Operator exported =
+      SKERRY_TRY(builtin ? exportBuiltin(TableOp(op), *builtin, subgraphs)
+                         : exportCustomOperator(op, options));
+  exported.version = tfl::findVersion(op);
+  exported.debugIndex = tfl::getDebugIndex(op);
+  if (auto flags = op->getAttrOfType<DenseBoolArrayAttr>(tfl::kMutatingInputs)) {
+    llvm::append_range(exported.mutatingInputs, flags.asArrayRef());
+    exported.mutatingInputs.resize(getOperatorInputs(op).size());
   }
   return exported;
 }

@@ -7,6 +7,8 @@
 #include "dialects/tf_type/constants.h"
 #include "dialects/tfl/control_node.h"
 #include "dialects/tfl/model_attributes.h"
+#include "dialects/tfl/unused_quantization.h"
+#include "dialects/tfl/versions.h"
 #include "formats/tflite/reader.h"
 #include "import/tflite_cut.h"
 #include "import/tflite_operator.h"
@@ -66,6 +68,9 @@ public:
       const lite::TensorInfo &tensor = subgraph.tensors[index];
       argument.setLoc(tfl::makeTensorLocation(builder.getContext(), StringRef(tensor.name)));
       values[index] = importRange(builder, tensor, argument);
+      if (Attribute unused = tfl::encodeUnusedQuantization(
+              builder, findUnusedQuantization(tensor, /*getsStats=*/true)))
+        function.setArgAttr(argument.getArgNumber(), tfl::kUnusedQuantization, unused);
       if (tensor.shape && tensor.defaultShape.size() == tensor.shape->size() &&
           !llvm::equal(*tensor.shape, tensor.defaultShape,
                        [](int64_t size, int64_t start) { return size != kOpenDim || start == 1; }))
@@ -78,6 +83,12 @@ public:
     func::ReturnOp::create(builder, function.getLoc(), SKERRY_TRY(valuesOf(subgraph.outputs)));
     importControlEdges();
     return Error::success();
+  }
+
+  /// The rules for versions rely on verified ops, so this comes last.
+  void importVersions() {
+    for (auto [op, source] : llvm::zip(ops, subgraph.operators))
+      tfl::keepVersion(op, source.version);
   }
 
 private:
@@ -123,10 +134,10 @@ private:
       sources.try_emplace(from);
       sources[to].insert(from);
     }
+    DenseMap<int32_t, Value> controlOf;
     for (const auto &[position, before] : sources) {
-      auto controls = llvm::map_to_vector(
-          before, [&](int32_t from) -> Value { return ops[from]->getResults().back(); });
-      ops[position] = tfl::wrapInControlNode(ops[position], controls);
+      auto controls = llvm::map_to_vector(before, [&](int32_t from) { return controlOf.at(from); });
+      controlOf[position] = tfl::wrapInControlNode(ops[position], controls)->getResults().back();
     }
   }
 
@@ -157,6 +168,8 @@ Expected<FuncOp> declareFunction(const lite::Subgraph &subgraph, SymbolTable &sy
   function.setPrivate();
   if (symbols.insert(function) != subgraph.name)
     function->setAttr(tfl::kSubgraphName, builder.getStringAttr(subgraph.name));
+  if (subgraph.debugIndex != lite::kNoDebugIndex)
+    function->setAttr(tfl::kDebugIndex, builder.getI32IntegerAttr(subgraph.debugIndex));
   return function;
 }
 
@@ -207,8 +220,11 @@ Error importSignature(const lite::Signature &signature, const lite::Subgraph &su
     agrees &= function.getResultAttr(index, kIndexPath) == path;
     function.setResultAttr(index, kIndexPath, path);
   }
-  if (!keys.empty() && !agrees)
+  Attribute tag = signature.tag.empty() ? nullptr : builder.getStringAttr(signature.tag);
+  if (!keys.empty() && (!agrees || function->getAttr(tfl::kSignatureTag) != tag))
     return fail("it shares its subgraph with a signature of other keys\nConvert the model again.");
+  if (tag)
+    function->setAttr(tfl::kSignatureTag, tag);
   keys.push_back(signature.key);
   function->setAttr(kExportedNames, builder.getStrArrayAttr(keys));
   function->getParentOp()->setAttr(kSemantics, builder.getUnitAttr());
@@ -223,10 +239,13 @@ void importMetadata(const lite::Model &model, ModuleOp module) {
   module->setAttr(tfl::kDescription, builder.getStringAttr(model.description));
   NamedAttrList entries;
   for (const auto &[name, bytes] : model.metadata)
-    if (!name.empty() && name != lite::kBufferLocationKey)
+    if (name != lite::kBufferLocationKey)
       entries.set(name, builder.getStringAttr(bytes));
   if (!entries.empty())
     module->setAttr(tfl::kMetadata, entries.getDictionary(module.getContext()));
+  if (!model.unnamedMetadata.empty())
+    module->setAttr(tfl::kUnnamedMetadata,
+                    builder.getStrArrayAttr(llvm::to_vector_of<StringRef>(model.unnamedMetadata)));
   auto files =
       llvm::map_to_vector(model.associatedFiles, [&](const formats::ZipFile &file) -> Attribute {
         return builder.getStrArrayAttr({file.name, file.contents});
@@ -237,9 +256,15 @@ void importMetadata(const lite::Model &model, ModuleOp module) {
 
 } // namespace
 
+Expected<lite::Model> readTflite(const InputFile &file) {
+  return lite::readModel(file, findOptionsTable);
+}
+
 Expected<OwningOpRef<ModuleOp>> importTflite(MLIRContext &context, const InputFile &file,
                                              const TfliteImportOptions &options) {
-  lite::Model model = SKERRY_TRY(lite::readModel(file, findOptionsTable));
+  lite::Model model = SKERRY_TRY(readTflite(file));
+  if (!model.refusal.empty())
+    return llvm::createStringError(model.refusal);
   SKERRY_TRY(cutModel(model, options));
   reconcileBranchShapes(model);
 
@@ -252,9 +277,10 @@ Expected<OwningOpRef<ModuleOp>> importTflite(MLIRContext &context, const InputFi
   for (const lite::Subgraph &subgraph : model.subgraphs)
     functions.push_back(SKERRY_TRY(
         declareFunction(subgraph, symbols, functions.empty(), model.signatures.size() <= 1)));
+  std::vector<SubgraphImporter> importers;
   for (auto [index, subgraph] : llvm::enumerate(model.subgraphs))
     SKERRY_TRY(at(formatted("subgraph {0}", index),
-                  SubgraphImporter(subgraph, functions[index], options).run(functions)));
+                  importers.emplace_back(subgraph, functions[index], options).run(functions)));
 
   markAsEntry(functions.front(), model.subgraphs.front());
   if (model.signatures.empty())
@@ -265,6 +291,8 @@ Expected<OwningOpRef<ModuleOp>> importTflite(MLIRContext &context, const InputFi
                                   functions[signature.subgraph])));
   if (Error error = captureDiagnostics(&context, [&] { return verify(*module); }))
     return fail("{0}\nCopy or convert the model again.", toString(std::move(error)));
+  for (SubgraphImporter &importer : importers)
+    importer.importVersions();
   return module;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/tflite/model.h"
 #include "import/import.h"
 
 namespace skerry {
@@ -11,6 +12,9 @@ struct TfliteImportOptions {
   bool prunes = false;            // drops the operators that the outputs do not need
   bool leavesDataOutside = false; // makes each constant a `tfl.external_const`
 };
+
+/// `file` as plain data, with a refusal if the IR cannot hold all of it.
+Expected<formats::lite::Model> readTflite(const InputFile &file);
 
 /// Each subgraph becomes a function, in the file's order.
 Expected<OwningOpRef<ModuleOp>> importTflite(MLIRContext &context, const InputFile &file,

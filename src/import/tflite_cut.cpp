@@ -74,6 +74,9 @@ static void prune(lite::Model &model, ArrayRef<int32_t> fed) {
     needed.insert_range(op.inputs);
     kept.push_back(op);
   }
+  if (kept.size() < subgraph.operators.size()) // what is left may run on an older runtime
+    llvm::erase_if(model.metadata,
+                   [](const auto &entry) { return entry.first == lite::kRuntimeKey; });
   subgraph.operators.assign(kept.rbegin(), kept.rend());
   subgraph.controlEdges.clear(); // the order of the operators stays, and implies them
   llvm::erase_if(subgraph.inputs, [&](int32_t tensor) {

@@ -3,6 +3,7 @@
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/builtin.h"
 #include "dialects/tfl/model_attributes.h"
+#include "dialects/tfl/unused_quantization.h"
 #include "import/tflite_tensor.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -43,9 +44,8 @@ Attribute importOption(Builder builder, const lite::OptionValue &value, const At
       return parseAttribute(formatted("#tfl<{0} {1}>", spec->choices, name), builder.getContext());
     if (spec && spec->kind == AttrKind::Type)
       for (tflite::TensorType type : tflite::EnumValuesTensorType())
-        if (name == tflite::EnumNameTensorType(type))
-          return TypeAttr::get(
-              toElementType(builder.getContext(), lite::dtypeOf(type).value_or(DType::Variant)));
+        if (std::optional<DType> dtype = lite::dtypeOf(type); dtype && name == lite::nameOf(type))
+          return TypeAttr::get(toElementType(builder.getContext(), *dtype));
     return builder.getStringAttr(name);
   };
   return std::visit(
@@ -89,6 +89,22 @@ public:
     return tensors.empty() ? Error::success()
                            : fail("it has intermediate tensors that skerry does not know\nConvert "
                                   "the model again.");
+  }
+
+  /// What no kernel reads, but tools do.
+  void importAnnotations(const lite::Subgraph &subgraph) {
+    if (op.debugIndex != lite::kNoDebugIndex)
+      state.addAttribute(tfl::kDebugIndex, builder.getI32IntegerAttr(op.debugIndex));
+    if (!op.mutatingInputs.empty())
+      state.addAttribute(tfl::kMutatingInputs, builder.getDenseBoolArrayAttr(
+                                                   llvm::to_vector_of<bool>(op.mutatingInputs)));
+    SmallVector<lite::Quantization, 1> unused;
+    for (int32_t index : op.outputs)
+      unused.push_back(findUnusedQuantization(subgraph.tensors[index], /*getsStats=*/true));
+    for (int32_t index : op.intermediates.value_or(std::vector<int32_t>()))
+      unused.push_back(findUnusedQuantization(subgraph.tensors[index], /*getsStats=*/false));
+    if (Attribute attr = tfl::encodeUnusedQuantization(builder, unused))
+      state.addAttribute(tfl::kUnusedQuantization, attr);
   }
 
   Error importCallees() {
@@ -182,8 +198,6 @@ Expected<Operation *> importOperator(OpBuilder &builder, const lite::Operator &o
     state.addAttribute("custom_code", builder.getStringAttr(op.customCode));
     state.addAttribute("custom_option",
                        tfl::ConstBytesAttr::get(context, llvm::toStringRef(op.customOptions)));
-    if (op.version != 1)
-      state.addAttribute(tfl::kCustomVersion, builder.getI32IntegerAttr(op.version));
   } else if (op.code != Code::RESHAPE) {
     importer.importOptions(spec);
   }
@@ -191,6 +205,7 @@ Expected<Operation *> importOperator(OpBuilder &builder, const lite::Operator &o
     state.addAttribute("qtype", TypeAttr::get(state.types.front()));
   SKERRY_TRY(importer.importIntermediates(spec, subgraph));
   SKERRY_TRY(importer.importCallees());
+  importer.importAnnotations(subgraph);
   return builder.create(state);
 }
 

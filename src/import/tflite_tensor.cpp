@@ -4,6 +4,7 @@
 #include "dialects/tf/ops.h"
 #include "dialects/tf_type/compatibility.h"
 #include "dialects/tfl/model_attributes.h"
+#include "dialects/tfl/unused_quantization.h"
 #include "kernels/cast.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -20,13 +21,32 @@ static bool hasNarrowRange(const TensorInfo &tensor) {
          !tensor.data->bytes().contains(tensor.dtype == DType::I8 ? '\x80' : '\0');
 }
 
+/// Old writers gave floats and indices a scale too, which nothing reads.
+static bool hasQuantizedType(const TensorInfo &tensor) {
+  constexpr DTypeSet kStorageTypes = {DType::I4,  DType::I8, DType::I16, DType::I32,
+                                      DType::I64, DType::U8, DType::U16};
+  return kStorageTypes.contains(tensor.dtype) &&
+         llvm::any_of(tensor.quantization.scales, [](float scale) { return scale != 0; });
+}
+
+static bool hasFloatRange(const TensorInfo &tensor) {
+  return tensor.dtype == DType::F32 && tensor.quantization.min.size() == 1 &&
+         tensor.quantization.max.size() == 1;
+}
+
+formats::lite::Quantization findUnusedQuantization(const TensorInfo &tensor, bool getsStats) {
+  const formats::lite::Quantization &given = tensor.quantization;
+  if (hasQuantizedType(tensor))
+    return {.min = given.min, .max = given.max};
+  return getsStats && hasFloatRange(tensor)
+             ? formats::lite::Quantization{given.scales, given.zeroPoints, given.axis}
+             : given;
+}
+
 static Expected<Type> importElementType(MLIRContext *context, const TensorInfo &tensor) {
   Type plain = toElementType(context, tensor.dtype);
   const formats::lite::Quantization &given = tensor.quantization;
-  // Old writers gave floats and indices a scale too, which nothing reads.
-  if (!isa<IntegerType>(plain) ||
-      llvm::is_contained({DType::Bool, DType::U32, DType::U64}, tensor.dtype) ||
-      llvm::all_of(given.scales, [](float scale) { return scale == 0; }))
+  if (!hasQuantizedType(tensor))
     return plain;
 
   unsigned bits = plain.getIntOrFloatBitWidth(),
@@ -80,7 +100,7 @@ static Tensor initialValueOf(const TensorInfo &tensor) {
   return Tensor::filled(shape, kernels::cast(Tensor::scalar(zeroPoints.front()), tensor.dtype));
 }
 
-Expected<Value> importSourceTensor(OpBuilder &builder, TensorInfo tensor, bool leavesDataOutside) {
+static Expected<Value> createSource(OpBuilder &builder, TensorInfo tensor, bool leavesDataOutside) {
   if (!tensor.defaultShape.empty()) // nothing resizes it
     tensor.shape = tensor.defaultShape;
   MLIRContext *context = builder.getContext();
@@ -120,9 +140,18 @@ Expected<Value> importSourceTensor(OpBuilder &builder, TensorInfo tensor, bool l
       ->getResult(0);
 }
 
+Expected<Value> importSourceTensor(OpBuilder &builder, const TensorInfo &tensor,
+                                   bool leavesDataOutside) {
+  Value value = SKERRY_TRY(createSource(builder, tensor, leavesDataOutside));
+  if (Attribute unused = tfl::encodeUnusedQuantization(
+          builder, findUnusedQuantization(tensor, /*getsStats=*/false)))
+    value.getDefiningOp()->setDiscardableAttr(tfl::kUnusedQuantization, unused);
+  return value;
+}
+
 Value importRange(OpBuilder &builder, const TensorInfo &tensor, Value value) {
   const formats::lite::Quantization &given = tensor.quantization;
-  if (tensor.dtype != DType::F32 || given.min.size() != 1 || given.max.size() != 1)
+  if (!hasFloatRange(tensor))
     return value;
   ElementsAttr range = toAttribute(builder.getContext(),
                                    Tensor::vector<float>({given.min.front(), given.max.front()}));

@@ -10,8 +10,12 @@ Expected<TensorType> importTensorType(MLIRContext *context,
                                       const formats::lite::TensorInfo &tensor);
 
 /// The op for a tensor that no operator writes: a constant, a variable, or working memory.
-Expected<Value> importSourceTensor(OpBuilder &builder, formats::lite::TensorInfo tensor,
+Expected<Value> importSourceTensor(OpBuilder &builder, const formats::lite::TensorInfo &tensor,
                                    bool leavesDataOutside);
+
+/// The parameters of `tensor` that neither its type holds nor, if it `getsStats`, `importRange`.
+formats::lite::Quantization findUnusedQuantization(const formats::lite::TensorInfo &tensor,
+                                                   bool getsStats);
 
 /// `value`, by way of the range that calibration recorded for `tensor` if it did.
 Value importRange(OpBuilder &builder, const formats::lite::TensorInfo &tensor, Value value);

@@ -39,8 +39,9 @@ Error runFlatbufferTranslate(int argc, char **argv) {
     if (writes) {
       OwningOpRef<ModuleOp> module = SKERRY_TRY(translation.parseIr(input));
       return formats::lite::writeModel(
-          SKERRY_TRY(exportTflite(*module, {builtin, flex, custom, strips})), output,
-          {!repeats, offsets});
+          SKERRY_TRY(exportTflite(
+              *module, {builtin, flex, custom, strips, /*statesRuntimeByVersions=*/true})),
+          output, {!repeats, offsets});
     }
     TfliteImportOptions options{{}, outputs, prunes, external};
     for (const std::string &name : inputs)

@@ -163,11 +163,17 @@ def view_class(dialect: str, row: str, op: Op) -> str:
 """
 
 
-def version_row(op: Op, text: str) -> str:
-    text, _, condition = text.partition(" if ")
-    number, runtime, *types = text.replace(" for ", " ").split()
+def requirement_row(op: Op, text: str) -> str:
+    """From `RUNTIME [for TYPES] [if CONDITION]`, or `RUNTIME unused`."""
+    text, _, condition = text.replace(" unused", " if false").partition(" if ")
+    runtime, *types = text.replace(" for ", " ").split()
     test = f"[](Operation *any) {{ {class_name(op)} op(any); return {condition}; }}"
-    return f'{{{number}, "{runtime}", {dtype_set(types)}, {test if condition else "nullptr"}}}'
+    return f'{{"{runtime}", {dtype_set(types)}, {test if condition else "nullptr"}}}'
+
+
+def version_row(op: Op, text: str) -> str:
+    number, _, requirement = text.partition(" ")
+    return f"{{{requirement_row(op, requirement)}, {number}}}"
 
 
 def operand_fields(op: Op) -> list[str]:
@@ -190,21 +196,24 @@ def operand_fields(op: Op) -> list[str]:
 def builtin_rows(ops: list[Op]) -> str:
     """What the .tflite format and its runtime say of each `tfl` op, in the order of kOps."""
     versions, builtins = Pool("Version", "kVersions"), Pool("Builtin", "kBuiltins")
+    unversioned = Pool("Requirement", "kUnversioned")
     for op in ops:
         fields = []
         if words := op.fact("builtin"):
             rows = [version_row(op, text) for key, text in op.facts if key == "version"]
+            later = [requirement_row(op, text) for key, text in op.facts if key == "since"]
             fields = [
                 f".code = tflite::BuiltinOperator::{words[0]}",
                 f".options = tflite::BuiltinOptions::{words[1] if words[1:] else 'NONE'}",
                 f".versions = {versions.add(rows)}",
+                f".unversioned = {unversioned.add(later)}",
             ]
             fields += [f'.resultTypeOption = "{name}"' for name in op.fact("result_type_option")]
             for key in "min_rank", "max_rank", "max_broadcast_rank":
                 fields += [f".m{camel(key)[1:]} = {limit}" for limit in op.fact(key)]
             fields += operand_fields(op)
         builtins.rows.append("{" + ", ".join(fields) + "}")
-    return f"{versions}{builtins}"
+    return f"{versions}{unversioned}{builtins}"
 
 
 def main(dialect: str, stem: str, *tables: str) -> None:

@@ -37,7 +37,9 @@ bool mayBroadcast(Operation *op) {
   });
 }
 
-// These serve the conditions of the tables' `version` lines.
+// These serve the conditions of the tables' `version` and `since` lines.
+
+constexpr DTypeSet kFloat8 = {DType::F8E5M2, DType::F8E4M3FN};
 
 int64_t highestRank(TableOp op) {
   int64_t highest = 0;
@@ -45,6 +47,34 @@ int64_t highestRank(TableOp op) {
     if (isRanked(value))
       highest = std::max(highest, rankOf(value));
   return highest;
+}
+
+/// 0 if the operands of `op` have one shape.
+int64_t broadcastRank(TableOp op) { return mayBroadcast(op) ? highestRank(op) : 0; }
+
+/// Whether `value` is present, and its elements are stored as `dtype`.
+bool hasType(Value value, DType dtype) {
+  return !isOmitted(value) && storageOf(dtypeOf(value)) == dtype;
+}
+
+bool haveOneElementType(Value left, Value right) {
+  return getElementTypeOrSelf(left) == getElementTypeOrSelf(right);
+}
+
+bool isScalar(Value value) { return isRanked(value) && rankOf(value) == 0; }
+
+bool hasOneElement(Value value) {
+  return isRanked(value) && llvm::all_of(shapeOf(value), [](int64_t size) { return size == 1; });
+}
+
+/// Whether the vector `indices` has fewer entries than `tensor` has axes.
+bool isShorterThanRank(Value indices, Value tensor) {
+  return isRanked(indices) && isRanked(tensor) && rankOf(indices) == 1 &&
+         shapeOf(indices).front() < rankOf(tensor);
+}
+
+bool isDilated(TableOp op) {
+  return op.get<int64_t>("dilation_h_factor") != 1 || op.get<int64_t>("dilation_w_factor") != 1;
 }
 
 bool involves(Operation *op, DTypeSet types) {
@@ -101,18 +131,17 @@ const Builtin *Builtin::of(Operation *op) {
   return isTflOp(op) ? of(TableOp(op).getSpec()) : nullptr;
 }
 
-const Version &Builtin::versionFor(TableOp op) const {
-  SmallVector<Value> typed = getTypedValues(op);
-  // What was needed for an integer type is also needed for the quantized type that it stores.
-  auto isFor = [&](DTypeSet types) {
-    return !typed.empty() &&
-           (types.contains(dtypeOf(typed[0])) || types.contains(storageOf(dtypeOf(typed[0]))));
-  };
-  for (const Version &version : llvm::reverse(versions))
-    if ((version.types.empty() || isFor(version.types)) &&
-        (!version.applies || version.applies(op)))
-      return version;
-  return versions.front();
+bool Requirement::holdsFor(TableOp op) const {
+  if (!types.empty()) {
+    // What was needed for an integer type is also needed for the quantized type that it stores.
+    SmallVector<Value> typed = getTypedValues(op);
+    if (typed.empty())
+      return false;
+    DType dtype = dtypeOf(typed.front());
+    if (!types.contains(dtype) && !types.contains(storageOf(dtype)))
+      return false;
+  }
+  return !applies || applies(op);
 }
 
 bool broadcastsTooFar(TableOp op) {
@@ -121,6 +150,10 @@ bool broadcastsTooFar(TableOp op) {
     return false;
   // Equal shapes escape the kernel's limit.
   return rankOf(op.getResult()) > (mayBroadcast(op) ? limit : kHighestRankInXnnpack);
+}
+
+bool exceedsRankLimits(TableOp op) {
+  return highestRank(op) > Builtin::of(op)->maxRank || broadcastsTooFar(op);
 }
 
 std::optional<std::string> findRuntimeObstacle(TableOp op) {

@@ -9,12 +9,18 @@ namespace skerry::tfl {
 /// Above this, XNNPACK fails the whole model on many ops that it would otherwise run.
 constexpr int64_t kHighestRankInXnnpack = 6;
 
+/// Some uses of an operator, and the first release of TFLite that runs them.
+struct Requirement {
+  StringRef runtime;
+  DTypeSet types;               // the uses with these types of `T`; empty for all
+  bool (*applies)(Operation *); // where this holds; may be null
+
+  bool holdsFor(TableOp op) const;
+};
+
 /// One version of an operator, and the uses that need it.
-struct Version {
+struct Version : Requirement {
   int number;
-  StringRef runtime;            // the first release that has it
-  DTypeSet types;               // needed for these types of `T`; empty for all
-  bool (*applies)(Operation *); // and where this holds; may be null
 };
 
 /// How the quantization of an op's results is tied to that of its operands.
@@ -27,8 +33,9 @@ enum class Scales : uint8_t {
 struct Builtin {
   tflite::BuiltinOperator code = {};
   tflite::BuiltinOptions options = {};
-  ArrayRef<Version> versions; // from the lowest, which any use may have
-  StringRef resultTypeOption; // a field of the options that repeats the last result's type
+  ArrayRef<Version> versions;        // from the lowest, which any use may have
+  ArrayRef<Requirement> unversioned; // uses that the kernel gained without a new version
+  StringRef resultTypeOption;        // a field of the options that repeats the last result's type
 
   // The kernel's limits on the rank of the values of type `T`.
   int64_t minRank = 0, maxRank = kMaxRank;
@@ -50,9 +57,6 @@ struct Builtin {
   /// Null for an op that is not an operator in the file, such as a constant.
   static const Builtin *of(Operation *op);
   static const Builtin *of(const OpSpec &spec);
-
-  /// The lowest version that can run `op`.
-  const Version &versionFor(TableOp op) const;
 };
 
 /// Calls `visit` with each operand and result that is present, and its entry in the op's row.
@@ -60,6 +64,9 @@ void forEachValue(TableOp op, function_ref<void(const ArgSpec &, Value)> visit);
 
 /// Whether the elementwise `op` has too high a rank for its kernel, given its operands' shapes.
 bool broadcastsTooFar(TableOp op);
+
+/// Whether `op` broadcasts too far, or has a value of too high a rank for its kernel.
+bool exceedsRankLimits(TableOp op);
 
 /// Why the runtime's kernel cannot run `op`, or nothing if it can.
 std::optional<std::string> findRuntimeObstacle(TableOp op);

@@ -1,5 +1,7 @@
 #include "dialects/tfl/model_attributes.h"
 
+#include "formats/tflite/model.h"
+
 namespace skerry::tfl {
 
 constexpr StringRef kMarker = "tensors";
@@ -21,6 +23,21 @@ NamedBytes getAssociatedFiles(ModuleOp module) {
           pair && pair.size() == 2 && llvm::all_of(pair, llvm::IsaPred<StringAttr>))
         found.emplace_back(cast<StringAttr>(pair[0]), cast<StringAttr>(pair[1]));
   return found;
+}
+
+SmallVector<StringRef> getUnnamedMetadata(ModuleOp module) {
+  SmallVector<StringRef> found;
+  if (auto entries = module->getAttrOfType<ArrayAttr>(kUnnamedMetadata))
+    for (Attribute entry : entries)
+      if (auto bytes = dyn_cast<StringAttr>(entry))
+        found.push_back(bytes);
+  return found;
+}
+
+int32_t getDebugIndex(Operation *op) {
+  auto index = dyn_cast_if_present<IntegerAttr>(op->getDiscardableAttr(kDebugIndex));
+  return index ? static_cast<int32_t>(index.getValue().sextOrTrunc(32).getSExtValue())
+               : formats::lite::kNoDebugIndex;
 }
 
 Location makeTensorLocation(MLIRContext *context, ArrayRef<StringRef> names) {

@@ -28,4 +28,16 @@ std::optional<DType> dtypeOf(tflite::TensorType type) {
   return std::nullopt;
 }
 
+static std::string nameOrNumber(StringRef name, int number) {
+  return name.empty() ? "number " + std::to_string(number) : name.str();
+}
+
+std::string nameOf(tflite::TensorType type) {
+  return nameOrNumber(tflite::EnumNameTensorType(type), static_cast<int>(type));
+}
+
+std::string nameOf(tflite::BuiltinOperator code) {
+  return nameOrNumber(tflite::EnumNameBuiltinOperator(code), static_cast<int>(code));
+}
+
 } // namespace skerry::formats::lite

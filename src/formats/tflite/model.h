@@ -21,6 +21,9 @@ struct Option {
   bool isDefault = false; // says the reader
 };
 
+/// Of an operator or a subgraph that has no entry in the debug metadata.
+constexpr int32_t kNoDebugIndex = -1;
+
 struct Operator {
   tflite::BuiltinOperator code;
   int version = 1;
@@ -33,6 +36,8 @@ struct Operator {
   std::vector<uint8_t> customOptions;
 
   std::optional<std::vector<int32_t>> intermediates; // tensors that only carry scales
+  std::vector<uint8_t> mutatingInputs;               // a flag for each input, or none
+  int32_t debugIndex = kNoDebugIndex;
 };
 
 struct Quantization {
@@ -64,7 +69,11 @@ struct TensorInfo {
   bool isVariable = false, isIntermediate = false;
   Shape defaultShape; // what the runtime starts with where `shape` is open; empty for ones
   std::optional<std::pair<DType, std::optional<Shape>>> contents; // of a variant
-  uint32_t buffer = 0;                                            // says the reader
+
+  // As the reader found them. They also describe a tensor whose type has no `DType`.
+  tflite::TensorType storedType = {};
+  uint32_t buffer = 0;
+  uint64_t bufferSize = 0;
 };
 
 struct Subgraph {
@@ -73,6 +82,7 @@ struct Subgraph {
   std::vector<int32_t> inputs, outputs;
   std::vector<Operator> operators;
   std::vector<std::pair<int32_t, int32_t>> controlEdges; // from one operator to a later one
+  int32_t debugIndex = kNoDebugIndex;
 };
 
 struct Signature {
@@ -81,6 +91,7 @@ struct Signature {
   std::string key;
   uint32_t subgraph = 0;
   Ports inputs, outputs;
+  std::string tag; // the SavedModel's, which only old writers stored
 };
 
 struct Model {
@@ -88,7 +99,12 @@ struct Model {
   std::vector<Subgraph> subgraphs;
   std::vector<Signature> signatures;
   std::vector<std::pair<std::string, std::string>> metadata; // names and bytes
+  std::vector<std::string> unnamedMetadata;                  // as old writers stored it
   std::vector<ZipFile> associatedFiles;
+
+  /// Why the file cannot be written again without loss, as an error message; empty if it can. The
+  /// other members then lack that part, and only serve to describe the file.
+  std::string refusal;
 };
 
 constexpr uint32_t kSchemaVersion = 3;
@@ -100,5 +116,10 @@ constexpr StringRef kRuntimeKey = "min_runtime_version", kBufferLocationKey = "b
 std::optional<tflite::TensorType> tensorTypeOf(DType dtype);
 
 std::optional<DType> dtypeOf(tflite::TensorType type);
+
+/// "INT2" or "CONV_2D", or the number of one that the schema lacks.
+std::string nameOf(tflite::TensorType type);
+std::string nameOf(tflite::BuiltinOperator code);
+using skerry::nameOf;
 
 } // namespace skerry::formats::lite

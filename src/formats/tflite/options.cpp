@@ -1,17 +1,11 @@
 #include "formats/tflite/options.h"
 
-#include "formats/tflite/schema_bfbs_generated.h"
+#include "formats/tflite/reflection.h"
 #include "support/error.h"
 #include "support/text.h"
 
-#include <flatbuffers/reflection.h>
-
 namespace skerry::formats::lite {
 namespace {
-
-const reflection::Schema &schema() {
-  return *reflection::GetSchema(tflite::ModelBinarySchema::data());
-}
 
 const reflection::Object &layoutOf(tflite::BuiltinOptions table) {
   static const reflection::Enum *tables =
@@ -41,15 +35,7 @@ std::vector<T> readList(const flatbuffers::Table *table, const reflection::Field
   return list ? std::vector<T>(list->begin(), list->end()) : std::vector<T>();
 }
 
-int64_t readInteger(const flatbuffers::Table &table, const reflection::Field &field) {
-  auto read = [&]<typename T>(T) -> int64_t {
-    return table.GetField<T>(field.offset(), static_cast<T>(field.default_integer()));
-  };
-  size_t size = flatbuffers::GetTypeSize(field.type()->base_type());
-  return size == 1 ? read(int8_t{}) : size == 4 ? read(int32_t{}) : read(int64_t{});
-}
-
-Expected<Option> readOption(const flatbuffers::Table *table, const reflection::Field &field) {
+Option readOption(const flatbuffers::Table *table, const reflection::Field &field) {
   StringRef name = field.name()->string_view();
   const reflection::Type &type = *field.type();
   auto whole = [&](auto contents) { return Option{name, contents, contents.empty()}; };
@@ -66,13 +52,8 @@ Expected<Option> readOption(const flatbuffers::Table *table, const reflection::F
   Option option{name, number, number == field.default_integer()};
   if (type.base_type() == reflection::Bool)
     option.value = number != 0;
-  if (type.index() >= 0) {
-    const reflection::EnumVal *choice =
-        schema().enums()->Get(type.index())->values()->LookupByKey(number);
-    if (!choice)
-      return fail("its {0} is number {1}, which skerry does not know", name, number);
+  if (const reflection::EnumVal *choice = type.index() >= 0 ? findMember(type, number) : nullptr)
     option.value = choice->name()->str();
-  }
   return option;
 }
 
@@ -153,13 +134,12 @@ Expected<flatbuffers::Offset<void>> writeOptions(flatbuffers::FlatBufferBuilder 
   return flatbuffers::Offset<void>(builder.EndTable(start));
 }
 
-Expected<SmallVector<Option, 0>> readOptions(tflite::BuiltinOptions table, const void *stored) {
+SmallVector<Option, 0> readOptions(tflite::BuiltinOptions table, const void *stored) {
   SmallVector<Option, 0> options;
   if (table != tflite::BuiltinOptions::NONE)
     for (const reflection::Field *field : *layoutOf(table).fields())
-      if (!field->deprecated())
-        options.push_back(
-            SKERRY_TRY(readOption(static_cast<const flatbuffers::Table *>(stored), *field)));
+      if (!findUnsupportedFeature(*field))
+        options.push_back(readOption(static_cast<const flatbuffers::Table *>(stored), *field));
   return options;
 }
 

@@ -9,8 +9,8 @@ Expected<flatbuffers::Offset<void>> writeOptions(flatbuffers::FlatBufferBuilder 
                                                  tflite::BuiltinOptions table,
                                                  ArrayRef<Option> options);
 
-/// All fields of `stored`, which is null or a verified table. To the runtime, a missing table is
-/// all zeros.
-Expected<SmallVector<Option, 0>> readOptions(tflite::BuiltinOptions table, const void *stored);
+/// The supported fields of `stored`, which is null or a verified table. To the runtime, a missing
+/// table is all zeros.
+SmallVector<Option, 0> readOptions(tflite::BuiltinOptions table, const void *stored);
 
 } // namespace skerry::formats::lite

@@ -1,13 +1,17 @@
+// Copies a verified flatbuffer into a `Model`, and notes the first thing that a `Model` cannot
+// hold.
 #include "formats/tflite/reader.h"
 
 #include "formats/tflite/buffers.h"
 #include "formats/tflite/indexed_metadata.h"
 #include "formats/tflite/options.h"
-#include "formats/tflite/schema_bfbs_generated.h"
+#include "formats/tflite/reflection.h"
+#include "formats/tflite/survey.h"
 #include "support/text.h"
 
+#include "llvm/ADT/StringMap.h"
+
 #include <flatbuffers/minireflect.h>
-#include <flatbuffers/reflection.h>
 
 namespace skerry::formats::lite {
 
@@ -43,17 +47,16 @@ public:
   Expected<Model> read() {
     if (stored.version() != kSchemaVersion || sizeOfList(stored.subgraphs()) == 0)
       return corrupt("it has no subgraphs, or is not of version 3");
+    Survey survey = surveyModel(stored);
+    if (!survey.unsupported.empty())
+      refuse(survey.unsupported);
     model.description = textOf(stored.description());
     for (const tflite::SubGraph *subgraph : *stored.subgraphs())
       SKERRY_TRY(readSubgraph(*subgraph));
     for (size_t index = 0; index < sizeOfList(stored.signature_defs()); ++index)
       SKERRY_TRY(readSignature(*stored.signature_defs()->Get(index)));
-    for (size_t index = 0; index < sizeOfList(stored.metadata()); ++index) {
-      const tflite::Metadata &entry = *stored.metadata()->Get(index);
-      model.metadata.emplace_back(textOf(entry.name()),
-                                  charge(SKERRY_TRY(bufferAt(entry.buffer()))));
-    }
-    SKERRY_TRY(readAssociatedFiles());
+    SKERRY_TRY(readMetadata());
+    SKERRY_TRY(readTail(survey.end));
     if (budget == 0)
       return corrupt("its tables describe far more than the file holds");
     SKERRY_TRY(detachIndexedMetadata(model));
@@ -63,6 +66,28 @@ public:
 private:
   /// Tables that share their lists may describe this many times the file's size, and no more.
   static constexpr size_t kMostSharing = 64;
+
+  /// "tensor 3 of subgraph 0".
+  std::string describePlace() const {
+    return formatted("{0} {1} of subgraph {2}", place->kind, place->index,
+                     model.subgraphs.size() - 1);
+  }
+
+  /// Reading goes on, so that the file can still be described.
+  void refuse(StringRef cause) {
+    if (model.refusal.empty())
+      model.refusal =
+          formatted("{0}{1}\nUse the file as it is, or convert the model that it was made from.",
+                    place ? describePlace() + ": " : "", cause);
+  }
+
+  /// A type that skerry lacks is read as a variant, which has no data.
+  DType readType(tflite::TensorType type) {
+    std::optional<DType> dtype = dtypeOf(type);
+    if (!dtype)
+      refuse(formatted("skerry does not support the element type {0}", nameOf(type)));
+    return dtype.value_or(DType::Variant);
+  }
 
   bool charge(size_t bytes) {
     budget -= std::min(bytes, budget);
@@ -84,12 +109,16 @@ private:
   /// Large models keep their data after the flatbuffer. An offset of 0 or 1 means none.
   Expected<StringRef> bytesAt(const flatbuffers::Vector<uint8_t> *inside, uint64_t offset,
                               uint64_t size) {
-    if (sizeOfList(inside) > 0)
-      return StringRef(reinterpret_cast<const char *>(inside->data()), inside->size());
-    StringRef outside = offset > 1 ? file->getBuffer().substr(offset, size) : "";
-    if (offset > 1 && outside.size() != size)
-      return corrupt("it is truncated");
-    return outside;
+    StringRef bytes;
+    if (sizeOfList(inside) > 0) {
+      bytes = StringRef(reinterpret_cast<const char *>(inside->data()), inside->size());
+    } else if (offset > 1) {
+      bytes = file->getBuffer().substr(offset, size);
+      if (bytes.size() != size)
+        return corrupt("it is truncated");
+    }
+    dataEnd = std::max(dataEnd, bytes.empty() ? nullptr : bytes.end());
+    return bytes;
   }
 
   Expected<StringRef> bufferAt(uint32_t index) {
@@ -98,9 +127,7 @@ private:
     if (index >= sizeOfList(stored.buffers()))
       return corrupt("it refers to a buffer that it lacks");
     const tflite::Buffer &buffer = *stored.buffers()->Get(index);
-    StringRef bytes = SKERRY_TRY(bytesAt(buffer.data(), buffer.offset(), buffer.size()));
-    dataEnd = std::max(dataEnd, bytes.empty() ? nullptr : bytes.end());
-    return bytes;
+    return bytesAt(buffer.data(), buffer.offset(), buffer.size());
   }
 
   std::vector<int32_t> readIndices(tflite::SparseIndexVector kind, const void *table) {
@@ -138,18 +165,16 @@ private:
   }
 
   Expected<TensorInfo> readTensor(const tflite::Tensor &source) {
-    std::optional<DType> dtype = dtypeOf(source.type());
+    DType dtype = readType(source.type());
     const tflite::QuantizationParameters *scales = source.quantization();
-    if (!dtype || source.external_buffer() != 0 || (scales && scales->details_type() != 0))
-      return fail(
-          "it has an element type, a quantization or outside data that skerry does not know\n"
-          "Convert the model again without that option.");
     StringRef bytes = SKERRY_TRY(bufferAt(source.buffer()));
     bool isConstant = !bytes.empty() && !source.is_variable();
-    TensorInfo tensor{textOf(source.name()), *dtype,
+    TensorInfo tensor{textOf(source.name()), dtype,
                       SKERRY_TRY(readShape(source.shape(), source.has_rank() || isConstant))};
     tensor.isVariable = source.is_variable();
+    tensor.storedType = source.type();
     tensor.buffer = source.buffer();
+    tensor.bufferSize = bytes.size();
     if (sizeOfList(source.shape_signature()) > 0 && !isConstant)
       tensor.defaultShape =
           std::exchange(tensor.shape, SKERRY_TRY(readShape(source.shape_signature(), true)))
@@ -158,21 +183,28 @@ private:
       tensor.quantization = {copyOf<float>(scales->scale()), copyOf<int64_t>(scales->zero_point()),
                              scales->quantized_dimension(), copyOf<float>(scales->min()),
                              copyOf<float>(scales->max())};
-    if (sizeOfList(source.variant_tensors()) > 0)
-      if (const tflite::VariantSubType &held = *source.variant_tensors()->Get(0);
-          dtypeOf(held.type()))
-        tensor.contents = {*dtypeOf(held.type()),
-                           SKERRY_TRY(readShape(held.shape(), held.has_rank()))};
-    if (!isConstant)
+    if (sizeOfList(source.variant_tensors()) > 0) {
+      const tflite::VariantSubType &held = *source.variant_tensors()->Get(0);
+      tensor.contents = {readType(held.type()),
+                         SKERRY_TRY(readShape(held.shape(), held.has_rank()))};
+    }
+    if (sizeOfList(source.variant_tensors()) > (dtype == DType::Variant ? 1 : 0))
+      refuse("skerry supports a nested type only in a variant, and only one");
+    if (tensor.isVariable && charge(bytes.size()) &&
+        bytes.find_first_not_of('\0') != StringRef::npos)
+      refuse("skerry does not support a variable tensor with initial data");
+    if (source.sparsity() && !isConstant)
+      refuse("skerry does not support a sparse tensor without data");
+    if (!isConstant || !model.refusal.empty())
       return tensor;
 
     Shape shape = *tensor.shape;
     if (source.sparsity()) {
       tensor.sparsity = readSparsity(*source.sparsity());
-      shape = {static_cast<int64_t>(bytes.size() / std::max<size_t>(sizeOf(*dtype), 1))};
+      shape = {static_cast<int64_t>(bytes.size() / std::max<size_t>(sizeOf(dtype), 1))};
     }
     if (checkedElementCount(*tensor.shape))
-      tensor.data = decodeBuffer(bytes, file, *dtype, shape);
+      tensor.data = decodeBuffer(bytes, file, dtype, shape);
     if (!tensor.data)
       return corrupt("its data does not fill its shape");
     return tensor;
@@ -197,50 +229,66 @@ private:
                 SKERRY_TRY(readTensorIndices(source.outputs()))};
     if (source.intermediates())
       op.intermediates = SKERRY_TRY(readTensorIndices(source.intermediates()));
-    if (op.code == tflite::BuiltinOperator::CUSTOM) {
-      op.customCode = textOf(code.custom_code());
-      std::string options =
-          charge(SKERRY_TRY(bytesAt(source.custom_options(), source.large_custom_options_offset(),
-                                    source.large_custom_options_size())));
-      op.customOptions.assign(options.begin(), options.end());
-      return op;
-    }
-    std::optional<tflite::BuiltinOptions> table = optionsOf(op.code);
-    if (!table)
-      return fail("it has the builtin code {0}, which skerry does not know\nConvert the model "
-                  "again without StableHLO ops.",
-                  static_cast<int>(op.code));
-    op.optionsTable = *table;
-    op.options = SKERRY_TRY(readOptions(
-        *table, source.builtin_options_type() == *table ? source.builtin_options() : nullptr));
+    op.mutatingInputs = copyOf<uint8_t>(source.mutating_variable_inputs());
+    op.debugIndex = source.debug_metadata_index();
+    op.customCode = textOf(code.custom_code());
+    std::string options =
+        charge(SKERRY_TRY(bytesAt(source.custom_options(), source.large_custom_options_offset(),
+                                  source.large_custom_options_size())));
+    op.customOptions.assign(options.begin(), options.end());
+    hasCustomOps |= op.code == tflite::BuiltinOperator::CUSTOM;
+    readBuiltinOptions(source, op);
     return op;
+  }
+
+  void readBuiltinOptions(const tflite::Operator &source, Operator &op) {
+    if (op.code != tflite::BuiltinOperator::CUSTOM) {
+      std::optional<tflite::BuiltinOptions> table = optionsOf(op.code);
+      if (!table)
+        return refuse(formatted("skerry does not support the operator {0}", nameOf(op.code)));
+      if (!op.customCode.empty() || !op.customOptions.empty())
+        refuse("skerry does not support a builtin with a custom code or custom options");
+      op.optionsTable = *table;
+    }
+    bool isOwnTable = source.builtin_options_type() == op.optionsTable;
+    op.options = readOptions(op.optionsTable, isOwnTable ? source.builtin_options() : nullptr);
+    // The options of a CAST only repeat the types of its tensors.
+    bool isRedundant =
+        op.code == tflite::BuiltinOperator::CAST && source.builtin_options_as_CastOptions();
+    // The verifier passes over a table that the schema lacks, but then the survey has refused it.
+    if (model.refusal.empty() &&
+        ((!isOwnTable && !isRedundant && hasFields(source.builtin_options())) ||
+         hasFields(source.builtin_options_2())))
+      refuse(formatted("it has options that skerry does not know for {0}", nameOf(op.code)));
   }
 
   Error readSubgraph(const tflite::SubGraph &source) {
     Subgraph &subgraph = model.subgraphs.emplace_back(Subgraph{textOf(source.name())});
-    auto place = [&](StringRef kind, size_t index) {
-      return formatted("{0} {1} of subgraph {2}", kind, index, model.subgraphs.size() - 1);
-    };
+    subgraph.debugIndex = source.debug_metadata_index();
     for (size_t index = 0; index < sizeOfList(source.tensors()); ++index) {
+      place = {"tensor", index};
       Expected<TensorInfo> tensor = readTensor(*source.tensors()->Get(index));
       if (!tensor)
-        return at(place("tensor", index), tensor.takeError());
+        return at(describePlace(), tensor.takeError());
       subgraph.tensors.push_back(std::move(*tensor));
     }
     subgraph.inputs = SKERRY_TRY(readTensorIndices(source.inputs()));
     subgraph.outputs = SKERRY_TRY(readTensorIndices(source.outputs()));
     for (size_t index = 0; index < sizeOfList(source.operators()); ++index) {
+      place = {"operator", index};
       Expected<Operator> op = readOperator(*source.operators()->Get(index));
       if (!op)
-        return at(place("operator", index), op.takeError());
+        return at(describePlace(), op.takeError());
       subgraph.operators.push_back(std::move(*op));
     }
+    place.reset();
     return Error::success();
   }
 
   Error readSignature(const tflite::SignatureDef &source) {
     Signature &signature = model.signatures.emplace_back(
         Signature{textOf(source.signature_key()), source.subgraph_index()});
+    signature.tag = textOf(source.deprecated_tag());
     for (auto [list, ports] : {std::pair(source.inputs(), &signature.inputs),
                                std::pair(source.outputs(), &signature.outputs)})
       for (size_t index = 0; index < sizeOfList(list); ++index)
@@ -250,10 +298,36 @@ private:
                : corrupt("the signature " + quote(signature.key) + " has no subgraph");
   }
 
-  Error readAssociatedFiles() {
+  Error readMetadata() {
+    llvm::StringMap<StringRef> seen;
+    for (size_t index = 0; index < sizeOfList(stored.metadata()); ++index) {
+      const tflite::Metadata &entry = *stored.metadata()->Get(index);
+      std::string name = textOf(entry.name());
+      StringRef bytes = SKERRY_TRY(bufferAt(entry.buffer()));
+      model.metadata.emplace_back(name, charge(bytes));
+      if (budget > 0 && (name.empty() || seen.try_emplace(name, bytes).first->second != bytes))
+        refuse(formatted("skerry needs a unique name for the metadata entry {0}", quote(name)));
+    }
+    for (uint32_t buffer : copyOf<uint32_t>(stored.metadata_buffer()))
+      model.unnamedMetadata.push_back(charge(SKERRY_TRY(bufferAt(buffer))));
+    return Error::success();
+  }
+
+  /// What follows the flatbuffer, which ends at `flatbufferEnd`, and the buffers' data.
+  Error readTail(const char *flatbufferEnd) {
     // An archive that is the data of the last buffer belongs to that buffer.
-    if (dataEnd == file->getBufferEnd() || !endsInZip(file->getBuffer()))
-      return Error::success();
+    if (dataEnd != file->getBufferEnd() && endsInZip(file->getBuffer()))
+      return readAssociatedFiles();
+    // Compilers for accelerators append their code, and a custom op's options give its offset.
+    const char *end = std::max(dataEnd, flatbufferEnd);
+    StringRef tail = StringRef(end, file->getBufferEnd() - end).trim(StringRef("\0\r\n", 3));
+    if (hasCustomOps && !tail.empty())
+      refuse(formatted("skerry cannot keep the {0} at its end, which its custom ops may refer to",
+                       formatBytes(tail.size())));
+    return Error::success();
+  }
+
+  Error readAssociatedFiles() {
     constexpr uint64_t kMostBytes = uint64_t{1} << 30;
     uint64_t total = 0;
     for (const ZipEntry &entry : SKERRY_TRY(readZip(file->getBuffer()))) {
@@ -271,6 +345,15 @@ private:
   OptionsOf optionsOf;
   size_t budget;
   const char *dataEnd = nullptr;
+  bool hasCustomOps = false;
+
+  /// What is being read, in the last of the model's subgraphs.
+  struct Place {
+    StringRef kind;
+    size_t index;
+  };
+  std::optional<Place> place;
+
   Model model;
 };
 
@@ -280,32 +363,9 @@ Expected<Model> readModel(const InputFile &file, OptionsOf optionsOf) {
   return Reader(file, *SKERRY_TRY(verify(file->getBuffer())), optionsOf).read();
 }
 
-/// Whether each union that has a value also says of what type.
-static bool areUnionsTyped(const tflite::SubGraph *subgraph) {
-  for (size_t index = 0; index < sizeOfList(subgraph->operators()); ++index)
-    if (const tflite::Operator &op = *subgraph->operators()->Get(index);
-        op.builtin_options() && op.builtin_options_type() == tflite::BuiltinOptions::NONE)
-      return false;
-  auto isTyped = [](const tflite::DimensionMetadata *axis) {
-    using enum tflite::SparseIndexVector;
-    return (!axis->array_segments() || axis->array_segments_type() != NONE) &&
-           (!axis->array_indices() || axis->array_indices_type() != NONE);
-  };
-  for (size_t index = 0; index < sizeOfList(subgraph->tensors()); ++index)
-    if (const tflite::SparsityParameters *sparsity = subgraph->tensors()->Get(index)->sparsity();
-        sparsity && sparsity->dim_metadata() &&
-        !std::all_of(sparsity->dim_metadata()->begin(), sparsity->dim_metadata()->end(), isTyped))
-      return false;
-  return true;
-}
-
 Expected<std::string> describeFlatbuffer(StringRef bytes) {
-  // The visitor also follows deprecated fields and untyped unions, which `verify` passes over.
-  const auto *subgraphs = SKERRY_TRY(verify(bytes))->subgraphs();
-  const reflection::Schema &schema = *reflection::GetSchema(tflite::ModelBinarySchema::data());
-  if (!flatbuffers::Verify(schema, *schema.root_table(), bytes.bytes_begin(),
-                           std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1)) ||
-      (subgraphs && !std::all_of(subgraphs->begin(), subgraphs->end(), areUnionsTyped)))
+  // The visitor also follows untyped unions, which `verify` passes over.
+  if (surveyModel(*SKERRY_TRY(verify(bytes))).hasUntypedUnion)
     return corrupt("it is truncated or corrupt");
   flatbuffers::ToStringVisitor visitor("\n", /*quotes=*/false, "  ", /*vdelimited=*/false);
   flatbuffers::IterateFlatBuffer(bytes.bytes_begin(), tflite::ModelTypeTable(), &visitor);

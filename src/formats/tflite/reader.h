@@ -9,6 +9,7 @@ namespace skerry::formats::lite {
 using OptionsOf = function_ref<std::optional<tflite::BuiltinOptions>(tflite::BuiltinOperator)>;
 
 /// Reads and checks `file`. All indices of the result are in range, and its constants are views.
+/// A sound file that holds more than a `Model` can is no error, but has a `refusal`.
 Expected<Model> readModel(const InputFile &file, OptionsOf optionsOf);
 
 /// Every field of the flatbuffer in `bytes`, as text.

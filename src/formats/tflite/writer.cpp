@@ -11,6 +11,7 @@
 #include "llvm/ADT/MapVector.h"
 
 #include <map>
+#include <numeric>
 
 namespace skerry::formats::lite {
 namespace {
@@ -57,7 +58,7 @@ public:
 
 private:
   /// Buffer 0 is empty by convention. Then each tensor has one, which stays empty unless it is the
-  /// first to hold its data, and then each metadata entry.
+  /// first to hold its data, and then each metadata entry, named or not.
   void assignBuffers() {
     std::vector<const Tensor *> constants = {nullptr};
     for (const Subgraph &subgraph : model.subgraphs)
@@ -71,6 +72,8 @@ private:
     if (options.usesOffsets)
       metadata.emplace_back(kBufferLocationKey, "outside flatbuffers");
     for (const auto &[name, bytes] : metadata)
+      buffers.push_back(viewStorage(bytes));
+    for (const std::string &bytes : model.unnamedMetadata)
       buffers.push_back(viewStorage(bytes));
   }
 
@@ -116,7 +119,8 @@ private:
     auto [zeroPoints, isNew] = zeroPointLists.try_emplace(parameters.zeroPoints);
     if (isNew)
       zeroPoints->second = buildUnlessEmpty(parameters.zeroPoints);
-    return tflite::CreateQuantizationParameters(builder, min, max, scales, zeroPoints->second, 0,
+    return tflite::CreateQuantizationParameters(builder, min, max, scales, zeroPoints->second,
+                                                tflite::QuantizationDetails::NONE, 0,
                                                 parameters.axis);
   }
 
@@ -186,8 +190,18 @@ private:
     Offset<void> table = SKERRY_TRY(writeOptions(builder, op.optionsTable, op.options));
     auto customOptions = buildUnlessEmpty(op.customOptions);
     auto intermediates = op.intermediates ? builder.CreateVector(*op.intermediates) : 0;
-    return tflite::CreateOperator(builder, code - versionOfCode.begin(), inputs, outputs,
-                                  op.optionsTable, table, customOptions, {}, intermediates);
+    auto mutatingInputs = buildUnlessEmpty(op.mutatingInputs);
+    tflite::OperatorBuilder entry(builder);
+    entry.add_debug_metadata_index(op.debugIndex);
+    entry.add_intermediates(intermediates);
+    entry.add_mutating_variable_inputs(mutatingInputs);
+    entry.add_custom_options(customOptions);
+    entry.add_builtin_options(table);
+    entry.add_outputs(outputs);
+    entry.add_inputs(inputs);
+    entry.add_opcode_index(code - versionOfCode.begin());
+    entry.add_builtin_options_type(op.optionsTable);
+    return entry.Finish();
   }
 
   Expected<Offset<tflite::SubGraph>> buildSubgraph(const Subgraph &subgraph) {
@@ -198,7 +212,7 @@ private:
     auto inputs = builder.CreateVector(subgraph.inputs);
     auto outputs = builder.CreateVector(subgraph.outputs);
     return tflite::CreateSubGraph(builder, tensors, inputs, outputs, operators,
-                                  builder.CreateString(subgraph.name));
+                                  builder.CreateString(subgraph.name), subgraph.debugIndex);
   }
 
   Offset<tflite::OperatorCode> buildCode(tflite::BuiltinOperator code, StringRef custom,
@@ -223,8 +237,9 @@ private:
     };
     auto inputs = buildPorts(signature.inputs);
     auto outputs = buildPorts(signature.outputs);
+    auto tag = signature.tag.empty() ? 0 : builder.CreateString(signature.tag);
     return tflite::CreateSignatureDef(builder, inputs, outputs, builder.CreateString(signature.key),
-                                      signature.subgraph);
+                                      tag, signature.subgraph);
   }
 
   Error buildModel() {
@@ -243,12 +258,15 @@ private:
     auto entries = cantFail(buildList<tflite::Metadata>(metadata, [&](const auto &entry) {
       return tflite::CreateMetadata(builder, builder.CreateString(entry.first), ++buffer);
     }));
+    std::vector<int32_t> unnamedBuffers(model.unnamedMetadata.size());
+    std::iota(unnamedBuffers.begin(), unnamedBuffers.end(), buffer + 1);
+    auto unnamed = buildUnlessEmpty(unnamedBuffers);
     auto signatures = cantFail(buildList<tflite::SignatureDef>(
         model.signatures, [&](const Signature &signature) { return buildSignature(signature); }));
     auto description = builder.CreateString(model.description);
-    tflite::FinishModelBuffer(builder,
-                              tflite::CreateModel(builder, kSchemaVersion, codes, subgraphs,
-                                                  description, bufferList, 0, entries, signatures));
+    tflite::FinishModelBuffer(builder, tflite::CreateModel(builder, kSchemaVersion, codes,
+                                                           subgraphs, description, bufferList,
+                                                           unnamed, entries, signatures));
     return Error::success();
   }
 

@@ -49,10 +49,12 @@ QuantizedType Scheme::fixedType(MLIRContext *context, IntegerFormat format) cons
 /// Whether the kernel of `op` for `dtype` is missing from runtimes that are still widely deployed.
 static bool isTooNew(Operation *op, DType dtype) {
   constexpr StringRef kOldestRuntime = "2.19.0";
-  return llvm::any_of(Builtin::of(op)->versions, [&](const Version &version) {
-    return (version.types.contains(dtype) || version.types.contains(storageOf(dtype))) &&
-           !version.applies && naturalLess(kOldestRuntime, version.runtime);
-  });
+  auto excludes = [&](const Requirement &needed) {
+    return (needed.types.contains(dtype) || needed.types.contains(storageOf(dtype))) &&
+           naturalLess(kOldestRuntime, needed.runtime) && (!needed.applies || needed.applies(op));
+  };
+  return llvm::any_of(Builtin::of(op)->versions, excludes) ||
+         llvm::any_of(Builtin::of(op)->unversioned, excludes);
 }
 
 /// Whether the op's row lists `type` for its main values.
