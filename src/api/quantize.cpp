@@ -196,6 +196,7 @@ Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &o
     SKERRY_TRY(shrinkWeights(module, options.mode == Quantization::Float16));
   }
   SKERRY_TRY(runOnFunctions(module, lite::createAvoidKernelFaults()));
+  SKERRY_TRY(runOnFunctions(module, lite::createProtectSharedBuffers()));
   if (hasIntegerActivations(options))
     report.floatOps = countFloatOps(module);
   if (reference)

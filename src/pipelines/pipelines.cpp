@@ -69,6 +69,8 @@ void addOptimizePasses(OpPassManager &passes, bool staysFloat) {
   passes.addNestedPass<FuncOp>(createCSEPass());
   passes.addPass(lower::createOutlineControlFlow());
   passes.addPass(lower::createInsertCallOnce());
+  if (staysFloat) // otherwise it follows quantization
+    passes.addNestedPass<FuncOp>(lite::createProtectSharedBuffers());
   passes.addNestedPass<FuncOp>(lower::createRuntimeVerify());
 }
 

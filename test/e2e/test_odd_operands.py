@@ -3,7 +3,19 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from harness import BATCH, call, cases, check, check_op, floats, ints, refusal, weights, write_graph
+from harness import (
+    BATCH,
+    bools,
+    call,
+    cases,
+    check,
+    check_op,
+    floats,
+    ints,
+    refusal,
+    weights,
+    write_graph,
+)
 
 bits = tf.bitwise
 SOME_OR_NONE = 3, 0
@@ -67,6 +79,10 @@ def test_cumprod_stays_zero_before_huge_factors():
 def test_run_time_bounds_at_rank_6(case):
     function, bounds = case
     check(function, floats((2, 3), 3, 2, 2, 2, 3), bounds, turns=3)
+
+
+def test_select_of_rows_at_rank_6():
+    check(tf.compat.v1.where, bools((3, 5)), *[floats((3, 5), 1, 2, 1, 3, 2)] * 2)
 
 
 @cases(

@@ -66,6 +66,10 @@ def TuneFloatKernels : Pass<"tfl-tune-float-kernels", "FuncOp"> {
   let summary = "Recast float ops in the forms that the CPU kernels run fastest";
 }
 
+def ProtectSharedBuffers : Pass<"tfl-protect-shared-buffers", "FuncOp"> {
+  let summary = "Copy a reshaped tensor where the runtime would overwrite it while it is still needed";
+}
+
 def SkipUnreadWork : Pass<"tfl-skip-unread-work", "FuncOp"> {
   let summary = "Compute only the positions that a slice or a strided 1x1 convolution reads";
 }

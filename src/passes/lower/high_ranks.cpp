@@ -128,6 +128,17 @@ static Outcome mergeBatchAxes(TableOp op, Emitter &e) {
   return e.make<tf::ReshapeOp>({products, e.concat({batch, matrixOf(products)}, 0)});
 }
 
+/// The older Select, with a vector that picks rows.
+static Outcome selectFlatRows(tf::SelectOp op, Emitter &e) {
+  Value model = op.getT();
+  if (!hasRank(op.getCondition(), 1) ||
+      rankOf(model) <= tfl::Builtin::of(tfl::SelectOp::spec())->maxBroadcastRank)
+    return {};
+  Term rows = e.select(e.expandDims(op.getCondition(), 1), viewAround(model, 0, e),
+                       viewAround(op.getE(), 0, e));
+  return e.reshape(rows, e.sizes(model));
+}
+
 // XNNPACK takes the following ops at any rank, and then fails the whole model.
 
 static bool exceedsXnnpack(Value value) { return rankOf(value) > tfl::kHighestRankInXnnpack; }
@@ -213,6 +224,7 @@ void addHighRankRules(Lowerings &rules) {
   rules.decompose.add<tf::SliceOp, tf::StridedSliceOp>(sliceStepwise);
   rules.decompose.add<tf::PadOp, tf::PadV2Op>(padStepwise);
   rules.decompose.add<tf::BatchMatMulOp, tf::BatchMatMulV2Op, tf::BatchMatMulV3Op>(mergeBatchAxes);
+  rules.decompose.add(selectFlatRows);
   rules.decompose.add(softmaxOfRows);
   rules.decompose.add<tf::SumOp, tf::MeanOp, tf::MaxOp, tf::MinOp>(reduceStepwise);
   rules.decompose.add(concatOfViews);
