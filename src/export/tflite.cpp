@@ -8,6 +8,7 @@
 #include "export/tflite_operator.h"
 #include "export/tflite_tensor.h"
 #include "export/unique_names.h"
+#include "formats/tflite/writer.h"
 #include "support/text.h"
 
 namespace skerry {
@@ -236,8 +237,7 @@ void exportMetadata(ModuleOp module, StringRef oldestRuntime, lite::Model &model
   for (auto [name, bytes] : tfl::getMetadata(module))
     if (name != lite::kRuntimeKey)
       model.metadata.emplace_back(name, bytes);
-  constexpr size_t kRuntimeSize = 16;
-  model.metadata.emplace_back(lite::kRuntimeKey, oldestRuntime).second.resize(kRuntimeSize);
+  model.metadata.emplace_back(lite::kRuntimeKey, lite::encodeRuntime(oldestRuntime));
   for (StringRef bytes : tfl::getUnnamedMetadata(module))
     model.unnamedMetadata.push_back(bytes.str());
 

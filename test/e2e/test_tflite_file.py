@@ -10,7 +10,6 @@ import numpy as np
 import tensorflow as tf
 from harness import (
     BATCH,
-    OP_NAMES,
     SKERRY,
     Lite,
     cases,
@@ -25,6 +24,7 @@ from harness import (
     weights,
     write_graph,
 )
+from lite_files import stated_runtime, versions_of
 
 IMAGE = floats(BATCH, 6, 6, 4)
 
@@ -63,13 +63,6 @@ def test_an_output_may_be_an_input_a_constant_or_another_output():
     check(lambda x: [x, tf.range(3.0), tf.range(3.0), (y := -x), y], floats(BATCH))
 
 
-def versions_of(lite):
-    model = lite.model
-    entry = next(entry for entry in model.metadata if entry.name == b"min_runtime_version")
-    versions = {OP_NAMES[code.builtinCode]: code.version for code in model.operatorCodes}
-    return versions, bytes(model.buffers[entry.buffer].data)
-
-
 @cases(
     convolution=(lambda x: tf.nn.conv2d(x, weights(3, 3, 4, 2), 1, "SAME"), IMAGE),
     grouped=(lambda x: tf.nn.conv2d(x, weights(3, 3, 2, 2), 1, "SAME"), IMAGE),
@@ -85,7 +78,9 @@ def versions_of(lite):
 def test_versions_are_those_of_tensorflows_converter(case):
     converter = tf.lite.TFLiteConverter.from_concrete_functions([trace(*case)], tf.Module())
     Path("theirs.tflite").write_bytes(converter.convert())
-    assert versions_of(check(*case)) == versions_of(Lite("theirs.tflite", ""))
+    ours, theirs = check(*case), Lite("theirs.tflite", "")
+    assert versions_of(ours) == versions_of(theirs)
+    assert stated_runtime(ours) == stated_runtime(theirs)
 
 
 def test_a_failed_write_leaves_the_old_file():
@@ -128,6 +123,7 @@ def test_buffers_located_by_offsets_as_in_a_file_over_2_gb():
     buffers = [model.Buffers(n) for n in range(model.BuffersLength())]
     assert not any(buffer.DataLength() for buffer in buffers)
     assert all(buffer.Offset() % 16 == 0 for buffer in buffers)
+    assert "oldest runtime    2.14.0" in skerry("inspect", "offsets.tflite").stdout
     x = weights(1, 701) / 10
     results = [
         lite.load().get_signature_runner()(x0=x)["y0"]

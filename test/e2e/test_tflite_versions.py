@@ -41,10 +41,9 @@ def unary(name, kind, version=1):
     return make_model(name, [Value(kind, (2, 3))], Value(kind, (2, 3)), version=version)
 
 
-def binary(name, kind, shape, scales=()):
-    """The second operand is broadcast along the last axis."""
-    whole, column = Value(kind, shape, None, scales), Value(kind, (*shape[:-1], 1), None, scales)
-    return make_model(name, [whole, column], whole, getattr(schema, f"{name.title()}OptionsT")())
+def binary(name, kind, shape, scales=(), repeated=(2, 1)):
+    whole, part = Value(kind, shape, None, scales), Value(kind, repeated, None, scales)
+    return make_model(name, [whole, part], whole, getattr(schema, f"{name.title()}OptionsT")())
 
 
 def dense(kind, matrix, version=1, batch=(2,), **options):
@@ -123,6 +122,8 @@ def test_litert_registers_each_version_that_a_rule_gives():
     bools=(pad("bool"), 5, "2.20.0"),
     product_at_rank_4=(binary("MUL", "int16", [2] * 4, (0.5,)), 4, "2.3.0"),
     product_at_rank_5=(binary("MUL", "int16", [2] * 5, (0.5,)), 4, "2.15.0"),
+    sum_by_channel=(binary("ADD", "float32", [2] * 5, repeated=[2]), 1, "2.1.0"),
+    sum_by_row=(binary("ADD", "float32", [2] * 5), 1, "2.13.0"),
     difference_at_rank_5=(binary("SUB", "int8", [2] * 5, (0.5,)), 3, "2.8.0"),
     difference_at_rank_6=(binary("SUB", "int8", [2] * 6, (0.5,)), 3, "2.15.0"),
     beyond_the_limit=(binary("DIV", "float32", [2] * 6), 2, "2.22.0"),

@@ -52,6 +52,28 @@ int64_t highestRank(TableOp op) {
 /// 0 if the operands of `op` have one shape.
 int64_t broadcastRank(TableOp op) { return mayBroadcast(op) ? highestRank(op) : 0; }
 
+/// Whether the optimized loop of ADD and MUL takes `op`, which it does at any rank: one operand is
+/// repeated along one run of axes, and the type is float32 or of 8 bits.
+bool hasFastBroadcast(TableOp op) {
+  constexpr DTypeSet kFastTypes = {DType::F32, DType::QI8, DType::QU8};
+  Value left = op.getOperand(0), right = op.getOperand(1);
+  if (!kFastTypes.contains(dtypeOf(left)) || !isRanked(left) || !isRanked(right))
+    return false;
+  int runs = 0;
+  Value previous; // the operand that is repeated along the axis before
+  for (auto sizes :
+       llvm::zip_longest(llvm::reverse(shapeOf(left)), llvm::reverse(shapeOf(right)))) {
+    int64_t leftSize = std::get<0>(sizes).value_or(1), rightSize = std::get<1>(sizes).value_or(1);
+    if (leftSize == 1 && rightSize == 1)
+      continue;
+    Value repeated = leftSize == 1 ? left : rightSize == 1 ? right : Value();
+    if (repeated && repeated != previous)
+      ++runs;
+    previous = repeated;
+  }
+  return runs <= 1;
+}
+
 /// Whether `value` is present, and its elements are stored as `dtype`.
 bool hasType(Value value, DType dtype) {
   return !isOmitted(value) && storageOf(dtypeOf(value)) == dtype;

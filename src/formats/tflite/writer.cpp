@@ -23,6 +23,7 @@ using OffsetList = Offset<flatbuffers::Vector<Offset<T>>>;
 
 constexpr uint64_t kBufferAlignment = 16;
 constexpr uint64_t kTailPadding = 16; // XNNPACK reads a little past the end of a buffer
+constexpr StringRef kFirstWithOffsets = "2.14.0";
 
 class Writer {
 public:
@@ -30,6 +31,8 @@ public:
 
   Error write(Output &file) {
     metadata = SKERRY_TRY(attachIndexedMetadata(model));
+    if (options.usesOffsets)
+      requireRuntime(kFirstWithOffsets);
     assignBuffers();
     SKERRY_TRY(buildModel());
     std::vector<PlacedBuffer> placed;
@@ -57,6 +60,12 @@ public:
   }
 
 private:
+  void requireRuntime(StringRef runtime) {
+    for (auto &[name, bytes] : metadata)
+      if (name == kRuntimeKey && naturalLess(StringRef(bytes).split('\0').first, runtime))
+        bytes = encodeRuntime(runtime);
+  }
+
   /// Buffer 0 is empty by convention. Then each tensor has one, which stays empty unless it is the
   /// first to hold its data, and then each metadata entry, named or not.
   void assignBuffers() {
@@ -282,6 +291,13 @@ private:
 };
 
 } // namespace
+
+std::string encodeRuntime(StringRef runtime) {
+  constexpr size_t kSize = 16;
+  std::string bytes = runtime.str();
+  bytes.resize(kSize);
+  return bytes;
+}
 
 Error writeModel(const Model &model, Output &file, WriterOptions options) {
   return Writer(model, options).write(file);

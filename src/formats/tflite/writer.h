@@ -11,6 +11,9 @@ struct WriterOptions {
   bool usesOffsets = false;
 };
 
+/// The bytes of the metadata entry `kRuntimeKey` for a release such as "2.14.0".
+std::string encodeRuntime(StringRef runtime);
+
 /// Writes `model`. Equal constants share a buffer, and equal models give equal bytes.
 Error writeModel(const Model &model, Output &file, WriterOptions options = {});
 
