@@ -57,6 +57,7 @@ void addLowerPasses(OpPassManager &passes) {
   functions.addPass(lower::createDecomposeTf());
   functions.addPass(control::createSimplifyControlFlow());
   functions.addPass(graph::createFoldConstants());
+  functions.addPass(lower::createGuardLoops());
   functions.addPass(lower::createLowerTf());
 }
 
@@ -65,6 +66,7 @@ void addOptimizePasses(OpPassManager &passes, bool staysFloat) {
   passes.addNestedPass<FuncOp>(lite::createSkipUnreadWork());
   if (staysFloat)
     passes.addNestedPass<FuncOp>(lite::createTuneFloatKernels());
+  passes.addNestedPass<FuncOp>(lite::createGuardSizes());
   passes.addNestedPass<FuncOp>(lite::createAvoidKernelFaults({.hasFinalTypes = staysFloat}));
   passes.addNestedPass<FuncOp>(createCSEPass());
   passes.addPass(lower::createOutlineControlFlow());

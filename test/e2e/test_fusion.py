@@ -123,7 +123,11 @@ def test_gated_activation(case):
         IMAGE,
         "PADV2 PAD",
     ),
-    pool=(lambda x: nn.max_pool2d(pad(x, 1, 1), 3, 1, "VALID"), IMAGE, "PAD MAX_POOL_2D"),
+    pool=(
+        lambda x: nn.max_pool2d(pad(x, 1, 1), 3, 1, "VALID"),
+        floats(1, 6, 6, 4),
+        "PAD MAX_POOL_2D",
+    ),
     dilated=(lambda x: nn.atrous_conv2d(x, weights(3, 3, 4, 2), 3, "SAME") + 1, IMAGE, "CONV_2D"),
     dilated_1d=(
         lambda x: nn.relu(nn.convolution(x, weights(3, 4, 4), padding="SAME", dilations=2) + C),
@@ -337,7 +341,7 @@ def minus_log_sum(x, axis):
 
 @cases(
     softmax=(lambda x: over_sum(tf.exp(x - tf.reduce_max(x, 1, keepdims=True))), X, "SOFTMAX"),
-    softmax_of_columns=(lambda x: over_sum(tf.exp(x), 0), X, "EXP SUM DIV"),
+    softmax_of_columns=(lambda x: over_sum(tf.exp(x), 0), floats(3, 4), "EXP SUM DIV"),
     sum_broadcasts_over_columns=(
         lambda x: (y := tf.exp(x)) / tf.reduce_sum(y, 1),
         floats(4, 4),
@@ -382,7 +386,7 @@ def masked_dense(x, mask):
     ),
     and_true=(lambda x: (x > 0) & True, X, "GREATER"),
     unit_sum=(lambda x: tf.sin(tf.reduce_sum(x, 1, keepdims=True)), floats(BATCH, 1), "SIN"),
-    open_sum=(lambda x: tf.reduce_sum(x, 0, keepdims=True), floats(BATCH, 1), "SUM"),
+    dynamic_product=(lambda x: tf.reduce_prod(x, 0, True), floats(BATCH, 1), "REDUCE_PROD"),
     unit_cumsum=(lambda x: tf.sin(tf.cumsum(x, 1)), floats(BATCH, 1), "SIN"),
     exclusive_cumsum=(lambda x: tf.cumsum(x, 1, exclusive=True), floats(BATCH, 1), "CUMSUM"),
     all_rows=(lambda x: tf.sin(tf.gather_nd(x, [[0], [1]])), floats(2, 4), "SIN"),
@@ -478,7 +482,7 @@ CUBE = floats(4, 2, 2)
 
 
 @cases(
-    right_side=(lambda x: x @ tf.transpose(x), floats(BATCH, 4), "BATCH_MATMUL"),
+    right_side=(lambda x: x @ tf.transpose(x), floats(3, 4), "BATCH_MATMUL"),
     left_side=(lambda x: tf.transpose(x) @ x, floats(3, 4), "TRANSPOSE BATCH_MATMUL"),
     batch_axis=(
         lambda x: x @ tf.transpose(x, [1, 0, 2]),

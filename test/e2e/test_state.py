@@ -189,3 +189,32 @@ def test_a_mutable_table_is_refused():
         tf.TensorSpec([2], tf.int64, "x"),
     )
     assert "MutableHashTable" in refusal(save(module, step))
+
+
+def grow(v, x):
+    return v.assign(tf.concat([v, tf.cast(x, v.dtype)], 0))
+
+
+def attend_to_cache(v, x):
+    keys = grow(v, x @ weights(2, 2))
+    return tf.nn.softmax(tf.matmul(x, keys, transpose_b=True)) @ keys
+
+
+@cases(
+    same_size=(lambda v, x: v.assign(tf.tanh(v + x)), weights(3, 2)),
+    replaced=(around(lambda v, x: v.assign(x[::-1])), weights(3, 2)),
+    growing=(grow, weights(1, 2)),
+    growing_from_nothing=(grow, tf.zeros([0, 2])),
+    of_integers=(grow, tf.zeros([0, 2], tf.int64)),
+    sliding=(lambda v, x: v.assign(tf.concat([v, x], 0)[-7:]) * 2, tf.zeros([0, 2])),
+    attention=(attend_to_cache, tf.zeros([0, 2])),
+    emptied=(
+        lambda v, x: tf.cond(tf.size(v) > 8, lambda: v.assign(x[:0]), lambda: grow(v, x)),
+        weights(1, 2),
+    ),
+)
+def test_variable_of_a_dynamic_shape(case):
+    step, initial = case
+    module = tf.Module()
+    module.v = tf.Variable(initial, shape=[None, 2])
+    check_saved(save(module, signature(lambda x: step(module.v, x))), FEEDS)

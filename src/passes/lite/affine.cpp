@@ -26,7 +26,7 @@ struct Target {
       return failure();
     if (layer.hasBias())
       layer.updateBias(Binary::Mul, factors);
-    return success();
+    return success(layer.hasFiniteBias());
   }
 
   LogicalResult scale(double factor, Emitter &e) {
@@ -68,7 +68,8 @@ Outcome hoistScale(TableOp op, Emitter &e) {
   constexpr size_t kMostSteps = 6;
   std::optional<NumberOperand> operand = NumberOperand::of(op);
   bool divides = isa<DivOp>(op.getOperation());
-  if (!operand || activationOf(op) != "NONE" || (divides && operand->isOnLeft))
+  if (!operand || activationOf(op) != "NONE" || (divides && operand->isOnLeft) ||
+      !isModerateFactor(operand->number))
     return {};
   SmallVector<Operation *> linearOps; // each is linear in its first operand
   Value source = operand->other;

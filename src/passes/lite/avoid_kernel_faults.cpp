@@ -31,13 +31,49 @@ Outcome avoidEstimatedRoot(RsqrtOp op, Emitter &e) {
   return power;
 }
 
+/// Whether the last `steps` elementwise ops bring a huge constant into `value`, as a mask does.
+bool isMasked(Value value, int steps) {
+  constexpr double kLargestUnmasked = 1e20;
+  if (!isFloat32(value))
+    return false;
+  if (std::optional<Tensor> constant = findConstant(value))
+    return !isWithin(kLargestUnmasked, *constant);
+  auto op = value.getDefiningOp<TableOp>();
+  return steps > 0 && op && op.getSpec().has(OpSpec::Elementwise) &&
+         !isa<MaximumOp, MinimumOp>(op.getOperation()) &&
+         llvm::any_of(op->getOperands(),
+                      [&](Value operand) { return isMasked(operand, steps - 1); });
+}
+
+/// XNNPACK's LOGISTIC gives NaN beyond 1e26, long after the function has reached 0 or 1.
+Outcome clampMaskedLogits(LogisticOp op, Emitter &e) {
+  constexpr int kMostSteps = 4;
+  constexpr double kSaturated = 200;
+  if (!isMasked(op.getX(), kMostSteps))
+    return {};
+  Type type = op.getX().getType();
+  Value above = e.make<MaximumOp>(type, {e.number(-kSaturated, DType::F32), op.getX()});
+  return e.remake(op, e.make<MinimumOp>(type, {e.number(kSaturated, DType::F32), above}));
+}
+
+/// MAXIMUM and MINIMUM give their second operand if either is NaN, and TensorFlow gives the NaN.
+Outcome passNanOn(TableOp op, Emitter &e) {
+  Value x = op.getOperand(0), y = op.getOperand(1);
+  if (!isFloat32(x) || isConstant(x) || !isConstant(y))
+    return {};
+  return e.remake(op, {y, x});
+}
+
 struct AvoidKernelFaults : impl::AvoidKernelFaultsBase<AvoidKernelFaults> {
   using Base::Base;
 
   LogicalResult initialize(MLIRContext *) override {
     // The forms that have no integer kernel wait until it is known which ops stay in float.
-    if (hasFinalTypes)
-      rules.add<RsqrtOp>(avoidEstimatedRoot);
+    if (hasFinalTypes) {
+      rules.add(avoidEstimatedRoot);
+      rules.add(clampMaskedLogits);
+      rules.add<MaximumOp, MinimumOp>(passNanOn);
+    }
     return success();
   }
 

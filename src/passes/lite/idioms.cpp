@@ -72,13 +72,19 @@ static Outcome sigmoid(DivOp op, Emitter &e) {
   return x && isCandidate(op) ? e.become<LogisticOp>(x) : Outcome();
 }
 
+/// Whether a kernel with one accumulator may lose the sum of a row of `x`.
+static bool hasLongRows(Value x) {
+  return shapeOf(x).back() == kOpenDim || shapeOf(x).back() > kLongestSum;
+}
+
 /// `x * rsqrt(max(sum(x^2), 1e-12))`. The kernel has that very bound, so no other will do.
 static Outcome l2Normalization(MulOp op, Emitter &e) {
   constexpr double kSmallestSum = 1e-12;
   for (unsigned side : {0, 1}) {
     Value x = op.getOperand(side),
           sum = besides<MaximumOp>(kSmallestSum, inputOf<RsqrtOp>(op.getOperand(1 - side)));
-    if (inputOf<SquareOp>(rowsReducedTo<SumOp>(sum)) == x && isCandidate(op) && rankOf(x) <= 4)
+    if (inputOf<SquareOp>(rowsReducedTo<SumOp>(sum)) == x && isCandidate(op) && rankOf(x) <= 4 &&
+        !hasLongRows(x))
       return e.become<L2NormalizationOp>(x);
   }
   return {};

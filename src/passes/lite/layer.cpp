@@ -45,12 +45,31 @@ static Type scaleQuantization(Type element, int64_t axis, ArrayRef<float> factor
       static_cast<int32_t>(axis), type.getStorageTypeMin(), type.getStorageTypeMax());
 }
 
+static float largestMagnitude(const Tensor &numbers) {
+  float largest = 0;
+  for (float number : numbers.values<float>())
+    largest = std::max(largest, std::abs(number));
+  return largest;
+}
+
+/// Whether `scaled`, which is weights times `factors`, neither overflows nor vanishes. Reading
+/// weights takes time, so large ones are trusted unless the factors are extreme.
+static bool staysInRange(const Tensor &scaled, const Tensor &factors) {
+  constexpr int64_t kMostCheapWeights = 1024;
+  constexpr float kSmallestWeight = 0x1p-100F;
+  if (scaled.count() > kMostCheapWeights && isModerateFactor(largestMagnitude(factors)))
+    return true;
+  float largest = largestMagnitude(scaled);
+  return std::isfinite(largest) && largest >= kSmallestWeight;
+}
+
 static Value scaleConstant(Value weights, int64_t axis, const Tensor &factors, Emitter &e) {
   std::optional<Tensor> constant = isFloat32(weights) ? findConstant(weights) : std::nullopt;
   if (!constant || constant->byteSize() > kMostScaledBytes || axis >= constant->rank() ||
       constant->shape()[axis] != factors.count())
     return nullptr;
-  return e.constant(kernels::scaleAlong(*constant, axis, factors));
+  Tensor scaled = kernels::scaleAlong(*constant, axis, factors);
+  return staysInRange(scaled, factors) ? e.constant(scaled) : Value();
 }
 
 /// For weights that training has rounded: `dequantize(quantize(constant))`.

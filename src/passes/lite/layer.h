@@ -5,6 +5,11 @@
 
 namespace skerry::lite {
 
+/// Whether multiplying by `factor` earlier than the model does leaves ordinary values in range.
+inline bool isModerateFactor(double factor) {
+  return std::abs(factor) >= 0x1p-16 && std::abs(factor) <= 0x1p16;
+}
+
 /// A convolution or a dense layer: its result is linear in its input and in its weights, plus its
 /// bias.
 class Layer {
@@ -18,14 +23,16 @@ public:
   int64_t channels() const { return bias.count(); }
   bool hasBias() const { return hasNewBias || !tfl::isOmitted(operands.back()); }
 
+  bool hasFiniteBias() const { return isWithin(std::numeric_limits<float>::max(), bias); }
+
   /// The axis of the weights along which the result's channels lie.
   int64_t channelAxis() const;
 
   /// Applies `function` with one number per channel to the bias.
   void updateBias(kernels::Binary function, const Tensor &numbers);
 
-  /// Multiplies the weights by `factors` along `axis`. Fails if they are not constant, or a factor
-  /// would turn a sum into NaN.
+  /// Multiplies the weights by `factors` along `axis`. Fails if they are not constant, or would
+  /// leave the range of float32.
   LogicalResult scaleWeights(int64_t axis, const Tensor &factors, Emitter &e);
 
   void setInput(Value input) { operands.front() = input; }

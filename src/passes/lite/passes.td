@@ -55,6 +55,11 @@ def UnfoldLargeSplats : Pass<"unfold-large-splat-constant", "FuncOp"> {
   let dependentDialects = ["tfl::TflDialect"];
 }
 
+def GuardSizes : Pass<"tfl-guard-sizes", "FuncOp"> {
+  let summary = "Work around the faults that kernels have at dynamic, empty or very large sizes";
+  let dependentDialects = ["tf::TfDialect"];
+}
+
 def AvoidKernelFaults : Pass<"tfl-avoid-kernel-faults", "FuncOp"> {
   let summary = "Replace ops that a runtime's kernel gets wrong by forms that it gets right";
   let options = [

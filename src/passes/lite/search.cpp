@@ -6,17 +6,15 @@ namespace skerry::lite {
 
 using namespace tfl;
 
-/// A softmax keeps the order along its axis. It rounds all small values to zero, though, so it
-/// changes which is the first of the smallest.
-static Outcome skipSoftmax(TableOp op, Emitter &e) {
-  auto softmax = op.getOperand(0).getDefiningOp<TableOp>();
+/// A softmax keeps the largest element along its axis the largest. The smallest it may not keep
+/// apart, since it rounds all that lie far below the largest to the same value.
+static Outcome skipSoftmax(ArgMaxOp op, Emitter &e) {
+  auto softmax = op.getInput().getDefiningOp<TableOp>();
   bool keepsWinner = OpList<LogSoftmaxOp>::contains(softmax) ||
-                     (OpList<SoftmaxOp>::contains(softmax) && isa<ArgMaxOp>(op.getOperation()) &&
-                      softmax.get<float>("beta") > 0);
-  if (!keepsWinner || !isFloat32(softmax.getResult()) ||
-      !isLastAxis(op.getOperand(1), op.getOperand(0)))
+                     (OpList<SoftmaxOp>::contains(softmax) && softmax.get<float>("beta") > 0);
+  if (!keepsWinner || !isFloat32(softmax.getResult()) || !isLastAxis(op.getDim(), op.getInput()))
     return {};
-  return e.remake(op, {softmax.getOperand(0), op.getOperand(1)});
+  return e.remake(op, {softmax.getOperand(0), op.getDim()});
 }
 
 /// How many elements `user` takes from the start of the last axis of `value`, if it is such a
@@ -89,7 +87,7 @@ static Outcome castOneHot(CastOp op, Emitter &e) {
 }
 
 void addSearchRules(Rules &rules) {
-  rules.add<ArgMaxOp, ArgMinOp>(skipSoftmax);
+  rules.add(skipSoftmax);
   rules.add(shortenTopK);
   rules.add(equalToOneHot);
   rules.add(castOneHot);

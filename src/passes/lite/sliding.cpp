@@ -4,30 +4,38 @@ namespace skerry::lite {
 
 using namespace tfl;
 
+std::optional<std::array<WindowAxis, 2>> findWindows(Operation *op) {
+  if (!isa_and_present<Conv2DOp, DepthwiseConv2DOp>(op) || !hasRank(op->getOperand(1), 4))
+    return std::nullopt;
+  TableOp convolution(op);
+  std::array<WindowAxis, 2> windows;
+  for (auto [window, name, size] :
+       llvm::zip(windows, StringRef("hw"), shapeOf(op->getOperand(1)).drop_front())) {
+    window = {size, convolution.get<int64_t>(formatted("stride_{0}", name)),
+              convolution.get<int64_t>(formatted("dilation_{0}_factor", name))};
+    if (size <= 0 || window.stride <= 0 || window.dilation <= 0)
+      return std::nullopt;
+  }
+  return windows;
+}
+
 std::optional<Sliding> Sliding::of(Operation *op) {
   auto isImage = [](Value value) {
     return isRanked(value) && rankOf(value) == 4 && isFloat32(value) &&
            llvm::all_of(shapeOf(value).drop_front(), [](int64_t size) { return size > 0; });
   };
-  if (!isa_and_present<Conv2DOp, DepthwiseConv2DOp>(op) || !isImage(op->getOperand(0)) ||
-      !isImage(op->getOperand(1)) || !isImage(op->getResult(0)))
+  std::optional<std::array<WindowAxis, 2>> windows = findWindows(op);
+  if (!windows || !isImage(op->getOperand(0)) || !isImage(op->getOperand(1)) ||
+      !isImage(op->getResult(0)))
     return std::nullopt;
-  TableOp convolution(op);
-  Sliding sliding{op->getOperand(0)};
-  for (auto [axis, name, window] :
-       {std::tuple(1, 'h', &sliding.height), std::tuple(2, 'w', &sliding.width)}) {
-    *window = {shapeOf(op->getOperand(1))[axis],
-               convolution.get<int64_t>(formatted("stride_{0}", name)),
-               convolution.get<int64_t>(formatted("dilation_{0}_factor", name))};
-    auto zeros = window->stride > 0 && window->dilation > 0
-                     ? window->samePadding(shapeOf(sliding.input)[axis])
-                     : std::nullopt;
+  for (auto [window, size] : llvm::zip(*windows, shapeOf(op->getOperand(0)).drop_front())) {
+    auto zeros = window.samePadding(size);
     if (!zeros)
       return std::nullopt;
-    if (convolution.get<StringRef>("padding") == "SAME")
-      std::tie(window->padBefore, window->padAfter) = *zeros;
+    if (TableOp(op).get<StringRef>("padding") == "SAME")
+      std::tie(window.padBefore, window.padAfter) = *zeros;
   }
-  return sliding;
+  return Sliding{op->getOperand(0), windows->front(), windows->back()};
 }
 
 Value Sliding::padInput(Emitter &e) const {

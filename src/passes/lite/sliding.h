@@ -5,6 +5,10 @@
 
 namespace skerry::lite {
 
+/// The windows of a 2-D convolution, plain or depthwise, along the height and the width, without
+/// their padding. Nothing for any other op, or if the filter's shape is dynamic.
+std::optional<std::array<WindowAxis, 2>> findWindows(Operation *op);
+
 /// How a 2-D convolution, plain or depthwise, slides over a float32 image of static size.
 struct Sliding {
   /// Nothing for any other op.

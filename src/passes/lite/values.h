@@ -18,6 +18,9 @@ struct OpList {
 using Reductions = OpList<tfl::MeanOp, tfl::SumOp, tfl::ReduceMaxOp, tfl::ReduceMinOp,
                           tfl::ReduceProdOp, tfl::ReduceAnyOp, tfl::ReduceAllOp>;
 
+/// One float32 accumulator stays within about 1e-4 of the true sum of this many similar numbers.
+constexpr int64_t kLongestSum = 1 << 15;
+
 inline bool isFloat32(Value value) { return getElementTypeOrSelf(value).isF32(); }
 bool isQuantized(Value value);
 bool isQuantizedPerAxis(Value value);

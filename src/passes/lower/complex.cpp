@@ -62,6 +62,13 @@ static Complex divide(Complex z, Complex w) {
   return {product.real / divisor, product.imaginary / divisor};
 }
 
+/// Scales `z` to a size near 1 first, so that its square neither overflows nor vanishes.
+static Term magnitude(Complex z) {
+  Term size = apply<MaximumOp>(apply<AbsOp>(z.real), apply<AbsOp>(z.imaginary));
+  size = apply<MinimumOp>(apply<MaximumOp>(size, 0x1p-120), 0x1p120);
+  return apply<SqrtOp>(squaredNorm({z.real / size, z.imaginary / size})) * size;
+}
+
 static Outcome arithmetic(TableOp op, Emitter &e) {
   if (!isComplex(op.getResult()))
     return {};
@@ -104,9 +111,9 @@ static Outcome toReal(TableOp op, Emitter &e) {
     return apply<Atan2Op>(z.imaginary, z.real);
   if (isa<ShapeOp>(kind))
     return e.become<ShapeOp>(z.real);
-  return isa<RealOp>(kind)   ? z.real
-         : isa<ImagOp>(kind) ? z.imaginary
-                             : apply<SqrtOp>(squaredNorm(z));
+  if (isa<ComplexAbsOp>(kind))
+    return magnitude(z);
+  return isa<RealOp>(kind) ? z.real : z.imaginary;
 }
 
 static Outcome cast(CastOp op, Emitter &e) {

@@ -57,12 +57,33 @@ static Value findInteger(Value value, Emitter &e) {
   return isWhole ? e.cast(value, DType::I32) : Value();
 }
 
+/// The quotient of two int32 in `dtype`, rounded as the op `rounding` does it, or else toward zero.
+static Term roundedQuotient(Term x, Term y, Operation *rounding, DType dtype) {
+  Emitter &e = *x.emitter;
+  if (!rounding)
+    return e.cast(apply<TruncateDivOp>(x, y), dtype);
+  Term below = apply<FloorDivOp>(x, y);
+  if (isa<CeilOp>(rounding))
+    below = below + e.cast(apply<NotEqualOp>(apply<FloorModOp>(x, y), 0.0), DType::I32);
+  return e.cast(below, dtype);
+}
+
+/// What dividing the int32 `x` by zero in floating point gives, once it is cast to `dtype`.
+static Term quotientByZero(Term x, DType dtype) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  Emitter &e = *x.emitter;
+  if (dtype != DType::F32) // as x86 casts what does not fit
+    return e.number(dtype == DType::I64 ? -0x1p63 : -0x1p31, dtype);
+  Term bySign = e.constant(Tensor::vector<float>({-kInfinity, std::nanf(""), kInfinity}));
+  return e.gather(bySign, apply<MaximumOp>(apply<MinimumOp>(x, 1.0), -1.0) + 1.0);
+}
+
 /// Python's `/` divides int32 in float64, which TFLite lacks. It is not needed where the quotient
 /// at once becomes an integer or a float32.
 static Outcome castQuotient(CastOp op, Emitter &e) {
   Operation *source = op.getX().getDefiningOp();
-  bool isRounded = isa_and_present<FloorOp, CeilOp>(source);
-  auto division = (isRounded ? source->getOperand(0) : op.getX()).getDefiningOp<RealDivOp>();
+  Operation *rounding = isa_and_present<FloorOp, CeilOp>(source) ? source : nullptr;
+  auto division = (rounding ? rounding->getOperand(0) : op.getX()).getDefiningOp<RealDivOp>();
   DType dtype = dtypeOf(op.getY());
   if (!division || dtypeOf(op.getX()) != DType::F64 ||
       (dtype != DType::F32 && !kIndexTypes.contains(dtype)))
@@ -70,13 +91,16 @@ static Outcome castQuotient(CastOp op, Emitter &e) {
   Term x = e.term(findInteger(division.getX(), e)), y = e.term(findInteger(division.getY(), e));
   if (!x || !y)
     return {};
-  if (!isRounded)
-    return dtype == DType::F32 ? e.cast(x, dtype) / e.cast(y, dtype)
-                               : e.cast(apply<TruncateDivOp>(x, y), dtype);
-  Term below = apply<FloorDivOp>(x, y);
-  if (isa<CeilOp>(source))
-    below = below + e.cast(apply<NotEqualOp>(apply<FloorModOp>(x, y), 0.0), DType::I32);
-  return e.cast(below, dtype);
+  if (!rounding && dtype == DType::F32)
+    return e.cast(x, dtype) / e.cast(y, dtype);
+  if (std::optional<double> divisor = findUniform(y); divisor && *divisor != 0 && *divisor != -1)
+    return roundedQuotient(x, y, rounding, dtype);
+
+  // Dividing integers by 0, or the lowest by -1, stops the model, where float64 gives a value.
+  Term isZero = apply<EqualOp>(y, 0.0), isMinusOne = apply<EqualOp>(y, -1.0);
+  Term harmless = e.select(apply<LogicalOrOp>(isZero, isMinusOne), e.integer(1), y);
+  Term quotient = roundedQuotient(x, harmless, rounding, dtype);
+  return e.select(isZero, quotientByZero(x, dtype), e.select(isMinusOne, -quotient, quotient));
 }
 
 void addDivisionRules(Lowerings &rules) {

@@ -6,21 +6,6 @@ namespace skerry::lower {
 
 using namespace tf;
 
-/// Small whole powers are products. POW is slow, is not delegated, and takes no int64.
-static Outcome power(PowOp op, Emitter &e) {
-  std::optional<NumberOperand> exponent = NumberOperand::of(op);
-  if (!exponent || exponent->isOnLeft)
-    return {};
-  Term x = e.term(op.getX());
-  if (exponent->number == 1)
-    return x;
-  if (exponent->number == 2)
-    return apply<SquareOp>(x);
-  if (exponent->number == 3)
-    return apply<SquareOp>(x) * x;
-  return exponent->number == -1 && isFloat(x) ? 1 / x : Outcome();
-}
-
 static Outcome clip(ClipByValueOp op, Emitter &e) {
   return apply<MaximumOp>(apply<MinimumOp>(e.term(op.getT()), op.getClipValueMax()),
                           op.getClipValueMin());
@@ -122,12 +107,11 @@ static Outcome approximateEqual(ApproximateEqualOp op, Emitter &e) {
 
 void addElementwiseRules(Lowerings &rules) {
   simplify::adopt<AddNOp, ReciprocalOp, InvOp, DivNoNanOp, MulNoNanOp, XdivyOp, XlogyOp, Xlog1pyOp,
-                  IsNanOp, IsInfOp, IsFiniteOp, _UnaryOpsCompositionOp>(
-      rules.decompose.anyRank, simplify::getBasicDecompositions());
+                  IsNanOp, IsInfOp, _UnaryOpsCompositionOp>(rules.decompose.anyRank,
+                                                            simplify::getBasicDecompositions());
   rules.decompose.anyRank.add<SoftsignOp>(
       formula([](Term x) { return x / (1 + apply<AbsOp>(x)); }));
   rules.decompose.anyRank.add<ReluOp, Relu6Op>(integerRelu);
-  rules.decompose.anyRank.add(power);
 
   rules.decompose.anyRank.add(clip);
   rules.decompose.anyRank.add(castToNarrowInteger);
@@ -160,7 +144,6 @@ void addElementwiseRules(Lowerings &rules) {
   rules.legalize.anyRank.add<AddOp, AddV2Op>(direct<tfl::AddOp>);
   rules.legalize.anyRank.add<SubOp>(direct<tfl::SubOp>);
   rules.legalize.anyRank.add<MulOp>(direct<tfl::MulOp>);
-  rules.legalize.anyRank.add<PowOp>(direct<tfl::PowOp>);
   rules.legalize.anyRank.add<MaximumOp>(direct<tfl::MaximumOp>);
   rules.legalize.anyRank.add<MinimumOp>(direct<tfl::MinimumOp>);
   rules.legalize.anyRank.add<SquaredDifferenceOp>(direct<tfl::SquaredDifferenceOp>);

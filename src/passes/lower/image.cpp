@@ -35,6 +35,24 @@ static Outcome resize(TableOp op, Emitter &e) {
   return e.become<Op>({e.cast(op.getOperand(0), dtypeOf(op.getResult())), op.getOperand(1)});
 }
 
+/// The kernel for uint8 works out its source pixels in fixed point, and so picks others than
+/// TensorFlow; other integers have no kernel. So the positions are resized, as floats.
+static Outcome resizeIntegers(ResizeNearestNeighborOp op, Emitter &e) {
+  Term image = e.term(op.getImages());
+  if (!kIntegers.contains(dtypeOf(image)))
+    return {};
+  for (int64_t axis : {1, 2}) {
+    Term positions = e.cast(e.range(e.size(image, axis)), DType::F32);
+    Term size = e.vector({e.gather(op.getSize(), e.integer(axis - 1)), e.integer(1)});
+    Value sources =
+        e.makeAll(op.getSpec(), UnrankedTensorType::get(getElementTypeOrSelf(positions)),
+                  {e.reshape(positions, Ints{1, -1, 1, 1}), size}, {}, op)
+            .front();
+    image = e.gather(image, e.cast(e.reshape(sources, Ints{-1}), DType::I32), axis);
+  }
+  return image;
+}
+
 static Outcome localResponseNormalization(LRNOp op, Emitter &e) {
   if (!hasRank(op.getInput(), 4))
     return fail("it needs an input of rank 4");
@@ -73,6 +91,7 @@ void addImageRules(Lowerings &rules) {
   rules.legalize.add<ResizeBilinearOp>(resize<tfl::ResizeBilinearOp>);
   rules.legalize.add<ResizeNearestNeighborOp>(resize<tfl::ResizeNearestNeighborOp>);
   rules.legalize.add(localResponseNormalization);
+  rules.decompose.add(resizeIntegers);
   rules.decompose.add<MaxPool3DOp>(pool3D<MaxPoolOp>);
   rules.decompose.add<AvgPool3DOp>(pool3D<AvgPoolOp>);
   rules.decompose.anyRank.add(maxPoolV2);

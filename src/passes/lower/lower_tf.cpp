@@ -18,8 +18,10 @@ struct DecomposeTf : impl::DecomposeTfBase<DecomposeTf> {
     Rules idioms;
     addActivationIdioms(idioms);
     addNormalizationIdioms(idioms);
-    if (failed(idioms.applyTo(getOperation())) ||
-        failed(getFamilies().decompose.applyTo(getOperation())))
+    // A batch normalization that computes its statistics is such an idiom once it is decomposed.
+    Rules decompositions = getFamilies().decompose;
+    addNormalizationIdioms(decompositions);
+    if (failed(idioms.applyTo(getOperation())) || failed(decompositions.applyTo(getOperation())))
       signalPassFailure();
   }
 };

@@ -36,10 +36,12 @@ const Lowerings &getFamilies() {
     addFusedRules(rules);
     addGradientRules(rules);
     addImageRules(rules);
+    addInfinityRules(rules);
     addJoiningRules(rules);
     addMatmulRules(rules);
     addNormalizationRules(rules);
     addPatchRules(rules);
+    addPowerRules(rules);
     addReductionRules(rules);
     addResampleRules(rules);
     addScanRules(rules);

@@ -34,6 +34,13 @@ static Term normalize(Term x, Term mean, Term scale, Term offset) {
   return apply<AddOp>(scaled, offset - mean * scale);
 }
 
+/// Whether folding `mean` into the shift keeps the digits that `x - mean` would leave.
+static bool isSmallMean(Term mean, Term scale) {
+  constexpr double kMostDeviations = 1024;
+  std::optional<Tensor> shift = findConstant(mean * scale);
+  return !shift || isWithin(kMostDeviations, *shift);
+}
+
 static Outcome batchNorm(TableOp op, Emitter &e) {
   auto parameter = [&](unsigned index) { return alongChannels(op.getOperand(index), op, e); };
   Term x = e.cast(op.getOperand(0), dtypeOf(op.getOperand(1)));
@@ -47,7 +54,10 @@ static Outcome batchNorm(TableOp op, Emitter &e) {
   Term mean = isTraining ? average(x) : parameter(3);
   Term variance = isTraining ? average(apply<SquaredDifferenceOp>(x, mean)) : parameter(4);
   Term scale = parameter(1) * inverseDeviation(variance, op.get<float>("epsilon"));
-  return e.cast(normalize(x, mean, scale, parameter(2)), dtypeOf(op.getResult()));
+  Term offset = parameter(2);
+  Term result =
+      isSmallMean(mean, scale) ? normalize(x, mean, scale, offset) : (x - mean) * scale + offset;
+  return e.cast(result, dtypeOf(op.getResult()));
 }
 
 static Outcome globalBatchNorm(BatchNormWithGlobalNormalizationOp op, Emitter &e) {

@@ -1,5 +1,7 @@
+// Moves loops and branches into subgraphs, in the forms that the runtime's IF and WHILE get right.
 #include "dialects/tf/control_flow.h"
 #include "kernels/cast.h"
+#include "passes/lower/guard_loops.h"
 #include "passes/lower/outliner.h"
 #include "passes/lower/passes.h"
 #include "passes/rewrite/emitter.h"
@@ -13,6 +15,62 @@ namespace skerry::lower {
 
 namespace {
 
+Value createShape(OpBuilder &builder, Location location, Value value, unsigned bits) {
+  Type sizes = RankedTensorType::get(isRanked(value) ? rankOf(value) : kOpenDim,
+                                     builder.getIntegerType(bits));
+  return tf::create<tfl::ShapeOp>(builder, location, sizes, value).getResult();
+}
+
+/// The runtime sizes the tensors of both branches, and of a loop's body, before it knows which will
+/// run, and fails if one cannot take the shapes at hand. It stops at the first op whose shape is
+/// known only at run time, though, so this puts a RESHAPE to a computed shape in front.
+void delaySizing(Block &subgraph) {
+  auto isRead = [&](OpOperand &use) { return use.getOwner() != subgraph.getTerminator(); };
+  SmallVector<Value> tensors(llvm::make_filter_range(subgraph.getArguments(), [&](Value argument) {
+    return dtypeOf(argument) != DType::Resource && llvm::any_of(argument.getUses(), isRead);
+  }));
+  if (tensors.empty())
+    return;
+  // It is copied, so the smallest is best.
+  Value delayed = *llvm::min_element(tensors, [](Value left, Value right) {
+    auto count = [](Value value) {
+      return hasStaticShape(value) ? elementCount(shapeOf(value)) : INT64_MAX;
+    };
+    return count(left) < count(right);
+  });
+  OpBuilder builder = OpBuilder::atBlockBegin(&subgraph);
+  Location location = subgraph.getParentOp()->getLoc();
+  // The runtime reads a SHAPE early, but not a CAST of it.
+  Value wide = createShape(builder, location, delayed, 64);
+  Value shape = tf::create<tfl::CastOp>(builder, location,
+                                        makeTensorType(findShape(wide), builder.getI32Type()), wide)
+                    .getResult();
+  Value copy = tf::create<tfl::ReshapeOp>(builder, location, delayed.getType(), {delayed, shape})
+                   .getResult();
+  delayed.replaceUsesWithIf(copy, [&](OpOperand &use) {
+    return isRead(use) && use.getOwner() != copy.getDefiningOp() &&
+           use.getOwner() != wide.getDefiningOp();
+  });
+}
+
+/// Whether an op of `branch` reads an argument whose shape it may be unable to take.
+bool readsDynamicShapes(Block &branch) {
+  return llvm::any_of(branch.getArguments(), [&](Value argument) {
+    return !hasStaticShape(argument) && dtypeOf(argument) != DType::Resource &&
+           llvm::any_of(argument.getUsers(),
+                        [&](Operation *user) { return user != branch.getTerminator(); });
+  });
+}
+
+/// `seen` collects the results of ops that the earlier outputs give.
+bool needsOwnTensor(OpOperand &output, bool isLoopBody, DenseSet<Value> &seen) {
+  if (auto argument = dyn_cast<BlockArgument>(output.get()))
+    return !isLoopBody || argument.getArgNumber() != output.getOperandNumber();
+  if (isConstant(output.get()))
+    return isLoopBody;
+  return !seen.insert(output.get()).second;
+}
+
 /// The runtime lets a subgraph's output share memory with its input or with another output, and
 /// then copies them one by one. That goes wrong where they change places, so each gets a tensor of
 /// its own.
@@ -20,28 +78,22 @@ void copyAliases(Operation *yield, bool isLoopBody) {
   OpBuilder builder(yield);
   DenseSet<Value> seen;
   for (OpOperand &output : yield->getOpOperands()) {
-    Value value = output.get();
-    auto argument = dyn_cast<BlockArgument>(value);
-    if (argument            ? isLoopBody && argument.getArgNumber() == output.getOperandNumber()
-        : isConstant(value) ? !isLoopBody
-                            : seen.insert(value).second)
+    if (!needsOwnTensor(output, isLoopBody, seen))
       continue;
-    Type sizes =
-        RankedTensorType::get(isRanked(value) ? rankOf(value) : kOpenDim, builder.getI32Type());
+    Value value = output.get();
     std::optional<Ints> target =
         isRanked(value) ? findConstantTarget(shapeOf(value)) : std::nullopt;
     Value shape =
         target ? tfl::createConstant(builder, yield->getLoc(),
                                      kernels::cast(Tensor::vector<int64_t>(*target), DType::I32))
-               : tf::create<tfl::ShapeOp>(builder, yield->getLoc(), sizes, value).getResult();
+               : createShape(builder, yield->getLoc(), value, 32);
     output.set(tf::create<tfl::ReshapeOp>(builder, yield->getLoc(), value.getType(), {value, shape})
                    .getResult());
   }
 }
 
 /// The runtime computes what follows from shapes and constants while it prepares a subgraph. IF
-/// swaps the memory of its branch's outputs after that, which would lose them. So they go through
-/// SQUEEZE, which always waits for the run.
+/// swaps the memory of its branch's outputs after that, which would lose them.
 void delayEarlyOutputs(Operation *yield) {
   DenseSet<Value> early;
   for (Operation &op : *yield->getBlock())
@@ -50,21 +102,8 @@ void delayEarlyOutputs(Operation *yield) {
       early.insert_range(op.getResults());
   for (OpOperand &output : yield->getOpOperands()) {
     Value value = output.get();
-    if (!early.contains(value) || isConstant(value) || dtypeOf(value) == DType::Resource)
-      continue;
-    std::optional<Shape> wider = findShape(value);
-    if (wider)
-      wider->insert(wider->begin(), 1);
-    OpBuilder builder(yield);
-    Value axis = tfl::createConstant(builder, yield->getLoc(), Tensor::scalar<int32_t>(0));
-    Value expanded = tf::create<tfl::ExpandDimsOp>(
-                         builder, yield->getLoc(),
-                         makeTensorType(wider, getElementTypeOrSelf(value)), {value, axis})
-                         .getResult();
-    Value copy = tf::create<tfl::SqueezeOp>(builder, yield->getLoc(), value.getType(), expanded,
-                                            {{"squeeze_dims", builder.getI64ArrayAttr(0)}})
-                     .getResult();
-    output.set(copy);
+    if (early.contains(value) && !isConstant(value) && dtypeOf(value) != DType::Resource)
+      copyAtRunTime(output);
   }
 }
 
@@ -73,6 +112,8 @@ void outlineBranches(Operation *op, Outliner &outliner) {
   SmallVector<Value> operands = findCaptures(op->getRegions());
   auto [thenBranch, elseBranch] = outliner.outlineRegions(op, operands, "then", "else");
   for (FuncOp branch : {thenBranch, elseBranch}) {
+    if (readsDynamicShapes(branch.front()))
+      delaySizing(branch.front());
     copyAliases(branch.front().getTerminator(), /*isLoopBody=*/false);
     delayEarlyOutputs(branch.front().getTerminator());
   }
@@ -84,6 +125,15 @@ void outlineBranches(Operation *op, Outliner &outliner) {
                                                {"else_branch", SymbolRefAttr::get(elseBranch)}})
                              ->getResults());
   op->erase();
+}
+
+void outlineLoop(Operation *loop, Outliner &outliner) {
+  bool resizesValues = loop->hasAttr(kResizesValues);
+  outliner.outlineLoop(loop, [&](Operation *yield) {
+    copyAliases(yield, /*isLoopBody=*/true);
+    if (resizesValues)
+      delaySizing(*yield->getBlock());
+  });
 }
 
 struct OutlineControlFlow : impl::OutlineControlFlowBase<OutlineControlFlow> {
@@ -98,7 +148,7 @@ struct OutlineControlFlow : impl::OutlineControlFlowBase<OutlineControlFlow> {
     Outliner outliner;
     for (Operation *op : ops) {
       if (tf::isLoop(op))
-        outliner.outlineLoop(op, [](Operation *yield) { copyAliases(yield, /*isLoopBody=*/true); });
+        outlineLoop(op, outliner);
       else
         outlineBranches(op, outliner);
     }

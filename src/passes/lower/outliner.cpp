@@ -43,6 +43,23 @@ void sinkConstants(Operation *op) {
       original->erase();
 }
 
+void copyAtRunTime(OpOperand &output) {
+  Value value = output.get();
+  std::optional<Shape> wider = findShape(value);
+  if (wider)
+    wider->insert(wider->begin(), 1);
+  OpBuilder builder(output.getOwner());
+  Location location = output.getOwner()->getLoc();
+  Value axis = tfl::createConstant(builder, location, Tensor::scalar<int32_t>(0));
+  Value expanded = tf::create<tfl::ExpandDimsOp>(builder, location,
+                                                 makeTensorType(wider, getElementTypeOrSelf(value)),
+                                                 {value, axis})
+                       .getResult();
+  output.set(tf::create<tfl::SqueezeOp>(builder, location, value.getType(), expanded,
+                                        {{"squeeze_dims", builder.getI64ArrayAttr(0)}})
+                 .getResult());
+}
+
 std::array<FuncOp, 2> Outliner::outlineRegions(Operation *op, ValueRange captures,
                                                StringRef firstRole, StringRef secondRole) {
   StringRef node = getNodeName(op->getLoc());

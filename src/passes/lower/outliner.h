@@ -16,6 +16,10 @@ void fillWithCall(Region &region, FuncOp callee, ValueRange operands);
 /// Gives each region of `op` its own copy of the constants and handles that it uses from outside.
 void sinkConstants(Operation *op);
 
+/// Makes `output`, an operand of a terminator, a copy that the runtime makes when it runs the
+/// subgraph, in memory that it has planned. SQUEEZE does that even for a constant.
+void copyAtRunTime(OpOperand &output);
+
 /// Moves the regions of loops and branches into functions, which become subgraphs.
 class Outliner {
 public:

@@ -15,6 +15,10 @@ def DecomposeTf : LoweringPass<"tfl-decompose-tf"> {
   let summary = "Recognize GELU and hard swish, and decompose ops that TFLite lacks into other `tf` ops";
 }
 
+def GuardLoops : LoweringPass<"tfl-guard-loops"> {
+  let summary = "Keep the runtime from sizing the body of a loop that makes no turn, and mark the loops that resize their values";
+}
+
 def LowerTf : LoweringPass<"tfl-lower-tf"> {
   let summary = "Replace `tf` ops by the `tfl` ops that run fastest, within the limits of the kernels";
 }

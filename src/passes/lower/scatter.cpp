@@ -17,6 +17,21 @@ static Term findLastWriters(Value places, Value count, Emitter &e) {
   return e.make<UnsortedSegmentMaxOp>({e.range(e.size(places, 0)), places, count});
 }
 
+/// The maximum or minimum of each segment. The unsorted ops start from the last finite float, so a
+/// segment of nothing but the infinity beyond it is told apart by a count.
+static Term extremeOfSegments(bool isMaximum, Term rows, Value segments, Value count) {
+  Emitter &e = *rows.emitter;
+  Term extremes = isMaximum ? e.make<UnsortedSegmentMaxOp>({rows, segments, count})
+                            : e.make<UnsortedSegmentMinOp>({rows, segments, count});
+  if (dtypeOf(rows) != DType::F32)
+    return extremes;
+  double infinity = std::numeric_limits<double>::infinity();
+  Term beyond = e.number(isMaximum ? -infinity : infinity, DType::F32);
+  Term others = e.make<UnsortedSegmentSumOp>(
+      {e.cast(apply<NotEqualOp>(rows, beyond), DType::I32), segments, count});
+  return e.select(apply<EqualOp>(others, 0.0), beyond, extremes);
+}
+
 static Outcome tensorScatter(TableOp op, Emitter &e) {
   Operation *kind = op.getOperation();
   Term target = e.term(op.getOperand(0)), indices = e.cast(op.getOperand(1), DType::I32);
@@ -50,11 +65,9 @@ static Outcome tensorScatter(TableOp op, Emitter &e) {
     return e.reshape(e.gather(both, e.select(apply<LessOp>(writers, 0.0), kept, writers + count)),
                      e.sizes(target));
   }
-  const OpSpec &extreme =
-      isa<TensorScatterMaxOp>(kind) ? UnsortedSegmentMaxOp::spec() : UnsortedSegmentMinOp::spec();
-  return e.reshape(
-      e.makeAll(extreme, rows.getType(), {both, e.concat({kept, places}, 0), count}).front(),
-      e.sizes(target));
+  Term extremes =
+      extremeOfSegments(isa<TensorScatterMaxOp>(kind), both, e.concat({kept, places}, 0), count);
+  return e.reshape(extremes, e.sizes(target));
 }
 
 /// Slices the positions of the elements as the op slices the elements, and scatters there.
@@ -100,10 +113,16 @@ static Outcome sortedSegments(TableOp op, Emitter &e) {
   Term reduced = e.make<Unsorted>({data, segments, countUpToHighest(segments, e)});
   if (isa<SegmentMeanOp>(op.getOperation()))
     return apply<DivOp>(reduced, apply<MaximumOp>(countRows(data, segments, e), 1.0));
-  if (isa<SegmentMaxOp, SegmentMinOp>(op.getOperation()))
-    return e.select(apply<EqualOp>(countRows(data, segments, e), 0.0), e.number(0, dtypeOf(data)),
-                    reduced);
   return reduced;
+}
+
+/// A segment without rows gets 0.
+static Outcome sortedExtremes(TableOp op, Emitter &e) {
+  Term data = e.term(op.getOperand(0)), segments = e.cast(op.getOperand(1), DType::I32);
+  Term extremes = extremeOfSegments(isa<SegmentMaxOp>(op.getOperation()), data, segments,
+                                    countUpToHighest(segments, e));
+  return e.select(apply<EqualOp>(countRows(data, segments, e), 0.0), e.number(0, dtypeOf(data)),
+                  extremes);
 }
 
 /// An empty segment gets the lowest or highest value of the type, which a wider type would miss.
@@ -187,8 +206,7 @@ void addScatterRules(Lowerings &rules) {
   rules.decompose.add(sparseToDense);
   rules.decompose.add<SegmentSumOp, SegmentMeanOp>(sortedSegments<UnsortedSegmentSumOp>);
   rules.decompose.add<SegmentProdOp>(sortedSegments<UnsortedSegmentProdOp>);
-  rules.decompose.add<SegmentMaxOp>(sortedSegments<UnsortedSegmentMaxOp>);
-  rules.decompose.add<SegmentMinOp>(sortedSegments<UnsortedSegmentMinOp>);
+  rules.decompose.add<SegmentMaxOp, SegmentMinOp>(sortedExtremes);
   rules.decompose.add<SparseSegmentSumOp, SparseSegmentMeanOp, SparseSegmentSqrtNOp>(
       sparseSegments);
   rules.decompose.add<DynamicStitchOp, ParallelDynamicStitchOp>(stitch);

@@ -8,8 +8,10 @@ using namespace tf;
 static Outcome bound(TableOp op, Emitter &e) {
   Term sorted = e.term(op.getOperand(0)), values = e.term(op.getOperand(1));
   auto comesBefore = [&](Term element, Value value) {
-    return isa<LowerBoundOp>(op.getOperation()) ? apply<LessOp>(element, value)
-                                                : apply<LessEqualOp>(element, value);
+    if (isa<LowerBoundOp>(op.getOperation()))
+      return apply<LessOp>(element, value);
+    // Not `<=`, since TensorFlow puts a NaN behind all elements.
+    return apply<LogicalNotOp>(apply<GreaterOp>(element, value));
   };
   constexpr int64_t kLongestToScan = 64;
   int64_t length = shapeOf(sorted)[1];
@@ -38,6 +40,23 @@ static Outcome inTopK(InTopKV2Op op, Emitter &e) {
   Term isValid = apply<LogicalAndOp>(apply<EqualOp>(clamped, targets),
                                      e.make<AllOp>({apply<IsFiniteOp>(scores), e.integer(1)}));
   return apply<LogicalAndOp>(apply<LessOp>(better, op.getK()), isValid);
+}
+
+/// UNIQUE keeps floats in an ordered map, which takes a NaN for any other element. In TensorFlow
+/// each NaN is unique. So this looks for the unique ones among integers that stand for the floats.
+static Outcome uniqueFloats(UniqueOp op, Emitter &e) {
+  Term x = e.term(op.getX());
+  if (dtypeOf(x) != DType::F32)
+    return {};
+  Term positions = e.range(e.size(x, 0));
+  Term withOneZero = e.select(apply<EqualOp>(x, 0.0), e.number(0, DType::F32), x);
+  Term keys = e.select(apply<IsNanOp>(x), e.cast(positions, DType::I64) + 0x1p32,
+                       e.cast(e.make<BitcastOp>(DType::I32, withOneZero), DType::I64));
+  SmallVector<Value> found =
+      e.makeAll(op.getSpec(),
+                {UnrankedTensorType::get(getElementTypeOrSelf(keys)), op.getIdx().getType()}, keys);
+  Term firsts = e.make<UnsortedSegmentMinOp>({positions, found[1], e.size(found[0], 0)});
+  return SmallVector<Value>{e.gather(x, firsts), found[1]};
 }
 
 static Outcome uniqueWithCounts(UniqueWithCountsOp op, Emitter &e) {
@@ -115,6 +134,7 @@ static Outcome where(WhereOp op, Emitter &e) {
 void addSearchRules(Lowerings &rules) {
   rules.decompose.add<LowerBoundOp, UpperBoundOp>(bound);
   rules.decompose.add(inTopK);
+  rules.decompose.add(uniqueFloats);
   rules.decompose.add(uniqueWithCounts);
   rules.decompose.add(invertPermutation);
   rules.decompose.add(nthElement);

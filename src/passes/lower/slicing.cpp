@@ -102,6 +102,31 @@ Outcome narrowSlice(StridedSliceOp op, Emitter &e) {
                                    narrowBounds(op.getEnd(), e), narrowBounds(op.getStrides(), e)});
 }
 
+/// TFLite's kernel takes the entry after an ellipsis that spans no axis for a part of it.
+Outcome dropEmptyEllipsis(StridedSliceOp op, Emitter &e) {
+  if (!hasStaticShape(op.getBegin()) || elementCount(shapeOf(op.getBegin())) > 32)
+    return {};
+  int64_t entries = elementCount(shapeOf(op.getBegin()));
+  auto all = llvm::maskTrailingOnes<uint64_t>(entries);
+  uint64_t ellipsis = op.getEllipsisMask() & all;
+  int64_t namedAxes = llvm::popcount(all & ~(ellipsis | op.getNewAxisMask()));
+  if (!ellipsis || namedAxes != rankOf(op.getInput()))
+    return {};
+  Ints kept = axesBetween(0, entries);
+  llvm::erase(kept, llvm::countr_zero(ellipsis));
+  SmallVector<Value> operands(op->getOperands());
+  for (Value &bounds : llvm::drop_begin(operands))
+    bounds = e.gather(bounds, e.integers(kept));
+  SmallVector<Attr> masks;
+  uint64_t before = ellipsis - 1;
+  for (StringRef name :
+       {"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"}) {
+    uint64_t mask = op.get<int64_t>(name) & all;
+    masks.push_back({name, static_cast<int64_t>((mask & before) | ((mask >> 1) & ~before))});
+  }
+  return e.become<StridedSliceOp>(operands, masks);
+}
+
 Outcome stridedSlice(StridedSliceOp op, Emitter &e) {
   int64_t limit = tfl::Builtin::of(tfl::StridedSliceOp::spec())->maxRank;
   int newAxes = llvm::popcount<uint64_t>(op.getNewAxisMask());
@@ -256,6 +281,7 @@ Outcome reverseSequence(ReverseSequenceOp op, Emitter &e) {
 void addSlicingRules(Lowerings &rules) {
   rules.tune.add<SliceOp, StridedSliceOp>(constantSlice);
   rules.tune.add(narrowSlice);
+  rules.tune.add(dropEmptyEllipsis);
   rules.tune.add(avoidSplit);
   rules.tune.add(splitIntoSlices);
   rules.tune.add(avoidUnpack);

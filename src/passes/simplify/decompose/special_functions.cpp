@@ -94,13 +94,20 @@ static Term erfinv(Term x) {
 /// `pi * x` less a multiple of pi, which keeps its precision near the poles.
 static Term reducedAngle(Term x) { return (x - apply<RoundOp>(x)) * pi; }
 
+static Term isPole(Term x) { return apply<EqualOp>(x, apply<MinimumOp>(apply<RoundOp>(x), 0.0)); }
+
 static Term lgamma(Term x) {
+  Emitter &e = *x.emitter;
   Term z = choose(x, 0.5, 1 - x, x), w = z + 4.0, inverse = 1 / w;
   Term stirling = (w - 0.5) * log(w) - w + std::log(2 * pi) / 2 +
                   inverse * polynomial(inverse * inverse, {1.0 / 1260, -1.0 / 360, 1.0 / 12});
-  Term positive = stirling - log(z * (z + 1.0)) - log((z + 2.0) * (z + 3.0));
-  return choose(x, 0.5, std::log(pi) - log(abs(apply<SinOp>(reducedAngle(x)))) - positive,
-                positive);
+  Term positive = stirling - log(z) - log(z + 1.0) - log(z + 2.0) - log(z + 3.0);
+  Term reflected = std::log(pi) - log(abs(apply<SinOp>(reducedAngle(x)))) - positive;
+  // From there on the series would give a difference of infinities.
+  constexpr double kOverflowing = 4.085e36;
+  return e.select(apply<LogicalOrOp>(isPole(x), apply<GreaterOp>(x, kOverflowing)),
+                  e.number(std::numeric_limits<double>::infinity(), DType::F32),
+                  choose(x, 0.5, reflected, positive));
 }
 
 static Term digamma(Term x) {
@@ -108,7 +115,8 @@ static Term digamma(Term x) {
   Term positive = log(w) - 0.5 / w - square * polynomial(square, {1.0 / 252, -1.0 / 120, 1.0 / 12});
   for (double step : {0, 1, 2, 3})
     positive = positive - 1 / (z + step);
-  return choose(x, 0.5, positive - pi / apply<TanOp>(reducedAngle(x)), positive);
+  return x.emitter->select(isPole(x), x.emitter->number(std::nan(""), DType::F32),
+                           choose(x, 0.5, positive - pi / apply<TanOp>(reducedAngle(x)), positive));
 }
 
 /// The formulas are as exact as float32 is, so a float16 op runs in that and a float64 one is left.
