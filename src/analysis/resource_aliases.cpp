@@ -123,11 +123,7 @@ private:
       return aliases.idOf(builder.getStringAttr(facts->refersTo));
     if (!facts || !facts->allocates)
       return kUnknownResource;
-    if (!tf::hasSharedName(op))
-      return ++aliases.lastId;
-    auto container = op->getAttrOfType<StringAttr>("container");
-    return aliases.idOf(builder.getArrayAttr(
-        {container ? container : builder.getStringAttr(""), op->getAttr("shared_name")}));
+    return tf::hasSharedName(op) ? aliases.idOfName(op) : ++aliases.lastId;
   }
 
   ResourceAliases &aliases;
@@ -181,6 +177,16 @@ ResourceId ResourceAliases::idOf(Attribute key) {
   auto [entry, isNew] = idsByKey.try_emplace(key, lastId + 1);
   lastId += isNew;
   return entry->second;
+}
+
+ResourceId ResourceAliases::idOfName(StringAttr container, Attribute sharedName) {
+  return idOf(ArrayAttr::get(container.getContext(), {container, sharedName}));
+}
+
+ResourceId ResourceAliases::idOfName(Operation *op) {
+  auto container = op->getAttrOfType<StringAttr>("container");
+  return idOfName(container ? container : StringAttr::get(op->getContext()),
+                  op->getAttr("shared_name"));
 }
 
 } // namespace skerry

@@ -25,6 +25,10 @@ public:
   /// The resource that `key` stands for wherever it is used.
   ResourceId idOf(Attribute key);
 
+  /// The resource that has a shared name: the given one, or that of `op`.
+  ResourceId idOfName(StringAttr container, Attribute sharedName);
+  ResourceId idOfName(Operation *op);
+
 private:
   using Ids = SmallVector<ResourceId, 1>;
   class Flow;

@@ -38,6 +38,22 @@ Value readFrom(Value value, Operation *read) {
   return isa<VarIsInitializedOp>(read) ? constant(Tensor::scalar(true)) : value;
 }
 
+/// A global tensor is reached through the arguments that are bound to it, and by its name.
+class GlobalHandles {
+public:
+  explicit GlobalHandles(ModuleOp module) : bound(module), named(findNamedHandles(module)) {}
+
+  SmallVector<Value, 1> of(GlobalTensorOp global) {
+    SmallVector<Value, 1> handles = named.lookup(global.getSymName());
+    llvm::append_range(handles, bound.argumentsOf(global));
+    return handles;
+  }
+
+private:
+  BoundInputs bound;
+  llvm::StringMap<SmallVector<Value, 1>> named;
+};
+
 /// Replaces the reads of variables by constants, and then removes their handles all at once.
 class Freezer {
 public:
@@ -78,11 +94,11 @@ struct FreezeGlobalTensors : impl::FreezeGlobalTensorsBase<FreezeGlobalTensors> 
   void runOnOperation() override {
     if (getOperation().getOps<GlobalTensorOp>().empty())
       return;
-    BoundInputs bound(getOperation());
+    GlobalHandles handles(getOperation());
     HandleFlow flow(getOperation());
     Freezer freezer;
     for (auto global : getOperation().getOps<GlobalTensorOp>())
-      if (failed(freeze(global, ResourceUses(bound.argumentsOf(global), flow), freezer)))
+      if (failed(freeze(global, ResourceUses(handles.of(global), flow), freezer)))
         return signalPassFailure();
     if (failed(freezer.finish(getOperation())))
       signalPassFailure();
@@ -119,14 +135,11 @@ struct FreezeVariables : impl::FreezeVariablesBase<FreezeVariables> {
   using Base::Base;
 
   void runOnOperation() override {
-    BoundInputs bound(getOperation());
-    llvm::StringMap<SmallVector<Value, 1>> named = findNamedHandles(getOperation());
+    GlobalHandles handles(getOperation());
     HandleFlow flow(getOperation());
     Freezer freezer;
     for (auto global : getOperation().getOps<GlobalTensorOp>()) {
-      SmallVector<Value, 1> handles = named.lookup(global.getSymName());
-      llvm::append_range(handles, bound.argumentsOf(global));
-      ResourceUses uses(handles, flow);
+      ResourceUses uses(handles.of(global), flow);
       if (!global.getValueAttr() || isExported(global) || uses.isShared ||
           !llvm::all_of(uses.writes, restores))
         continue;

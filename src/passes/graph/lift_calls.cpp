@@ -142,7 +142,7 @@ FailureOr<ResourceLifter::Lifted> ResourceLifter::liftFunctions(Operation *op,
     for (auto [argument, position] : llvm::zip(function.getArguments(), first))
       if (position != argument.getArgNumber())
         argument.replaceAllUsesWith(function.getArgument(position));
-    if (failed(liftWithin(function)))
+    if (failed(liftCallee(function)))
       return failure();
     active.erase(original);
 
@@ -162,13 +162,27 @@ FailureOr<ResourceLifter::Lifted> ResourceLifter::liftFunctions(Operation *op,
   return lifted;
 }
 
+/// The callees were lifted as if each argument were a variable that they reach in no other way.
+LogicalResult ResourceLifter::passValuesIfDistinct(const CallSite &site,
+                                                   ArrayRef<VariableUse> arguments) {
+  VariableUses uses;
+  for (auto [operand, use] :
+       llvm::zip(site.op->getOperands().drop_front(site.firstArgument), arguments))
+    if (isResource(operand) && (use.type || use.isOpaque))
+      uses[operand].add(use);
+  if (failed(aliases->check(site.op, uses, [](Value) { return true; })))
+    return failure();
+  passValues(site.op, site.firstArgument, arguments);
+  return success();
+}
+
 LogicalResult ResourceLifter::liftCall(Operation *op, ArrayRef<CallSite> sites) {
   if (sites.empty() || (!isPlainCall(op) && !isa<IfOp, CaseOp, WhileOp>(op)))
     return success();
   if (llvm::none_of(op->getOperands(),
                     isResource)) { // the functions may have variables of their own
     return success(llvm::all_of(sites, [&](const CallSite &site) {
-      return !visited.insert(site.function).second || succeeded(liftWithin(site.function));
+      return !visited.insert(site.function).second || succeeded(liftCallee(site.function));
     }));
   }
   FuncOp callee = sites.front().function;
@@ -180,16 +194,14 @@ LogicalResult ResourceLifter::liftCall(Operation *op, ArrayRef<CallSite> sites) 
                                                  llvm::seq(op->getNumOperands()));
   if (auto known = liftedCallees.find(callee); isShared && known != liftedCallees.end()) {
     redirect(op, callee, known->second.functions.front());
-    passValues(op, 0, known->second.arguments);
-    return success();
+    return passValuesIfDistinct(sites.front(), known->second.arguments);
   }
   FailureOr<Lifted> lifted = liftFunctions(op, sites);
   if (failed(lifted))
     return failure();
-  passValues(op, sites.front().firstArgument, lifted->arguments);
   if (isShared)
     liftedCallees[callee] = *lifted;
-  return success();
+  return passValuesIfDistinct(sites.front(), lifted->arguments);
 }
 
 } // namespace skerry::graph

@@ -24,9 +24,8 @@ unsigned promoteHandles(FuncOp function) {
   for (auto handle : llvm::make_early_inc_range(function.getOps<tf::VarHandleOp>())) {
     if (handle->getAttr("_is_initialized") == builder.getBoolAttr(false))
       continue; // the caller has no value to pass
-    std::string name = tf::getVariableSymbol(handle);
-    Value &argument = arguments[name];
-    if (!argument) {
+    Value &argument = arguments[tf::getVariableSymbol(handle)];
+    if (!argument || !tf::hasSharedName(handle)) {
       argument = function.front().addArgument(handle.getResult().getType(), handle.getLoc());
       attrs.push_back(
           builder.getDictionaryAttr({{kResourceName, handle.get<Attribute>("shared_name")}}));
@@ -105,7 +104,8 @@ struct PromoteResourcesToArgs : impl::PromoteResourcesToArgsBase<PromoteResource
     ResourceLifter lifter(getOperation());
     for (const std::string &name : names)
       if (auto function = getOperation().lookupSymbol<FuncOp>(name))
-        if (failed(lifter.liftWithin(function)) || failed(promoteResources(function)))
+        if (failed(lifter.liftWithin(function)) ||
+            failed(lifter.checkDistinctVariables(function)) || failed(promoteResources(function)))
           return signalPassFailure();
     updateSignatures(getOperation());
   }

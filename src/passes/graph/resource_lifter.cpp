@@ -100,28 +100,35 @@ static FailureOr<Operation *> dropResourceResults(Operation *op, SymbolTableColl
 }
 
 /// What the regions of `op` do with the variables that can be lifted out of it.
-static FailureOr<VariableUses> findLiftable(Operation *op) {
+static FailureOr<VariableUses> findLiftable(Operation *op, AliasCheck &aliases) {
   VariableUses all;
   DenseMap<Value, unsigned> writers;
   for (Region &region : op->getRegions()) {
     for (auto &[handle, access] : findAccesses(region.front())) {
-      if (isInside(handle, op))
-        continue;
-      if (access.isWritten && isLoop(op) && &region == &conditionOf(op))
+      if (access.isWritten && isLoop(op) && &region == &conditionOf(op) && !isInside(handle, op))
         return op->emitError(
             "the loop's condition writes a variable\nMove the write into its body.");
       all[handle].add(access);
       writers[handle] += access.isWritten;
     }
   }
-  all.remove_if([](auto &entry) { return !entry.second.isPlain(); });
-  for (auto &[handle, access] : all) // a path that does not write gives the old value
+  auto isLiftable = [&](Value handle) {
+    return all.lookup(handle).isPlain() && !isInside(handle, op);
+  };
+  if (failed(aliases.check(op, all, isLiftable)))
+    return failure();
+  VariableUses liftable;
+  for (auto [handle, access] : all) {
+    // A path that does not write gives the old value.
     access.isRead |= writers[handle] != op->getNumRegions();
-  return all;
+    if (isLiftable(handle))
+      liftable[handle] = access;
+  }
+  return liftable;
 }
 
-static LogicalResult hoistAccesses(Operation *op) {
-  FailureOr<VariableUses> accesses = findLiftable(op);
+static LogicalResult hoistAccesses(Operation *op, AliasCheck &aliases) {
+  FailureOr<VariableUses> accesses = findLiftable(op, aliases);
   if (failed(accesses) || accesses->empty())
     return accesses;
 
@@ -181,7 +188,9 @@ static bool eraseIfRedundant(Operation *op) {
   return true;
 }
 
-ResourceLifter::ResourceLifter(ModuleOp module) { countReferences(module, 1); }
+ResourceLifter::ResourceLifter(ModuleOp module) : moduleAliases(module) {
+  countReferences(module, 1);
+}
 
 LogicalResult ResourceLifter::liftBlock(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
@@ -201,7 +210,7 @@ LogicalResult ResourceLifter::liftRegions(Operation *op) {
   for (Region &region : (*plain)->getRegions())
     if (failed(liftBlock(region.front())))
       return failure();
-  return hoistAccesses(*plain);
+  return hoistAccesses(*plain, *aliases);
 }
 
 LogicalResult ResourceLifter::liftWithin(FuncOp function) {
@@ -216,12 +225,24 @@ LogicalResult ResourceLifter::liftWithin(FuncOp function) {
   return liftBlock(function.front());
 }
 
+LogicalResult ResourceLifter::liftCallee(FuncOp function) {
+  AliasCheck own;
+  llvm::SaveAndRestore inCallee(aliases, &own);
+  return liftWithin(function);
+}
+
+LogicalResult ResourceLifter::checkDistinctVariables(FuncOp function) {
+  Block &body = function.front();
+  return aliases->check(function, findAccesses(body),
+                        [&](Value handle) { return handle.getParentBlock() == &body; });
+}
+
 LogicalResult ResourceLifter::liftOutOf(Operation *cluster) {
   llvm::SaveAndRestore compiled(isCompiled, true);
   forwardResources(cluster, symbols);
   useOuterHandles(cluster);
   return failure(failed(liftBlock(cluster->getRegion(0).front())) ||
-                 failed(hoistAccesses(cluster)));
+                 failed(hoistAccesses(cluster, *aliases)));
 }
 
 } // namespace skerry::graph
