@@ -26,6 +26,12 @@ StringRef Node::attr(StringRef attrName) const {
   return found == attrs.end() ? "" : found->value;
 }
 
+StringRef Node::functionAttr(StringRef attrName) const {
+  WireReader wire;
+  return wire.field(wire.field(attr(attrName), proto::AttrValue::kFuncFieldNumber),
+                    proto::NameAttrList::kNameFieldNumber);
+}
+
 Expected<NodeList> NodeList::create(std::vector<Node> nodes) {
   NodeList list;
   list.nodes = std::move(nodes);

@@ -35,6 +35,9 @@ struct Node {
 
   /// The serialized value of an attribute; empty if the node has none by that name.
   StringRef attr(StringRef attrName) const;
+
+  /// The name of the function that an attribute holds; empty if there is none.
+  StringRef functionAttr(StringRef attrName) const;
 };
 
 /// The nodes of a graph or of a function's body, in the order of the file.
@@ -81,6 +84,8 @@ public:
 
   bool hasFunction(StringRef name) const { return library.contains(name); }
   Expected<Function> readFunction(StringRef name) const;
+  /// In bytes, as it is serialized.
+  size_t sizeOfFunction(StringRef name) const { return library.lookup(name).size(); }
   /// In the order of the file.
   auto functionNames() const { return llvm::make_first_range(library); }
   /// Empty if the function has none.

@@ -63,12 +63,16 @@ private:
   }
 
   Error traceCall(const Scope &scope, const Node &call) {
-    StringRef callee = wire.field(wire.field(call.attr("f"), proto::AttrValue::kFuncFieldNumber),
-                                  proto::NameAttrList::kNameFieldNumber);
+    // A function is traced at each call, and calls of calls can be exponentially many.
     constexpr int kDeepest = 16;
-    if (depth == kDeepest || !tracedFunctions.insert(callee).second)
+    constexpr size_t kMostRepeatedBytes = size_t{16} << 20;
+    StringRef callee = call.functionAttr("f");
+    bool isRepeated = !tracedFunctions.insert(callee).second;
+    if (depth == kDeepest || (isRepeated && repeatedBytes > kMostRepeatedBytes))
       return Error::success();
     Function function = SKERRY_TRY(graph.readFunction(callee));
+    if (isRepeated)
+      repeatedBytes += graph.sizeOfFunction(callee);
     Scope inner(function.body);
     for (auto [position, argument] : llvm::enumerate(function.signature.input_arg()))
       inner.arguments[argument.name()] = findOrigin(scope, call, position);
@@ -121,6 +125,7 @@ private:
   const Graph &graph;
   WireReader wire;
   int depth = 0;
+  size_t repeatedBytes = 0;
   llvm::DenseSet<StringRef> tracedFunctions;
   DenseMap<const char *, std::optional<Tensor>> stringLists; // by the node's place in the file
 };

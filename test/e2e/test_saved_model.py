@@ -220,3 +220,37 @@ def test_a_detector_gets_the_op_that_its_stub_stands_for():
     }
     lite = convert(save(tf.Module(), signature))
     lite.assert_gives([{"scores": np.float32([[[0.8], [0.9], [0.3]]])}], [answer])
+
+
+def test_a_restore_function_that_is_called_twice():
+    @tf.function(input_signature=[tf.TensorSpec([], "resource"), tf.TensorSpec([], "float32")])
+    def assign(handle, value):
+        tf.raw_ops.AssignVariableOp(resource=handle, value=value)
+        return value
+
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        x, a, b = (
+            v1.placeholder("float32", []),
+            v1.Variable(2.0, name="a"),
+            v1.Variable(5.0, name="b"),
+        )
+        session.run(v1.global_variables_initializer())
+        saved = v1.train.Saver().as_saver_def()
+        values = tf.raw_ops.RestoreV2(
+            prefix=v1.get_default_graph().get_tensor_by_name(saved.filename_tensor_name),
+            tensor_names=["a", "b"],
+            shape_and_slices=["", ""],
+            dtypes=["float32"] * 2,
+        )
+        saved.restore_op_name = tf.group(*map(assign, (a.handle, b.handle), values)).name
+        signature = v1.saved_model.predict_signature_def({"x": x}, {"y": a * x + b})
+        builder = v1.saved_model.Builder("model")
+        builder.add_meta_graph_and_variables(
+            session,
+            ["serve"],
+            {"serving_default": signature},
+            saver=v1.train.Saver(saver_def=saved),
+        )
+        builder.save()
+    convert("model").assert_gives([{"x": np.array(3, "float32")}], [{"y": np.float32(11)}])
