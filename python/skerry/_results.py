@@ -8,6 +8,8 @@ class Port(TypedDict):
     tensor: str
     dtype: str
     shape: list[int | None] | None
+    other_keys: NotRequired[list[str]]  # that the signature has for the same input
+    is_shape_assumed: NotRequired[bool]  # the source has no rank for it, and takes other shapes
 
 
 class Signature(TypedDict):
@@ -56,12 +58,18 @@ class Quantization(TypedDict):
     float_ops: dict[str, int]
 
 
+class RemovedCheck(TypedDict):
+    type: str  # "Assert" or "CheckNumerics"
+    node: str
+
+
 class Conversion(TypedDict):
     signatures: list[Signature]
     skipped_signatures: list[str]
     renamed_ports: dict[str, str]  # in a GraphDef, the tensor for each key that cannot name a node
     op_count: int
     foreign_ops: list[str]
+    removed_checks: list[RemovedCheck]
     bytes: int
     quantization: Quantization | None
     verification: NotRequired[Verification]

@@ -1,11 +1,11 @@
 #include "api/compile.h"
 
-#include "api/unsupported_ops.h"
+#include "api/refusal.h"
 #include "dialects/diagnostics.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/model_attributes.h"
 #include "dialects/tfl/versions.h"
-#include "formats/python_lines.h"
+#include "passes/graph/passes.h"
 #include "passes/lower/passes.h"
 #include "pipelines/pipelines.h"
 
@@ -23,38 +23,45 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
   PassManager passes(module.getContext());
   passes.enableVerifier(false); // the importers verify, and the tests verify each pass
   addPasses(passes);
-  Error error = captureDiagnostics(module.getContext(), [&] { return passes.run(module); });
+  SmallVector<Location, 1> places;
+  Error error = captureDiagnostics(module.getContext(), [&] {
+    ScopedDiagnosticHandler notePlaces(module.getContext(), [&](Diagnostic &diagnostic) {
+      if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+        places.push_back(diagnostic.getLocation());
+      return failure(); // which passes it on
+    });
+    return passes.run(module);
+  });
   if (!error)
     return error;
-  // MLIR's verifiers give no next step.
   std::string message = toString(std::move(error));
-  return fail("{0}{1}", message,
-              StringRef(message).contains('\n') ? "" : "\nExport the model again.");
+  if (!StringRef(message).contains('\n')) // MLIR's verifiers give no next step
+    message += "\nExport the model again.";
+  return llvm::make_error<PassError>(std::move(message), std::move(places));
+}
+
+Error inlineCalls(const ImportedModel &model, bool isForLite) {
+  SKERRY_TRY(runStage(*model.module, [&](OpPassManager &passes) {
+    if (isForLite) // before the stubs are inlined
+      passes.addPass(lower::createFuseDetectionStubs());
+    addInliningPasses(passes);
+  }));
+  return applyCut(*model.module, model.innerCut);
+}
+
+Error prepareInlined(ModuleOp module, StringRef folder, bool isForLite) {
+  return runStage(module, [&](OpPassManager &passes) {
+    addFreezingPasses(passes, folder);
+    if (isForLite)
+      passes.addNestedPass<FuncOp>(graph::createInferInputShapes());
+  });
 }
 
 Error prepare(const ImportedModel &model, bool isForLite) {
   if (tfl::isFromTflite(*model.module))
     return Error::success();
-  return runStage(*model.module, [&](OpPassManager &passes) {
-    if (isForLite) // before the stubs are inlined
-      passes.addPass(lower::createFuseDetectionStubs());
-    addPreparePasses(passes, model.folder);
-  });
-}
-
-static Error refuse(std::vector<lower::Obstacle> obstacles, StringRef folder) {
-  std::vector<std::string> lines(obstacles.size());
-  if (!folder.empty())
-    lines = formats::findPythonLines(
-        folder, llvm::map_to_vector(obstacles, std::mem_fn(&lower::Obstacle::node)));
-  std::vector<UnsupportedOp> ops;
-  for (auto [obstacle, line] : llvm::zip(obstacles, lines)) {
-    if (!line.empty())
-      obstacle.place += ", " + line;
-    ops.push_back(
-        {obstacle.opType, obstacle.reason, obstacle.place, obstacle.count, obstacle.isCustom});
-  }
-  return llvm::make_error<UnsupportedOpsError>(toString(lower::refuse(obstacles)), std::move(ops));
+  SKERRY_TRY(inlineCalls(model, isForLite));
+  return prepareInlined(*model.module, model.folder, isForLite);
 }
 
 Error lowerToLite(const ImportedModel &model, lower::Allowances allowed, bool staysFloat) {
@@ -70,7 +77,7 @@ Error lowerToLite(const ImportedModel &model, lower::Allowances allowed, bool st
   }
   SKERRY_TRY(runStage(module, addLowerPasses));
   if (auto obstacles = lower::findObstacles(module, allowed); !obstacles.empty())
-    return refuse(std::move(obstacles), model.folder);
+    return refuse(obstacles, model.folder);
   return runStage(module, [&](OpPassManager &passes) { addOptimizePasses(passes, staysFloat); });
 }
 

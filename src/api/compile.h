@@ -11,12 +11,31 @@ namespace skerry {
 /// A context that knows every dialect, and reports errors without the IR.
 std::unique_ptr<MLIRContext> createContext();
 
-/// Runs the passes that `addPasses` adds. An error has the place, the cause and a next step.
+/// The error of a pass. The text has the first place, the cause and a next step.
+struct PassError : llvm::ErrorInfo<PassError> {
+  PassError(std::string text, SmallVector<Location, 1> places)
+      : text(std::move(text)), places(std::move(places)) {}
+
+  void log(llvm::raw_ostream &stream) const override { stream << text; }
+  std::error_code convertToErrorCode() const override { return llvm::inconvertibleErrorCode(); }
+
+  static inline char ID; // NOLINT(readability-identifier-naming): LLVM's name
+
+  std::string text;
+  SmallVector<Location, 1> places; // valid as long as the context is
+};
+
+/// Runs the passes that `addPasses` adds. An error is a `PassError`.
 Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses);
 
 /// Turns `model` into plain dataflow. One that was read from a .tflite is that already.
-/// If it `isForLite`, a function that stands in for an op of the runtime becomes that op.
+/// If it `isForLite`, a function that stands in for an op of the runtime becomes that op, and
+/// inputs of unknown rank get the shapes that their users tell.
 Error prepare(const ImportedModel &model, bool isForLite = false);
+
+/// The two halves of `prepare`. The first also makes the model's inner cut.
+Error inlineCalls(const ImportedModel &model, bool isForLite);
+Error prepareInlined(ModuleOp module, StringRef folder, bool isForLite);
 
 /// Turns prepared IR into `tfl` IR that can be written. That of a .tflite stays as it is, but for
 /// `tf` ops that an edit added. `staysFloat` says that the model will not be quantized.

@@ -5,6 +5,8 @@
 #include "api/graph_output.h"
 #include "api/model_file.h"
 #include "api/quantize.h"
+#include "api/refusal.h"
+#include "api/removed_checks.h"
 #include "api/saved_model_folder.h"
 #include "api/unsupported_ops.h"
 #include "export/export.h"
@@ -27,12 +29,16 @@ static Expected<ModelFormat> chooseFormat(const ConvertOptions &options) {
 
 static Expected<QuantizeReport> compile(const ImportedModel &model, const ConvertOptions &options,
                                         ModelFormat format) {
-  SKERRY_TRY(prepare(model, /*isForLite=*/format == ModelFormat::Tflite));
-  if (format != ModelFormat::Tflite)
+  if (format != ModelFormat::Tflite) {
+    SKERRY_TRY(prepare(model));
     return QuantizeReport();
+  }
+  LiteRequest request{
+      options.input, std::nullopt, options.selection, {options.allowFlex, options.allowCustom}};
+  SKERRY_TRY(explainRefusal(prepare(model, /*isForLite=*/true), request));
   SKERRY_TRY(adoptTrainedRanges(*model.module, options.quantize));
-  SKERRY_TRY(lowerToLite(model, {options.allowFlex, options.allowCustom},
-                         /*staysFloat=*/!options.quantize.mode));
+  SKERRY_TRY(explainRefusal(
+      lowerToLite(model, request.allowed, /*staysFloat=*/!options.quantize.mode), request));
   return quantizeModel(*model.module, options.quantize);
 }
 
@@ -66,6 +72,7 @@ static Error writeTflite(ModuleOp module, const ConvertOptions &options, Output 
 static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
                                                 const ConvertOptions &options, ModelFormat format,
                                                 OutputFile *file, OutputFolder *folder) {
+  CheckTracker checks(*model.module);
   QuantizeReport report = SKERRY_TRY(atModel(options.input, compile(model, options, format)));
   ConvertSummary summary = summarize(*model.module);
   summary.quantization = std::move(report);
@@ -86,6 +93,7 @@ static Expected<ConvertSummary> compileAndWrite(const ImportedModel &model,
     SKERRY_TRY(atModel(options.input, writeSavedModel(model, *folder)));
     break;
   }
+  summary.removedChecks = checks.findRemoved(*model.module);
   return summary;
 }
 

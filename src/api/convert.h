@@ -22,6 +22,11 @@ struct ConvertOptions {
   bool leaksMemory = false; // which is quicker than freeing it, if the process ends next
 };
 
+/// A node that raises an error in the source if its check fails.
+struct RemovedCheck {
+  std::string type, node;
+};
+
 struct ConvertSummary {
   std::vector<Signature> signatures;
   std::vector<std::string> skippedSignatures;
@@ -29,6 +34,7 @@ struct ConvertSummary {
   std::map<std::string, std::string> renamedPorts;
   size_t opCount = 0;                  // without constants
   std::vector<std::string> foreignOps; // the Flex and custom ops that the runtime must bring
+  std::vector<RemovedCheck> removedChecks;
   uint64_t outputBytes = 0;
   QuantizeReport quantization; // empty unless that was asked for
 };

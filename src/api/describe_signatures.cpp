@@ -24,8 +24,11 @@ Signature describeSignature(FuncOp function) {
   TensorNames names = TensorNames::of(function);
   for (BlockArgument argument : getFedArguments(function)) {
     unsigned index = argument.getArgNumber();
-    signature.inputs.push_back(
+    Port &port = signature.inputs.emplace_back(
         describePort(argument, getInputKey(function, index), names.inputs, index, "arg"));
+    for (StringRef key : getOtherInputKeys(function, index))
+      port.otherKeys.push_back(key.str());
+    port.isShapeAssumed = function.getArgAttr(index, kAssumedShape) != nullptr;
   }
   for (OpOperand &result : function.back().getTerminator()->getOpOperands()) {
     unsigned index = result.getOperandNumber();

@@ -6,6 +6,7 @@
 #include "api/inspect_refused.h"
 #include "api/model_file.h"
 #include "api/outline_module.h"
+#include "api/refusal.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/types.h"
 #include "dialects/tfl/model_attributes.h"
@@ -82,7 +83,8 @@ Expected<Inspection> inspect(StringRef path, const Selection &selection,
     error = lowerToLite(model, {}, /*staysFloat=*/true);
   }
   if (error)
-    inspection.refusal = takeMessage(std::move(error), inspection.unsupportedOps);
+    inspection.refusal = takeMessage(explainRefusal(std::move(error), {path, format, selection}),
+                                     inspection.unsupportedOps);
   else
     inspection.lite = findLiteFacts(*model.module);
 

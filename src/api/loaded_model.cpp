@@ -1,5 +1,6 @@
 #include "api/loaded_model.h"
 
+#include "analysis/source_shapes.h"
 #include "api/compile.h"
 #include "api/describe_signatures.h"
 #include "api/model_file.h"
@@ -38,6 +39,16 @@ Error LoadedModel::prepare() {
   return atModel(path, skerry::prepare(imported));
 }
 
+/// The interpreter takes any shape that the ops do, so this only guides who makes up inputs.
+static void addLikelyShapes(FuncOp function, Signature &signature) {
+  if (llvm::all_of(signature.inputs, [](const Port &port) { return port.shape.has_value(); }))
+    return;
+  for (const SourceShape &source : inferSourceShapes(function))
+    if (auto argument = dyn_cast<BlockArgument>(source.value);
+        argument && argument.getArgNumber() < signature.inputs.size())
+      signature.inputs[argument.getArgNumber()].likelyShape = source.shape;
+}
+
 static Error lowerExpansion(FuncOp function) {
   return captureDiagnostics(function.getContext(), [&] {
     return failure(failed(foldFunction(function)) ||
@@ -60,6 +71,8 @@ Expected<std::unique_ptr<LoadedModel>> LoadedModel::load(StringRef path,
   model->signatures = describeSignatures(model->getModule());
   if (model->functions.empty())
     return fail("{0}: it has no function to start from\nMake one public.", path);
+  for (auto [function, signature] : llvm::zip(model->functions, model->signatures))
+    addLikelyShapes(function, signature);
 
   LoadedModel *self = model.get();
   model->interpreter = std::make_unique<Interpreter>(

@@ -36,6 +36,25 @@ static Expected<Tensor> detach(const Tensor &tensor) {
   return tensor.dtype() == DType::String ? ownStrings(tensor) : kernels::materialize(tensor);
 }
 
+/// TensorFlow refuses two values for one tensor, or else takes whichever came last. `chosen` is the
+/// position of the array that `port` gets.
+static Error checkKeysAgree(const Port &port, const NamedTensors &inputs, size_t chosen) {
+  if (port.otherKeys.empty())
+    return Error::success();
+  const auto &[name, tensor] = inputs[chosen];
+  auto differs = [&](const Tensor &other) {
+    if (other.dtype() != tensor.dtype() || other.shape() != tensor.shape())
+      return true;
+    return other.dtype() == DType::String ? other.values<StringRef>() != tensor.values<StringRef>()
+                                          : other.bytes() != tensor.bytes();
+  };
+  for (const auto &[key, other] : inputs)
+    if (key != name && llvm::is_contained(port.otherKeys, key) && differs(other))
+      return fail("the keys {0} and {1} name one input, but their arrays differ\nGive only one.",
+                  quote(name), quote(key));
+  return Error::success();
+}
+
 Expected<NamedTensors> Model::run(const NamedTensors &inputs, StringRef key,
                                   Cancellation isCancelled) {
   size_t index = SKERRY_TRY(loaded->findSignature(key));
@@ -45,6 +64,7 @@ Expected<NamedTensors> Model::run(const NamedTensors &inputs, StringRef key,
   Tensors arguments;
   for (auto [port, position, argument] :
        llvm::zip(signature.inputs, positions, getFedArguments(loaded->functions[index]))) {
+    SKERRY_TRY(checkKeysAgree(port, inputs, position));
     auto [name, tensor] = inputs[position];
     if (kFloats.contains(tensor.dtype()) && dtypeOf(argument) != port.dtype)
       tensor = SKERRY_TRY(encode(argument, kernels::cast(tensor, DType::F32)));

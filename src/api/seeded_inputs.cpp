@@ -16,7 +16,8 @@ ArrayRef<Seeding> Seeding::all() {
 }
 
 Expected<Tensor> Seeding::draw(const Port &port, ArrayRef<StringRef> words, uint64_t seed) const {
-  Shape shape = port.shape.value_or(size == 1 ? Shape() : Shape{kOpenDim});
+  Shape shape =
+      port.shape.value_or(port.likelyShape.value_or(size == 1 ? Shape() : Shape{kOpenDim}));
   for (auto [axis, dim] : llvm::enumerate(shape))
     dim = dim != kOpenDim ? dim : axis == 0 ? batch : size;
   if (!checkedElementCount(shape) || sizeOf(port.dtype) == 0)

@@ -48,6 +48,8 @@ Expected<SmallVector<size_t>> matchNames(ArrayRef<Port> ports, ArrayRef<std::str
   for (const Port &port : ports) {
     const auto *found = llvm::find(names, port.key);
     if (found == names.end())
+      found = std::ranges::find_first_of(names, port.otherKeys);
+    if (found == names.end())
       found = llvm::find_if(names, [&](StringRef name) {
         return withoutIndex(name) == withoutIndex(port.tensorName);
       });

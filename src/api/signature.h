@@ -14,6 +14,11 @@ struct Port {
   DType dtype;            // for a quantized port, that of the stored integers
   std::optional<Shape> shape;
 
+  // These are for inputs.
+  std::vector<std::string> otherKeys; // that the signature has for the same tensor
+  bool isShapeAssumed = false;        // the source has no rank for it, and would take other shapes
+  std::optional<Shape> likelyShape;   // for one without a `shape`, what its users tell
+
   bool takes(ArrayRef<int64_t> sizes) const;
 
   /// `tensor` as this port's type, if no value is lost but by rounding floats. A message completes
@@ -31,8 +36,8 @@ struct Signature {
 
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
-/// For each of `ports`, the position of its key or its tensor's name in `names`. If there is only
-/// one of each, the name does not matter.
+/// For each of `ports`, the position of one of its keys or its tensor's name in `names`. If there
+/// is only one of each, the name does not matter.
 Expected<SmallVector<size_t>> matchNames(ArrayRef<Port> ports, ArrayRef<std::string> names);
 
 } // namespace skerry

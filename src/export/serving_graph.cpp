@@ -25,6 +25,7 @@ struct Port {
   std::string key, tensor;
   Value value;
   bool isRenamed = false;
+  bool isOtherKey = false; // of the input before it
 };
 
 struct Ports {
@@ -42,9 +43,12 @@ Expected<Ports> listPorts(FuncOp function) {
                                   : formatted("{0}_{1}", stem, index);
   };
   Ports ports;
-  for (auto [index, argument] : llvm::enumerate(function.getArguments()))
+  for (auto [index, argument] : llvm::enumerate(function.getArguments())) {
     ports.inputs.push_back(
         {choose(getInputKey(function, index), given.inputs, index, "input"), "", argument});
+    for (StringRef key : getOtherInputKeys(function, index))
+      ports.inputs.push_back({.key = key.str(), .value = argument, .isOtherKey = true});
+  }
   for (auto [index, value] : llvm::enumerate(tf_executor::getDataOperands(fetch)))
     ports.outputs.push_back(
         {choose(getOutputKey(function, index), given.outputs, index, "output"), "", value});
@@ -69,7 +73,11 @@ public:
         nodes.names.reserve(edge.node);
       }
     }
+    const Port *previous = nullptr;
     for (Port &port : all) {
+      if (port.isOtherKey && !prefix.empty()) // a signature can say that they are one tensor
+        port.tensor = previous->tensor;
+      previous = &port;
       if (!port.tensor.empty())
         continue;
       port.tensor = nodes.names.claim(legalizeNodeName(prefix.str() + port.key, style)) + ":0";
@@ -97,6 +105,11 @@ public:
     DenseSet<StringRef> placeholders;
     for (const Port &input : ports.inputs) {
       StringRef node = Edge::parse(input.tensor).node;
+      if (input.isOtherKey) { // a copy of the key before it, so that either can be fed
+        if (!placeholders.contains(node))
+          sourceOf[&input] = std::exchange(nodes.edges[input.value], input.tensor);
+        continue;
+      }
       bool isAlone = byNode[node].size() == 1 && placeholders.insert(node).second;
       std::string name = isAlone ? node.str() : nodes.names.claim((node + "/input").str());
       SKERRY_TRY(nodes.addNode(

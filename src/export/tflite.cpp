@@ -224,6 +224,10 @@ lite::Signature::Ports exportPorts(ArrayRef<int32_t> tensors,
     if (auto path = attrsAt(index) ? attrsAt(index).getAs<ArrayAttr>(kIndexPath) : nullptr;
         path && !path.empty())
       ports.emplace_back(isa<StringAttr>(path[0]) ? cast<StringAttr>(path[0]).str() : "", tensor);
+  for (auto [index, tensor] : llvm::enumerate(tensors))
+    if (auto keys = attrsAt(index) ? attrsAt(index).getAs<ArrayAttr>(kOtherKeys) : nullptr)
+      for (StringRef key : keys.getAsValueRange<StringAttr>())
+        ports.emplace_back(key.str(), tensor);
   llvm::sort(ports, [](auto &left, auto &right) {
     return left.first == right.first ? left.second < right.second
                                      : naturalLess(left.first, right.first);

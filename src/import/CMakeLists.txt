@@ -1,1 +1,1 @@
-skerry_layer(import PRECOMPILED dialects USES skerry_shapes MLIRParser)
+skerry_layer(import PRECOMPILED dialects USES skerry_analysis MLIRParser)

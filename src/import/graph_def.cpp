@@ -1,6 +1,8 @@
 // A bare graph does not say what its inputs and outputs are, so the user does, or we find them.
 #include "dialects/tf_saved_model/ops.h"
+#include "import/graph_outputs.h"
 #include "import/import.h"
+#include "import/inner_tensors.h"
 #include "import/module_importer.h"
 #include "import/node_order.h"
 #include "import/ports.h"
@@ -14,10 +16,6 @@ namespace skerry {
 using formats::Edge;
 using formats::Node;
 
-static bool isPlaceholder(const Node &node) {
-  return node.op == "Placeholder" || node.op == "PlaceholderV2";
-}
-
 static std::vector<std::string> namesWhere(const formats::Graph &graph,
                                            function_ref<bool(const Node &)> test) {
   std::vector<std::string> names;
@@ -27,62 +25,29 @@ static std::vector<std::string> namesWhere(const formats::Graph &graph,
   return names;
 }
 
-/// The nodes that an input reaches and that no node reads, in the order of the file.
-static std::vector<const Node *> findEnds(const formats::NodeList &nodes,
-                                          const Selection &selection) {
-  std::vector<SmallVector<uint32_t, 2>> users(nodes.all().size());
-  SmallVector<size_t> pending;
-  for (const InputChoice &input : selection.inputs)
-    if (const Node *node = nodes.find(Edge::parse(input.name).node))
-      pending.push_back(nodes.positionOf(*node));
-  for (auto [position, node] : llvm::enumerate(nodes.all())) {
-    if (isPlaceholder(node))
-      pending.push_back(position);
-    for (StringRef input : node.inputs)
-      if (const Node *source = nodes.find(Edge::parse(input).node, &node))
-        users[nodes.positionOf(*source)].push_back(position);
-  }
-  std::vector<bool> isReached(users.size());
-  while (!pending.empty())
-    for (uint32_t user : users[pending.pop_back_val()])
-      if (!isReached[user]) {
-        isReached[user] = true;
-        pending.push_back(user);
-      }
-  std::vector<const Node *> ends;
-  for (auto [position, node] : llvm::enumerate(nodes.all()))
-    if (isReached[position] && users[position].empty())
-      ends.push_back(&node);
-  return ends;
+static bool isTopLevel(const formats::Graph &graph, StringRef name) {
+  Edge edge = Edge::parse(name);
+  return graph.nodes().find(edge.node) && !edge.isControl && edge.output.empty();
 }
 
-/// The outputs are the ends of the graph, bookkeeping aside.
-static std::vector<std::string> findOutputs(ModuleImporter &importer, const Selection &selection) {
-  std::vector<std::string> outputs;
-  std::vector<const Node *> ends = findEnds(importer.graph.nodes(), selection);
-  for (const Node &node : llvm::make_pointee_range(ends)) {
-    const OpSpec *spec = importer.nodes.findSpec(node.op);
-    if (node.op.contains("Summary") || node.op == "Exit" || node.op == "Switch" ||
-        (spec && (spec->results.empty() || spec->results[0].isRef)))
-      continue;
-    outputs.push_back(node.name.str());
-    // A batch norm's further results serve training.
-    if (!node.op.starts_with("FusedBatchNorm"))
-      if (auto parts = llvm::expectedToOptional(importer.nodes.import(node)))
-        for (size_t index = 1; index < parts->resultTypes.size(); ++index)
-          outputs.push_back(formatted("{0}:{1}", node.name, index));
-  }
-  return outputs;
-}
-
-static Error checkTensorName(const formats::Graph &graph, StringRef name, StringRef flag,
-                             function_ref<std::vector<std::string>()> likelyNames) {
-  if (Edge edge = Edge::parse(name);
-      graph.nodes().find(edge.node) && !edge.isControl && edge.output.empty())
-    return Error::success();
+static Error refuseTensorName(const formats::Graph &graph, StringRef name, StringRef flag,
+                              ArrayRef<std::string> likelyNames) {
   auto names = llvm::map_to_vector(graph.nodes().all(), std::mem_fn(&formats::Node::name));
   return fail("the graph has no tensor {0}{1}\nLikely names for {2}: {3}.", quote(name),
-              suggest(Edge::parse(name).node, names), flag, quoteAll(likelyNames()));
+              suggest(Edge::parse(name).node, names), flag, quoteAll(likelyNames));
+}
+
+/// Each name in `selection` must be that of a top-level tensor, or one for which `isInner` holds.
+static Error checkTensorNames(ModuleImporter &importer, const Selection &selection,
+                              function_ref<bool(StringRef)> isInner) {
+  const formats::Graph &graph = importer.graph;
+  for (const InputChoice &input : selection.inputs)
+    if (!isTopLevel(graph, input.name) && !isInner(input.name))
+      return refuseTensorName(graph, input.name, "--input", namesWhere(graph, isPlaceholder));
+  for (StringRef output : selection.outputs)
+    if (!isTopLevel(graph, output) && !isInner(output))
+      return refuseTensorName(graph, output, "--output", SKERRY_TRY(findOutputs(importer, {})));
+  return Error::success();
 }
 
 /// The inputs that the user named, and then the placeholders that the outputs still need.
@@ -90,11 +55,8 @@ static Expected<std::vector<InputChoice>>
 findInputs(const formats::Graph &graph, const Selection &selection, ArrayRef<std::string> outputs) {
   std::vector<InputChoice> inputs = selection.inputs;
   llvm::DenseSet<std::pair<StringRef, unsigned>> fed;
-  for (const InputChoice &input : selection.inputs) {
-    SKERRY_TRY(checkTensorName(graph, input.name, "--input",
-                               [&] { return namesWhere(graph, isPlaceholder); }));
+  for (const InputChoice &input : selection.inputs)
     fed.insert({Edge::parse(input.name).node, Edge::parse(input.name).index});
-  }
   if (llvm::all_of(graph.nodes().all(), [&](const Node &node) {
         return !isPlaceholder(node) || fed.contains({node.name, 0});
       }))
@@ -109,22 +71,39 @@ findInputs(const formats::Graph &graph, const Selection &selection, ArrayRef<std
   return inputs;
 }
 
-static Expected<OwningOpRef<ModuleOp>>
-importGraph(MLIRContext &context, const formats::Graph &graph, const Selection &selection) {
-  if (!selection.tags.empty() ||
-      llvm::any_of(selection.signatures, [](StringRef key) { return key != "serving_default"; }))
-    return fail(
-        "a GraphDef has no tags or signatures\nChoose a part of it with --input and --output.");
-  if (graph.nodes().all().empty())
-    return fail("it has no nodes\nCopy or export the model again.");
-  ModuleImporter importer(&context, graph);
-  GraphCut cut;
-  cut.fetches = selection.outputs.empty() ? findOutputs(importer, selection) : selection.outputs;
+/// Adds the graph's own outputs to `selection`. If no placeholder leads to any, those that have a
+/// default become inputs.
+static Error addOwnOutputs(ModuleImporter &importer, Selection &selection) {
+  std::vector<std::string> ends = SKERRY_TRY(findOutputs(importer, selection.inputs));
+  if (ends.empty() && selection.inputs.empty() && selection.outputs.empty()) {
+    for (const Node &node : importer.graph.nodes().all())
+      if (node.op == "PlaceholderWithDefault" && !isStringPlaceholder(node)) // as a saver has
+        selection.inputs.push_back({node.name.str()});
+    ends = SKERRY_TRY(findOutputs(importer, selection.inputs));
+  }
+  llvm::StringSet<> given(llvm::from_range, selection.outputs);
+  llvm::append_range(selection.outputs, llvm::make_filter_range(ends, [&](StringRef end) {
+                       return !given.contains(end);
+                     }));
+  return Error::success();
+}
+
+/// Moves the names that are not of top-level tensors from `selection` to the result.
+static InnerCut takeInnerCut(const formats::Graph &graph, Selection &selection) {
+  auto isInner = [&](StringRef name) { return !isTopLevel(graph, name); };
+  InnerCut cut = InnerCut::select(selection, isInner, isInner);
+  llvm::erase_if(selection.inputs, [&](const InputChoice &input) { return isInner(input.name); });
+  llvm::erase_if(selection.outputs, isInner);
+  return cut;
+}
+
+/// `selection` has only top-level tensors, and all outputs.
+static Expected<OwningOpRef<ModuleOp>> importTopLevel(ModuleImporter &importer,
+                                                      const Selection &selection) {
+  const formats::Graph &graph = importer.graph;
+  GraphCut cut{.fetches = selection.outputs};
   if (cut.fetches.empty())
     return fail("no output depends on a placeholder\nName the tensors with --input and --output.");
-  for (StringRef output : cut.fetches)
-    SKERRY_TRY(
-        checkTensorName(graph, output, "--output", [&] { return findOutputs(importer, {}); }));
 
   std::vector<std::string> keys;
   for (const auto &[name, shape, constant] :
@@ -147,10 +126,33 @@ importGraph(MLIRContext &context, const formats::Graph &graph, const Selection &
   return importer.finish();
 }
 
+static Expected<ImportedModel> importGraph(MLIRContext &context, const formats::Graph &graph,
+                                           const Selection &selection) {
+  if (!selection.tags.empty() ||
+      llvm::any_of(selection.signatures, [](StringRef key) { return key != "serving_default"; }))
+    return fail(
+        "a GraphDef has no tags or signatures\nChoose a part of it with --input and --output.");
+  if (graph.nodes().all().empty())
+    return fail("it has no nodes\nCopy or export the model again.");
+  ModuleImporter importer(&context, graph);
+  if (graph.functionNames().empty())
+    SKERRY_TRY(checkTensorNames(importer, selection, [](StringRef) { return false; }));
+
+  ImportedModel model;
+  Selection topLevel = selection;
+  model.innerCut = takeInnerCut(graph, topLevel);
+  if (topLevel.outputs.empty() || !model.innerCut.outputs.empty())
+    SKERRY_TRY(addOwnOutputs(importer, topLevel));
+  model.module = SKERRY_TRY(importTopLevel(importer, topLevel));
+  SKERRY_TRY(checkTensorNames(importer, selection,
+                              [&](StringRef name) { return hasNodeFor(*model.module, name); }));
+  return model;
+}
+
 Expected<ImportedModel> importGraphDef(MLIRContext &context, StringRef path,
                                        const Selection &selection) {
   formats::Graph graph = SKERRY_TRY(formats::Graph::open(path));
-  return ImportedModel{SKERRY_TRY(at(path, importGraph(context, graph, selection)))};
+  return at(path, importGraph(context, graph, selection));
 }
 
 } // namespace skerry

@@ -3,6 +3,7 @@
 
 #include "dialects/ir.h"
 #include "formats/checkpoint.h"
+#include "import/inner_cut.h"
 #include "import/selection.h"
 
 namespace skerry {
@@ -17,6 +18,9 @@ struct ImportedModel {
   std::string folder;
 
   std::vector<std::string> skippedSignatures;
+
+  /// The part of the selection that has to wait until calls are inlined.
+  InnerCut innerCut;
 };
 
 Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder,

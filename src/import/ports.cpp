@@ -76,7 +76,8 @@ static std::optional<Tensor> parseValue(StringRef text, Value input) {
 Error pinInputs(FuncOp function, ArrayRef<InputChoice> inputs) {
   for (const InputChoice &input : inputs) {
     for (unsigned index = 0; input.constant && index < function.getNumArguments(); ++index) {
-      if (tf_saved_model::getInputKey(function, index) != input.name)
+      if (tf_saved_model::getInputKey(function, index) != input.name &&
+          !llvm::is_contained(tf_saved_model::getOtherInputKeys(function, index), input.name))
         continue;
       std::optional<Tensor> value = parseValue(*input.constant, function.getArgument(index));
       if (!value)

@@ -4,6 +4,7 @@
 #include "dialects/tf_type/types.h"
 #include "formats/tensor_proto.h"
 #include "import/import.h"
+#include "import/inner_tensors.h"
 #include "import/module_importer.h"
 #include "import/node_order.h"
 #include "import/ports.h"
@@ -34,8 +35,8 @@ static auto *findKey(const Entries &entries, StringRef key) {
 static Expected<std::vector<std::string>> chooseSignatures(ArrayRef<SignatureEntry> all,
                                                            const Selection &selection) {
   if (all.empty())
-    return fail(
-        "it has no signatures\nSave it with tf.saved_model.save(model, path, signatures=...).");
+    return fail("it has no signatures\nSave it with tf.saved_model.save(model, path, "
+                "signatures=...), or a Keras 3 model with model.export(path).");
   for (StringRef key : selection.signatures)
     if (!findKey(all, key))
       return fail("it has no signature {0}{1}\nChoose from {2} with --signature.", quote(key),
@@ -48,23 +49,40 @@ static Expected<std::vector<std::string>> chooseSignatures(ArrayRef<SignatureEnt
                                          : keysOf(all);
 }
 
-/// Each name that the user gave must be a key of at least one of the signatures.
-static Error checkKeys(ArrayRef<const SignatureEntry *> signatures, const Selection &selection) {
-  std::vector<std::string> inputs, outputs;
-  for (const SignatureEntry *signature : signatures) {
-    llvm::append_range(inputs, keysOf(signature->value().inputs()));
-    llvm::append_range(outputs, keysOf(signature->value().outputs()));
+namespace {
+
+/// The keys of the inputs and the outputs of some signatures.
+struct Keys {
+  explicit Keys(ArrayRef<const SignatureEntry *> signatures) {
+    for (const SignatureEntry *signature : signatures) {
+      llvm::append_range(inputs, keysOf(signature->value().inputs()));
+      llvm::append_range(outputs, keysOf(signature->value().outputs()));
+    }
   }
-  for (const InputChoice &input : selection.inputs)
-    if (!llvm::is_contained(inputs, input.name))
-      return fail("it has no input {0}{1}\nChoose from {2} with --input.", quote(input.name),
-                  suggest(input.name, inputs), quoteAll(inputs));
-  for (const std::string &output : selection.outputs)
-    if (!llvm::is_contained(outputs, output))
-      return fail("it has no output {0}{1}\nChoose from {2} with --output.", quote(output),
-                  suggest(output, outputs), quoteAll(outputs));
-  return Error::success();
-}
+
+  /// The names that are no keys stand for tensors.
+  InnerCut findInnerCut(const Selection &selection) const {
+    return InnerCut::select(
+        selection, [&](StringRef name) { return !llvm::is_contained(inputs, name); },
+        [&](StringRef name) { return !llvm::is_contained(outputs, name); });
+  }
+
+  Error check(const InnerCut &cut, ModuleOp module) const {
+    for (const InputChoice &input : cut.inputs)
+      if (!hasNodeFor(module, input.name))
+        return fail("it has no input {0}{1}\nChoose from {2} with --input.", quote(input.name),
+                    suggest(input.name, inputs), quoteAll(inputs));
+    for (const std::string &output : cut.outputs)
+      if (!llvm::is_contained(outputs, output) && !hasNodeFor(module, output))
+        return fail("it has no output {0}{1}\nChoose from {2} with --output.", quote(output),
+                    suggest(output, outputs), quoteAll(outputs));
+    return Error::success();
+  }
+
+  std::vector<std::string> inputs, outputs;
+};
+
+} // namespace
 
 static Expected<std::string> tensorOf(const Port &port) {
   if (!port.value().name().empty())
@@ -74,29 +92,42 @@ static Expected<std::string> tensorOf(const Port &port) {
               quote(port.key()));
 }
 
-static Expected<Feed> importFeed(ModuleImporter &importer, const Port &port,
-                                 const Selection &selection) {
-  std::string tensor = SKERRY_TRY(tensorOf(port));
-  TensorType type = SKERRY_TRY(importer.typeOf(tensor));
-  // The node is what TensorFlow checks a value against. The signature only adds to that.
+/// `type`, with what the signature and the user add for `port`. The node is what TensorFlow checks
+/// a value against, so it comes first.
+static Expected<TensorType> refineInputType(TensorType type, const Port &port,
+                                            const Selection &selection) {
   if (port.value().has_tensor_shape())
     type = cast<TensorType>(
         refineType(type, makeTensorType(formats::readShape(port.value().tensor_shape()),
                                         type.getElementType())));
   auto given = llvm::find_if(selection.inputs,
                              [&](const InputChoice &input) { return input.name == port.key(); });
-  return Feed{tensor, SKERRY_TRY(applyShape(port.key(), type,
-                                            given == selection.inputs.end() ? std::nullopt
-                                                                            : given->shape))};
+  return applyShape(port.key(), type,
+                    given == selection.inputs.end() ? std::nullopt : given->shape);
 }
 
+/// Keys that name one tensor become one input: TensorFlow takes its value by any of them.
 static Error importSignature(ModuleImporter &importer, const SignatureEntry &signature,
                              const Selection &selection) {
-  const auto &inputs = signature.value().inputs(), &outputs = signature.value().outputs();
   GraphCut cut;
-  for (const Port &port : inputs)
-    cut.feeds.push_back(SKERRY_TRY(importFeed(importer, port, selection)));
-  std::vector<std::string> outputKeys;
+  std::vector<std::string> inputKeys, outputKeys;
+  SmallVector<std::pair<unsigned, StringRef>> otherKeys; // each with its input
+  DenseMap<std::pair<StringRef, unsigned>, unsigned> inputOfTensor;
+  for (const Port &port : signature.value().inputs()) {
+    std::string tensor = SKERRY_TRY(tensorOf(port));
+    formats::Edge edge = formats::Edge::parse(port.value().name());
+    auto [input, isNew] = inputOfTensor.try_emplace({edge.node, edge.index}, cut.feeds.size());
+    if (isNew) {
+      cut.feeds.push_back({tensor, SKERRY_TRY(importer.typeOf(tensor))});
+      inputKeys.push_back(port.key());
+    } else {
+      otherKeys.emplace_back(input->second, port.key());
+    }
+    TensorType &type = cut.feeds[input->second].type;
+    type = SKERRY_TRY(refineInputType(type, port, selection));
+  }
+
+  const auto &outputs = signature.value().outputs();
   for (const std::string &key : selection.outputs.empty() ? keysOf(outputs) : selection.outputs) {
     if (const Port *port = findKey(outputs, key)) {
       cut.fetches.push_back(SKERRY_TRY(tensorOf(*port)));
@@ -104,7 +135,9 @@ static Error importSignature(ModuleImporter &importer, const SignatureEntry &sig
     }
   }
   FuncOp function = SKERRY_TRY(importer.importCut(signature.key(), cut));
-  tf_saved_model::exportFunction(function, signature.key(), keysOf(inputs), outputKeys);
+  tf_saved_model::exportFunction(function, signature.key(), inputKeys, outputKeys);
+  for (auto [input, key] : otherKeys)
+    tf_saved_model::addOtherInputKey(function, input, key);
   return pinInputs(function, selection.inputs);
 }
 
@@ -133,27 +166,21 @@ static Error importInitializer(ModuleImporter &importer, const formats::SavedMod
   return Error::success();
 }
 
-static Expected<ImportedModel> importSignatures(ModuleImporter &importer,
-                                                const formats::SavedModel &model,
-                                                const Selection &selection) {
-  ImportedModel result;
+/// Adds the keys of the signatures that `selection` leaves out by default to `skipped`.
+static Expected<SmallVector<const SignatureEntry *>>
+selectSignatures(const formats::SavedModel &model, const Selection &selection,
+                 std::vector<std::string> &skipped) {
   std::vector<std::string> keys = SKERRY_TRY(chooseSignatures(model.signatures, selection));
   DenseMap<StringRef, const SignatureEntry *> byKey;
   for (const SignatureEntry &signature : model.signatures)
     byKey.try_emplace(signature.key(), &signature);
-  llvm::SetVector<const SignatureEntry *> chosen;
+  llvm::SetVector<const SignatureEntry *, SmallVector<const SignatureEntry *>> chosen;
   for (StringRef key : keys)
     chosen.insert(byKey.at(key));
   for (const SignatureEntry &signature : model.signatures)
     if (selection.signatures.empty() && !chosen.contains(&signature))
-      result.skippedSignatures.push_back(signature.key());
-
-  SKERRY_TRY(checkKeys(chosen.getArrayRef(), selection));
-  for (const SignatureEntry *signature : chosen)
-    SKERRY_TRY(importSignature(importer, *signature, selection));
-  SKERRY_TRY(importInitializer(importer, model));
-
-  return result;
+      skipped.push_back(signature.key());
+  return chosen.takeVector();
 }
 
 Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder,
@@ -162,9 +189,21 @@ Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder,
   ModuleImporter importer(&context, model.graph);
   importer.namesVariablesByNode = model.hasTF2Layout;
   VariableImporter variables = SKERRY_TRY(at(folder, VariableImporter::create(importer, model)));
-  ImportedModel result = SKERRY_TRY(at(folder, importSignatures(importer, model, selection)));
+  ImportedModel result;
+  SmallVector<const SignatureEntry *> signatures =
+      SKERRY_TRY(at(folder, selectSignatures(model, selection, result.skippedSignatures)));
+  Keys keys(signatures);
+  result.innerCut = keys.findInnerCut(selection);
+  Selection byKeys = selection;
+  if (!result.innerCut.outputs.empty())
+    byKeys.outputs.clear(); // an inner tensor may serve any of them
+
+  for (const SignatureEntry *signature : signatures)
+    SKERRY_TRY(at(folder, importSignature(importer, *signature, byKeys)));
+  SKERRY_TRY(at(folder, importInitializer(importer, model)));
   SKERRY_TRY(variables.restoreTables(importer));
   result.module = SKERRY_TRY(at(folder, importer.finish()));
+  SKERRY_TRY(at(folder, keys.check(result.innerCut, *result.module)));
   result.checkpoint = SKERRY_TRY(variables.addGlobalTensors(*result.module));
   result.folder = model.folder;
   return result;

@@ -204,11 +204,32 @@ Expected<SmallVector<Attribute>> pathsOf(Builder builder, ArrayRef<int32_t> tens
   return paths;
 }
 
+/// Notes the keys for which no input is left because an earlier key took it, and returns the rest.
+lite::Signature::Ports importOtherKeys(const lite::Signature::Ports &ports,
+                                       const lite::Subgraph &subgraph, FuncOp function) {
+  DenseMap<int32_t, std::pair<unsigned, unsigned>> inputs; // a position, and how many are left
+  for (auto [position, tensor] : llvm::enumerate(subgraph.inputs))
+    ++inputs.try_emplace(tensor, position, 0).first->second.second;
+  lite::Signature::Ports firsts;
+  for (const auto &[key, tensor] : ports) {
+    auto input = inputs.find(tensor);
+    if (input != inputs.end() && input->second.second == 0) {
+      addOtherInputKey(function, input->second.first, key);
+      continue;
+    }
+    if (input != inputs.end())
+      --input->second.second;
+    firsts.emplace_back(key, tensor);
+  }
+  return firsts;
+}
+
 Error importSignature(const lite::Signature &signature, const lite::Subgraph &subgraph,
                       FuncOp function) {
   Builder builder(function);
   SmallVector<StringRef> keys = getExportedNames(function);
-  SmallVector<Attribute> inputs = SKERRY_TRY(pathsOf(builder, subgraph.inputs, signature.inputs));
+  SmallVector<Attribute> inputs = SKERRY_TRY(
+      pathsOf(builder, subgraph.inputs, importOtherKeys(signature.inputs, subgraph, function)));
   SmallVector<Attribute> outputs =
       SKERRY_TRY(pathsOf(builder, subgraph.outputs, signature.outputs));
   bool agrees = true;

@@ -16,6 +16,7 @@ Expected<VariableImporter> VariableImporter::create(ModuleImporter &importer,
   VariableImporter variables;
   variables.checkpointPrefix = model.checkpointPrefix();
   variables.folder = model.folder;
+  variables.hasTF2Layout = model.hasTF2Layout;
   formats::SavedState state = SKERRY_TRY(formats::findSavedState(model.graph, model.restoreOp));
   variables.resources = std::move(state.resources);
   for (const formats::SavedVariable &saved : state.variables) {
@@ -67,10 +68,8 @@ Error VariableImporter::restoreTables(ModuleImporter &importer) {
       table = {node.name, SKERRY_TRY(read(keys[0])), SKERRY_TRY(read(keys[1]))};
     // A dense table saves a matrix of buckets, which TensorFlow does not take from a constant.
     if (!table || table->keys.rank() != 1)
-      return fail("{0}: node {1}: skerry cannot restore the saved state of this {2}\nChoose a "
-                  "signature that does not need it.",
-                  folder, quote(node.name), printable(node.op));
-    if (table->keys.count() > 0) {
+      unrestored.insert(node.name);
+    else if (table->keys.count() > 0) {
       tables.push_back(*table);
       handles.fetches.push_back(formatted("{0}:{1}", node.name, handle.index));
     }
@@ -100,12 +99,41 @@ Error VariableImporter::restoreTables(ModuleImporter &importer) {
   return Error::success();
 }
 
+static void markNotRestored(Operation *op, const std::string &message) {
+  op->setDiscardableAttr(tf_saved_model::kNotRestored, StringAttr::get(op->getContext(), message));
+}
+
+/// Keras 3 tracks a copy of each weight. `tf.saved_model.save` has the restore op fill the copies,
+/// while the signatures read the originals.
+void VariableImporter::markUnsavedVariables(ArrayRef<Operation *> variables) const {
+  llvm::StringSet<> initialized;
+  for (Operation *variable : variables)
+    if (tf_saved_model::isInitializer(variable->getParentOfType<FuncOp>()))
+      initialized.insert(tf::getVariableSymbol(variable));
+  for (Operation *variable : variables) {
+    std::string symbol = tf::getVariableSymbol(variable);
+    if (variable->getParentOfType<FuncOp>().isPublic() && !saved.contains(symbol) &&
+        !initialized.contains(symbol))
+      markNotRestored(
+          variable, "the variable is not restored from the checkpoint, as happens when "
+                    "tf.saved_model.save writes a Keras 3 model\n"
+                    "Save the model with model.export(path), or with keras.export.ExportArchive.");
+  }
+}
+
 Expected<std::optional<formats::Checkpoint>> VariableImporter::addGlobalTensors(ModuleOp module) {
   SmallVector<Operation *> variables;
   module.walk([&](Operation *op) {
     if (tf::isVariable(op))
       variables.push_back(op);
+    if (!unrestored.empty() && isa<TableOp>(op) &&
+        unrestored.contains(getQualifiedNodeName(op->getLoc())))
+      markNotRestored(op, formatted("skerry cannot restore the saved state of this {0}\n"
+                                    "Choose a signature that does not need it.",
+                                    printable(getNodeOpType(op->getLoc()))));
   });
+  if (hasTF2Layout)
+    markUnsavedVariables(variables);
 
   OpBuilder builder = OpBuilder::atBlockBegin(module.getBody());
   for (Operation *variable : variables) {

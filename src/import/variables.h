@@ -18,16 +18,19 @@ public:
   Error restoreTables(ModuleImporter &importer);
 
   /// Adds a global tensor for each saved variable that `module` mentions. Returns the checkpoint,
-  /// if that took one.
+  /// if that took one. State that is left without its contents gets `kNotRestored`.
   Expected<std::optional<formats::Checkpoint>> addGlobalTensors(ModuleOp module);
 
 private:
   Expected<Tensor> read(StringRef key, StringRef slice = "");
+  void markUnsavedVariables(ArrayRef<Operation *> variables) const;
 
   std::string folder, checkpointPrefix;
   std::optional<formats::Checkpoint> checkpoint; // opened when it is first needed
   std::vector<formats::SavedResource> resources;
   llvm::StringMap<formats::SavedVariable> saved; // by symbol
+  llvm::StringSet<> unrestored;                  // the nodes whose saved state has no known form
+  bool hasTF2Layout = false;
 };
 
 } // namespace skerry

@@ -28,12 +28,15 @@
 
 namespace skerry {
 
-void addPreparePasses(OpPassManager &passes, StringRef folder) {
+void addInliningPasses(OpPassManager &passes) {
   passes.addNestedPass<FuncOp>(control::createFunctionalizeControlFlow());
   passes.addNestedPass<FuncOp>(control::createExecutorToFunctional());
   passes.addPass(control::createControlFlowToRegions());
   passes.addPass(graph::createStripNoinline());
   passes.addPass(control::createInlineCalls());
+}
+
+void addFreezingPasses(OpPassManager &passes, StringRef folder) {
   passes.addNestedPass<FuncOp>(graph::createReferencesToResources());
   // Before freezing, since a loop may carry a variable's handle, and a dead branch may write to it.
   passes.addNestedPass<FuncOp>(control::createSimplifyControlFlow());
@@ -44,6 +47,7 @@ void addPreparePasses(OpPassManager &passes, StringRef folder) {
   passes.addPass(graph::createOptimizeGlobalTensors());
   passes.addPass(graph::createFreezeGlobalTensors({.allowMutable = true}));
   passes.addNestedPass<FuncOp>(graph::createFoldConstants());
+  passes.addPass(graph::createCheckRestored());
 }
 
 void addLowerPasses(OpPassManager &passes) {
@@ -119,7 +123,10 @@ void registerPasses() {
   registerBridgePipelines();
   registerExecutorPipelines();
   PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`",
-                             [](OpPassManager &passes) { addPreparePasses(passes, ""); });
+                             [](OpPassManager &passes) {
+                               addInliningPasses(passes);
+                               addFreezingPasses(passes, "");
+                             });
   PassPipelineRegistration<>("skerry-lower", "The second stage of `convert`", addLowerPasses);
   PassPipelineRegistration<>(
       "skerry-optimize", "The third stage of `convert`",

@@ -7,10 +7,11 @@
 
 namespace skerry {
 
-/// Turns what TensorFlow saved into plain dataflow: structured control flow, calls inlined,
-/// read-only variables frozen, shapes inferred and constants folded. Tables may read the assets in
-/// `folder`.
-void addPreparePasses(OpPassManager &passes, StringRef folder);
+/// These two turn what TensorFlow saved into plain dataflow. The first structures control flow and
+/// inlines calls. The second freezes read-only variables, infers shapes and folds constants; its
+/// tables may read the assets in `folder`.
+void addInliningPasses(OpPassManager &passes);
+void addFreezingPasses(OpPassManager &passes, StringRef folder);
 
 /// Turns prepared `tf` IR into `tfl` IR. Ops that have no lowering stay.
 void addLowerPasses(OpPassManager &passes);

@@ -84,6 +84,7 @@ static const shapes::Rules &allRules() {
   static const shapes::Rules all = [] {
     shapes::Rules rules;
     shapes::addConvolutionRules(rules);
+    shapes::addDecodingRules(rules);
     shapes::addDiagonalRules(rules);
     shapes::addElementwiseRules(rules);
     shapes::addImageRules(rules);

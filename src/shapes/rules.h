@@ -27,6 +27,7 @@ struct Rules : OpFunctions<Inferred, Operands> {
 };
 
 void addConvolutionRules(Rules &rules);
+void addDecodingRules(Rules &rules);
 void addDiagonalRules(Rules &rules);
 void addElementwiseRules(Rules &rules);
 void addImageRules(Rules &rules);

@@ -39,6 +39,15 @@ std::vector<Flag> makeConvertFlags(ConvertOptions &options, std::string &calibra
   return flags;
 }
 
+void printRemovedChecks(ArrayRef<RemovedCheck> checks, llvm::raw_ostream &out) {
+  std::map<StringRef, std::vector<std::string>> nodesByType;
+  for (const RemovedCheck &check : checks)
+    nodesByType[check.type].push_back(check.node);
+  for (const auto &[type, nodes] : nodesByType)
+    out << formatted("removed {0}: {1}\n", countOf(nodes.size(), (type + " check").str()),
+                     quoteAll(nodes));
+}
+
 void printSummary(const ConvertSummary &summary, StringRef output, double seconds,
                   llvm::raw_ostream &out) {
   printSignatures(summary.signatures, out);
@@ -49,6 +58,7 @@ void printSummary(const ConvertSummary &summary, StringRef output, double second
     out << "renamed " << quote(key) << " to " << quote(tensor) << ", which TensorFlow accepts\n";
   if (!summary.foreignOps.empty())
     out << "needs kernels that are not builtin: " << quoteAll(summary.foreignOps) << '\n';
+  printRemovedChecks(summary.removedChecks, out);
   printReport(summary.quantization, out);
   out << formatted("wrote {0}: {1}, {2}, in {3:F3} s\n", output, countOf(summary.opCount, "op"),
                    formatBytes(summary.outputBytes), seconds);

@@ -33,10 +33,15 @@ static Object toMap(const Range &entries, Convert convert) {
 
 Value toJSON(const Port &port) {
   auto toSize = [](int64_t size) { return size == kOpenDim ? Value(nullptr) : size; };
-  return Object{{"key", toText(port.key)},
+  Object object{{"key", toText(port.key)},
                 {"tensor", toText(port.tensorName)},
                 {"dtype", nameOf(port.dtype)},
                 {"shape", port.shape ? Value(toArray(*port.shape, toSize)) : nullptr}};
+  if (!port.otherKeys.empty())
+    object["other_keys"] = toArray(port.otherKeys, toText);
+  if (port.isShapeAssumed)
+    object["is_shape_assumed"] = true;
+  return object;
 }
 
 Value toJSON(const Signature &signature) {
@@ -90,11 +95,15 @@ Value toJSON(const VerifyReport &report) {
 }
 
 Object toObject(const ConvertSummary &summary) {
+  auto toCheck = [](const RemovedCheck &check) {
+    return Object{{"type", check.type}, {"node", toText(check.node)}};
+  };
   return Object{{"signatures", summary.signatures},
                 {"skipped_signatures", toArray(summary.skippedSignatures, toText)},
                 {"renamed_ports", toMap(summary.renamedPorts, toText)},
                 {"op_count", summary.opCount},
                 {"foreign_ops", toArray(summary.foreignOps, toText)},
+                {"removed_checks", toArray(summary.removedChecks, toCheck)},
                 {"bytes", summary.outputBytes},
                 {"quantization",
                  summary.quantization.outputs.empty() ? nullptr : toJSON(summary.quantization)}};

@@ -15,13 +15,16 @@ void TfSavedModelDialect::initialize() {
   addOperations<GlobalTensorOp, AssetOp, SessionInitializerOp>();
 }
 
+static SmallVector<StringRef> stringsOf(ArrayAttr list) {
+  SmallVector<StringRef> strings;
+  for (Attribute item : list ? list.getValue() : ArrayRef<Attribute>())
+    if (auto string = dyn_cast<StringAttr>(item))
+      strings.push_back(string);
+  return strings;
+}
+
 SmallVector<StringRef> getExportedNames(Operation *op) {
-  SmallVector<StringRef> names;
-  if (auto list = op->getAttrOfType<ArrayAttr>(kExportedNames))
-    for (Attribute name : list)
-      if (auto string = dyn_cast<StringAttr>(name))
-        names.push_back(string);
-  return names;
+  return stringsOf(op->getAttrOfType<ArrayAttr>(kExportedNames));
 }
 
 bool isInitializer(FuncOp function) {
@@ -63,6 +66,18 @@ StringRef getInputKey(FuncOp function, unsigned index) {
 
 StringRef getOutputKey(FuncOp function, unsigned index) {
   return keyOf(function.getResultAttrOfType<ArrayAttr>(index, kIndexPath));
+}
+
+SmallVector<StringRef> getOtherInputKeys(FuncOp function, unsigned index) {
+  return stringsOf(function.getArgAttrOfType<ArrayAttr>(index, kOtherKeys));
+}
+
+void addOtherInputKey(FuncOp function, unsigned index, StringRef key) {
+  SmallVector<StringRef> keys = getOtherInputKeys(function, index);
+  if (llvm::is_contained(keys, key))
+    return;
+  keys.push_back(key);
+  function.setArgAttr(index, kOtherKeys, Builder(function).getStrArrayAttr(keys));
 }
 
 Operation *lookupBoundInput(FuncOp function, unsigned index, const SymbolTable &symbols) {

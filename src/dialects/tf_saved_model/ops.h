@@ -17,6 +17,15 @@ constexpr llvm::StringLiteral kIndexPath = "tf_saved_model.index_path";
 constexpr llvm::StringLiteral kBoundInput = "tf_saved_model.bound_input";
 constexpr llvm::StringLiteral kEntryFunction = "tf.entry_function";
 
+/// On an input: the further keys that the signature has for it.
+constexpr llvm::StringLiteral kOtherKeys = "tf_saved_model.other_keys";
+
+/// On an input whose shape the model neither states nor implies.
+constexpr llvm::StringLiteral kAssumedShape = "tf_saved_model.assumed_shape";
+
+/// On a variable or a table whose saved state could not be read: the error for using it.
+constexpr llvm::StringLiteral kNotRestored = "tf._not_restored";
+
 /// The signature keys under which `op` is exported.
 SmallVector<StringRef> getExportedNames(Operation *op);
 inline bool isExported(Operation *op) { return !getExportedNames(op).empty(); }
@@ -33,6 +42,9 @@ void exportInitializer(FuncOp function);
 /// The keys of a signature's inputs and outputs; empty for one that has none.
 StringRef getInputKey(FuncOp function, unsigned index);
 StringRef getOutputKey(FuncOp function, unsigned index);
+
+SmallVector<StringRef> getOtherInputKeys(FuncOp function, unsigned index);
+void addOtherInputKey(FuncOp function, unsigned index, StringRef key);
 
 /// The global tensor or asset that an argument is bound to, or null.
 Operation *lookupBoundInput(FuncOp function, unsigned index, const SymbolTable &symbols);

@@ -131,6 +131,14 @@ LogicalResult TfSavedModelDialect::verifyRegionArgAttribute(Operation *op, unsig
     return op->emitError("only an exported function's arguments can have ") << attr.getName();
   if (attr.getName() == kBoundInput)
     return success(); // the module's verifier has the symbol table to check it
+  if (attr.getName() == kAssumedShape)
+    return success();
+  if (attr.getName() == kOtherKeys) {
+    auto keys = dyn_cast<ArrayAttr>(attr.getValue());
+    if (!keys || !llvm::all_of(keys, llvm::IsaPred<StringAttr>))
+      return op->emitError("an input's other keys are a list of strings");
+    return success();
+  }
   return verifyRegionResultAttribute(op, region, index, attr);
 }
 

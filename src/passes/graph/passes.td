@@ -40,6 +40,14 @@ def FoldConstants : Pass<"tf-fold-constants", "FuncOp"> {
   let summary = "Infer shapes, fold what is constant, and remove ops that change nothing";
 }
 
+def InferInputShapes : Pass<"tf-infer-input-shapes", "FuncOp"> {
+  let summary = "Give the inputs of unknown rank the shapes that their users tell";
+}
+
+def CheckRestored : Pass<"tf-saved-model-check-restored", "ModuleOp"> {
+  let summary = "Report the variables and tables that are in use although their state was not read";
+}
+
 def EmbedWeights : Pass<"tf-embed-weights", "ModuleOp"> {
   let summary = "Copy large constants into the IR, so that they can be printed";
 }

@@ -1,6 +1,7 @@
 #include "passes/lower/obstacles.h"
 
 #include "dialects/node_names.h"
+#include "dialects/tf/control_flow.h"
 #include "dialects/tfl/builtin.h"
 #include "passes/lower/lowering.h"
 #include "support/text.h"
@@ -35,46 +36,95 @@ static std::optional<std::string> findReason(Operation *op, Allowances allowed) 
   return getLowerings().explain(op);
 }
 
-std::vector<Obstacle> findObstacles(ModuleOp module, Allowances allowed) {
+static bool usesList(Operation *op) {
+  auto isList = [](Value value) { return toDType(value.getType()) == DType::Variant; };
+  return llvm::any_of(op->getOperands(), isList) || llvm::any_of(op->getResults(), isList);
+}
+
+namespace {
+
+/// The values that lack a rank because an input does. An op that cannot be converted hides ranks
+/// too, but that is no fault of the ops behind it.
+class UnknownRanks {
+public:
+  bool reach(Operation *op) const {
+    return llvm::any_of(op->getOperands(), [&](Value operand) { return contains(operand); });
+  }
+
+  /// Ops come in the order of a walk, which has those in a region before the op that holds it.
+  void passThrough(Operation *op) {
+    if (!reach(op))
+      return;
+    Operation *owner = op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op;
+    values.insert_range(llvm::make_filter_range(owner->getResults(), std::not_fn(isRanked)));
+  }
+
+private:
+  bool contains(Value value) const {
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (!argument)
+      return values.contains(value);
+    Operation *owner = argument.getOwner()->getParentOp();
+    return !isRanked(value) &&
+           (!tf::isLoop(owner) || contains(owner->getOperand(argument.getArgNumber())));
+  }
+
+  DenseSet<Value> values;
+};
+
+/// Groups ops by their nodes' type and their reason.
+class ObstacleList {
+public:
+  void add(Operation *op, Obstacle::Kind kind, const std::string &reason) {
+    StringRef type = getNodeOpType(op->getLoc());
+    std::string name = printable(type.empty() ? op->getName().getStringRef() : type);
+    auto [position, isNew] = positions.try_emplace({name, reason}, obstacles.size());
+    if (isNew)
+      obstacles.push_back({kind, name, reason});
+    if (counted.insert({op->getLoc(), position->second}).second)
+      obstacles[position->second].nodes.push_back(op->getLoc());
+  }
+
   std::vector<Obstacle> obstacles;
+
+private:
   std::map<std::pair<std::string, std::string>, size_t> positions;
   DenseSet<std::pair<Location, size_t>> counted; // one node may have become several ops
+};
+
+} // namespace
+
+std::vector<Obstacle> findObstacles(ModuleOp module, Allowances allowed,
+                                    function_ref<bool(Operation *)> isKnown) {
+  ObstacleList causes, consequences;
+  UnknownRanks fromInputs;
+  SmallVector<Operation *> listOps;
+  bool hasKnown = false, listsLackRanks = false;
   for (auto function : module.getOps<FuncOp>()) {
     function.getBody().walk([&](Operation *op) {
       std::optional<std::string> reason = findReason(op, allowed);
-      if (!reason)
-        return;
-      StringRef type = getNodeOpType(op->getLoc());
-      std::string name = printable(type.empty() ? op->getName().getStringRef() : type);
-      auto [position, isNew] = positions.try_emplace({name, *reason}, obstacles.size());
-      if (isNew)
-        obstacles.push_back({name, *reason, describePlace(op->getLoc()), !op->isRegistered(),
-                             getQualifiedNodeName(op->getLoc())});
-      obstacles[position->second].count += counted.insert({op->getLoc(), position->second}).second;
+      if (isKnown && isKnown(op)) {
+        hasKnown = true;
+      } else if (!reason) {
+        fromInputs.passThrough(op);
+      } else if (*reason == Rules::kUnknownRank) {
+        (fromInputs.reach(op) ? causes : consequences)
+            .add(op, Obstacle::Kind::UnknownRank, *reason);
+        fromInputs.passThrough(op);
+      } else if (reason->empty() && usesList(op)) {
+        listOps.push_back(op);
+        listsLackRanks |= fromInputs.reach(op);
+      } else {
+        causes.add(op, op->isRegistered() ? Obstacle::Kind::Unsupported : Obstacle::Kind::Custom,
+                   *reason);
+      }
     });
   }
-  // An op that we do not know hides the shapes after it, which is no fault of the ops there.
-  auto lacksRank = [](const Obstacle &obstacle) { return obstacle.reason == Rules::kUnknownRank; };
-  if (!llvm::all_of(obstacles, lacksRank))
-    llvm::erase_if(obstacles, lacksRank);
-  return obstacles;
-}
-
-Error refuse(ArrayRef<Obstacle> obstacles) {
-  std::string list;
-  for (const Obstacle &obstacle : obstacles)
-    list += formatted("\n  {0} ({1}, {2} {3}){4}{5}", obstacle.opType, obstacle.count,
-                      obstacle.count == 1 ? "at" : "first at", obstacle.place,
-                      obstacle.reason.empty() ? "" : ": ", obstacle.reason);
-  auto isCustom = std::mem_fn(&Obstacle::isCustom);
-  std::string advice = "Cut them off with --input or --output, or pin an input with --constant.";
-  if (!llvm::all_of(obstacles, isCustom))
-    advice += "\nOr add --allow-flex, and link TensorFlow's ops into the runtime.";
-  if (llvm::any_of(obstacles, isCustom))
-    advice += "\nOr add --allow-custom, and register kernels for the custom ops with the runtime.";
-  if (obstacles.front().reason == Rules::kUnknownRank)
-    advice = "Give the inputs' shapes with --input NAME=SHAPE.";
-  return fail("these ops cannot be converted to TFLite's builtin ops:{0}\n{1}", list, advice);
+  // One element of unknown rank keeps all ops on its list from being lowered.
+  for (Operation *op : listOps)
+    causes.add(op, listsLackRanks ? Obstacle::Kind::UnknownRank : Obstacle::Kind::Unsupported,
+               listsLackRanks ? "the rank of a list's elements is unknown" : "");
+  return causes.obstacles.empty() && !hasKnown ? consequences.obstacles : causes.obstacles;
 }
 
 } // namespace skerry::lower

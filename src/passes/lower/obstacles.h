@@ -1,17 +1,24 @@
+// The ops that keep a lowered module from being a .tflite.
 #pragma once
 
 #include "dialects/ir.h"
 
 namespace skerry::lower {
 
-/// Nodes of one type that could not be lowered, for one reason.
+/// Nodes of one type that could not be converted, for one reason.
 struct Obstacle {
+  enum class Kind : uint8_t {
+    Unsupported, // one of TensorFlow's ops
+    Custom,      // any other op
+    UnknownRank,
+    Failure, // a pass stopped at it
+  };
+
+  Kind kind;
   std::string opType;
   std::string reason; // empty if skerry has no lowering for the type
-  std::string place;  // of the first of them
-  bool isCustom = false;
-  StringRef node; // the qualified name of the first
-  size_t count = 0;
+  SmallVector<Location, 1> nodes;
+  std::string advice; // that came with a failure
 };
 
 /// Which ops may stay although they are not builtin.
@@ -20,10 +27,9 @@ struct Allowances {
   bool custom = false; // those that are not TensorFlow's
 };
 
-/// What keeps a lowered module from being a .tflite, in the order of first appearance.
-std::vector<Obstacle> findObstacles(ModuleOp module, Allowances allowed);
-
-/// Lists `obstacles`, and says how to get around them.
-Error refuse(ArrayRef<Obstacle> obstacles);
+/// In the order of first appearance, with lists last. Leaves out the ops that `isKnown` to be in
+/// the way, and those that only lack a rank because of another obstacle.
+std::vector<Obstacle> findObstacles(ModuleOp module, Allowances allowed,
+                                    function_ref<bool(Operation *)> isKnown = nullptr);
 
 } // namespace skerry::lower

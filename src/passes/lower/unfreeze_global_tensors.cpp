@@ -30,33 +30,29 @@ FuncOp getOrCreateInitializer(ModuleOp module) {
 /// A variable that is not a global tensor has a value only if it is assigned before any other use:
 /// by the initializer, or by the function that uses it.
 LogicalResult checkAssigned(ModuleOp module) {
-  llvm::StringSet<> initialized;
+  llvm::StringSet<> initialized, reported;
   SmallVector<FuncOp> functions(module.getOps<FuncOp>());
   llvm::partition(functions, isInitializer);
   for (FuncOp function : functions) {
     llvm::StringSet<> assigned = initialized;
-    WalkResult result =
-        function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
-          Operation *variable = op->getNumOperands() && !isa<tf::IdentityOp, tf::CastOp>(op)
-                                    ? tf::findResource(op->getOperand(0))
-                                    : nullptr;
-          if (!isa_and_present<tf::VarHandleOp>(variable))
-            return success();
-          std::string name = tf::getVariableSymbol(variable);
-          if (isa<tf::AssignVariableOp>(op))
-            assigned.insert(name);
-          if (assigned.contains(name))
-            return success();
-          return emitError(op->getLoc(), formatted("the model has no value for the variable {0}\n"
-                                                   "Export a SavedModel, or freeze the GraphDef.",
-                                                   quote(name)));
-        });
-    if (result.wasInterrupted())
-      return failure();
+    function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      Operation *variable = op->getNumOperands() && !isa<tf::IdentityOp, tf::CastOp>(op)
+                                ? tf::findResource(op->getOperand(0))
+                                : nullptr;
+      if (!isa_and_present<tf::VarHandleOp>(variable))
+        return;
+      std::string name = tf::getVariableSymbol(variable);
+      if (isa<tf::AssignVariableOp>(op))
+        assigned.insert(name);
+      if (!assigned.contains(name) && reported.insert(name).second)
+        emitError(variable->getLoc(), formatted("the model has no value for the variable {0}\n"
+                                                "Export a SavedModel, or freeze the GraphDef.",
+                                                quote(name)));
+    });
     if (isInitializer(function))
       initialized = assigned;
   }
-  return success();
+  return success(reported.empty());
 }
 
 struct UnfreezeMutableGlobalTensors
