@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from ai_edge_litert import schema_py_generated as schema
 from harness import (
     BATCH,
     bools,
@@ -102,6 +103,21 @@ def test_transposed_convolution_told_only_height_and_width():
         return call("Conv2DBackpropInput", [7, 8], weights(3, 3, 2, 4), x, [1, 2, 2, 1], "SAME")
 
     check_op(grow, floats(BATCH, 4, 4, 4))
+
+
+@cases(deep=((3, 1, 2), 1), high=((1, 4, 3), 2), even=((3, 3, 1), 1))
+def test_transposed_convolution_in_3d_pads_depth_and_height_alike(case):
+    sides, stride = case
+
+    def grow(x):
+        sizes = tf.concat([tf.shape(x)[:4] * [1, stride, stride, stride], [2]], 0)
+        return tf.nn.conv3d_transpose(x, weights(*sides, 2, 3), sizes, stride)
+
+    for x in floats(2, 3, 4, 2, 3), floats(BATCH, (2, 3), (4, 1), 2, 3):
+        graph = check(grow, x).model.subgraphs[0]
+        options = [op.builtinOptions for op in graph.operators]
+        (padding,) = [each.padding for each in options if isinstance(each, schema.Conv3DOptionsT)]
+        assert padding == (schema.Padding.SAME if sides[0] == sides[1] else schema.Padding.VALID)
 
 
 def total(x):

@@ -118,6 +118,29 @@ static Outcome cropAfterwards(Conv2DBackpropInputOp op, Emitter &e) {
   return e.make<SliceOp>({whole, before, op.getInputSizes()});
 }
 
+/// In TFLite 2.19, CONV_3D_TRANSPOSE takes the padding of the height for that of the depth too.
+/// Where they may differ, it pads nothing, and the padding is cut off afterwards.
+static Outcome cropUnevenPadding(Conv3DBackpropInputV2Op op, Emitter &e) {
+  Window window = SKERRY_TRY(Window::of(op, toDims(shapeOf(op.getFilter()))));
+  if (!window.isSame || window.isChannelsFirst || isDilated(op))
+    return {};
+  auto depth = window.axes[0].samePadding(shapeOf(op.getResult())[1]),
+       height = window.axes[1].samePadding(shapeOf(op.getResult())[2]);
+  if (depth && height && depth->first == height->first)
+    return {};
+  // The entries for the batch and the channels are such that neither grows.
+  Term taps =
+      e.concat({e.integers(1), e.slice(e.shape(op.getFilter()), 0, 0, 3), e.integers(0)}, 0);
+  Term sizes = e.cast(op.getInputSizes(), DType::I32);
+  Ints strides = op.getStrides();
+  strides.back() = 0;
+  Term reached = (e.shape(op.getOutBackprop()) - 1.0) * e.integers(strides) + taps;
+  Term larger = apply<MaximumOp>(reached, sizes);
+  Term whole = e.remake(op, {larger, op.getFilter(), op.getOutBackprop()},
+                        {{"padding", StringRef("VALID")}});
+  return e.make<SliceOp>({whole, apply<FloorDivOp>(larger - sizes, 2.0), sizes});
+}
+
 static Outcome transposedConvolution(Conv2DBackpropInputOp op, Emitter &e) {
   SKERRY_TRY(checkPlain(op));
   if (isDilated(op))
@@ -161,6 +184,7 @@ void addConvolutionRules(Lowerings &rules) {
   rules.decompose.add<Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(spreadFilter);
   rules.decompose.add(cropAfterwards);
   rules.decompose.add<Conv3DOp, Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(splitGroups);
+  rules.tune.add(cropUnevenPadding);
 }
 
 } // namespace skerry::lower
