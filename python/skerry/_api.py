@@ -24,6 +24,7 @@ class ConvertOptions(Selection, total=False):
     calibration: Samples | None
     io_type: PortType | tuple[PortType, PortType] | None
     keep_float: Names | None
+    prefer_integers: bool
     allow_flex: bool
     allow_custom: bool
     verify: bool
@@ -79,6 +80,7 @@ def convert(
             calibration=_store(options.get("calibration"), names, folder / "calibration"),
             io_type=",".join(io_type) if isinstance(io_type, tuple) else io_type,
             keep_float=to_list(options.get("keep_float")),
+            prefer_integers=bool(options.get("prefer_integers")),
             allow_flex=bool(options.get("allow_flex")),
             allow_custom=bool(options.get("allow_custom")),
             verify=bool(options.get("verify")),

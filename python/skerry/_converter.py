@@ -63,10 +63,10 @@ def _refuse_float_ops(result: Conversion) -> None:
     counts = result["quantization"]["float_ops"] if result["quantization"] else {}
     if counts:
         raise UnsupportedOpsError(
-            f"these ops have no integer kernels: {', '.join(counts)}\n"
+            f"these ops have no integer kernels, or would be wrong in them: {', '.join(counts)}\n"
             "Add OpsSet.TFLITE_BUILTINS to target_spec.supported_ops, to leave them in float.",
             [
-                UnsupportedOp(op, "it has no integer kernel", "", n, False)
+                UnsupportedOp(op, "it has no integer kernel that suits it", "", n, False)
                 for op, n in counts.items()
             ],
         )
@@ -164,6 +164,7 @@ class TFLiteConverter:
                 raise ValueError(f"skerry does not honour target_spec.{name}. Remove that line.")
         ops = _adopt(OpsSet, self.target_spec.supported_ops)
         io_type = _name_type(self.inference_input_type), _name_type(self.inference_output_type)
+        needs_integers = bool(ops) and ops <= {_INT8, _INT16X8}
         with _files.workspace() as folder:
             model, output = self._save(folder / "model"), folder / "model.tflite"
             mode = self._choose_mode(ops, model)
@@ -174,11 +175,12 @@ class TFLiteConverter:
                 quantize=mode,
                 calibration=self._draw_samples() if is_calibrated else None,
                 io_type=cast(tuple[PortType, PortType], io_type),
+                prefer_integers=needs_integers,
                 allow_flex=OpsSet.SELECT_TF_OPS in ops,
                 allow_custom=self.allow_custom_ops,
                 **self._selection,
             )
-            if ops and ops <= {_INT8, _INT16X8}:
+            if needs_integers:
                 _refuse_float_ops(result)
             return output.read_bytes()
 

@@ -2,6 +2,11 @@
 
 #include "api/describe_signatures.h"
 #include "dialects/tf_saved_model/ops.h"
+#include "dialects/tfl/builtin.h"
+#include "passes/quant/constants.h"
+#include "passes/quant/exact_values.h"
+#include "passes/quant/kernel_limits.h"
+#include "passes/quant/resolution.h"
 #include "passes/quant/statistics.h"
 #include "support/text.h"
 
@@ -11,6 +16,12 @@ constexpr size_t kMostCompared = 8, kMostSpread = 128, kMostSpreadBytes = size_t
 
 /// This close to zero, rounding changes a number by an eighth or more.
 constexpr double kNearSteps = 4;
+
+/// The part of a value that matters is wiped out if it gets fewer steps than this.
+constexpr double kLeastSteps = 4;
+
+/// The ratio of a value's range to such a part that leaves it 16 steps of int8, or 512 of int16.
+static double findUsualRatio(unsigned bits) { return bits == 8 ? 16 : 128; }
 
 static Expected<Sample> conform(const Sample &sample, ArrayRef<Port> inputs, size_t index) {
   if (sample.size() != inputs.size())
@@ -40,85 +51,215 @@ Expected<Tensors> Calibration::run(Interpreter &interpreter, const Entry &entry,
   return at(formatted("sample {0}", index), interpreter.run(entry.function, sample));
 }
 
-Error Calibration::read(Entry &entry, Interpreter &interpreter, bool needsAll) {
-  SampleStream stream = SKERRY_TRY(options.samples(entry.signature));
-  size_t total = needsAll ? stream.size : std::min(stream.size, kMostCompared), stride = 1;
-  while (needsAll || entry.count < kMostCompared) {
-    std::optional<Sample> given = SKERRY_TRY(stream.next());
+static bool hasState(ModuleOp module) {
+  auto stopAtState = [](Operation *op) {
+    const tfl::Builtin *builtin = tfl::Builtin::of(op);
+    return WalkResult(
+        failure(isa<tfl::AssignVariableOp>(op) || (builtin && builtin->stateOperands != 0)));
+  };
+  return module.walk(stopAtState).wasInterrupted();
+}
+
+namespace {
+
+/// How far the samples of one signature have been read.
+struct Cursor {
+  SampleStream stream;
+  size_t index = 0;
+  std::optional<Sample> next;
+
+  SampleStream::Position position() const {
+    return stream.positionOf ? stream.positionOf(index) : SampleStream::Position{.row = index};
+  }
+
+  bool comesBefore(const Cursor &other) const {
+    if (!next || !other.next)
+      return next.has_value();
+    SampleStream::Position own = position(), theirs = other.position();
+    return own.file == theirs.file ? own.row < theirs.row : naturalLess(own.file, theirs.file);
+  }
+};
+
+} // namespace
+
+Error Calibration::forEachCall(size_t most, function_ref<Error(const Call &, size_t)> visit) const {
+  std::vector<Cursor> cursors;
+  size_t total = 0;
+  for (const Entry &entry : entries) {
+    Cursor &cursor = cursors.emplace_back(SKERRY_TRY(options.samples(entry.signature)));
+    cursor.next = SKERRY_TRY(cursor.stream.next());
+    if (!cursor.next)
+      return fail(
+          "there are no samples for the signature {0}\nGive some; a few dozen are often enough.",
+          quote(entry.signature.key));
+    total += std::min(cursor.stream.size, most);
+  }
+  while (!cursors.empty()) {
+    auto cursor = llvm::min_element(cursors, std::mem_fn(&Cursor::comesBefore));
+    std::optional<Sample> given = std::exchange(cursor->next, std::nullopt);
     if (!given)
       break;
-    Sample sample = SKERRY_TRY(conform(*given, entry.signature.inputs, entry.count));
-    Tensors answers = SKERRY_TRY(run(interpreter, entry, sample, entry.count));
-    if (entry.count < kMostCompared) {
-      entry.first.push_back(sample);
-      entry.answers.push_back(answers);
-    }
-    if (entry.count % stride == 0)
-      entry.spread.push_back(sample);
-    size_t bytes = llvm::sum_of(llvm::map_range(sample, std::mem_fn(&Tensor::byteSize)));
-    if (entry.spread.size() > std::clamp<size_t>(kMostSpreadBytes / (bytes + 1), 2, kMostSpread)) {
-      llvm::erase_if(entry.spread,
-                     [&](const Sample &kept) { return (&kept - entry.spread.data()) % 2; });
-      stride *= 2;
-    }
-    SKERRY_TRY(showProgress("measuring", ++entry.count, total));
+    size_t entry = cursor - cursors.begin(), index = cursor->index++;
+    Sample sample = SKERRY_TRY(conform(*given, entries[entry].signature.inputs, index));
+    SKERRY_TRY(visit({entry, index, sample}, total));
+    if (cursor->index < most)
+      cursor->next = SKERRY_TRY(cursor->stream.next());
   }
-  if (entry.count == 0)
-    return fail(
-        "there are no samples for the signature {0}\nGive some; a few dozen are often enough.",
-        quote(entry.signature.key));
   return Error::success();
 }
 
-Error Calibration::readSamples(const std::function<void(Value, const Tensor &)> &observe) {
-  Interpreter interpreter(module, {.observe = observe});
+Error Calibration::readSamples(const Observer &observe) {
   for (FuncOp function : findSignatures(module))
-    SKERRY_TRY(read(entries.emplace_back(function, describeSignature(function)), interpreter,
-                    observe != nullptr));
+    entries.emplace_back(function, describeSignature(function));
+  auto countStep = [&] {
+    ++stepCount;
+    return false;
+  };
+  Interpreter interpreter(module, {.observe = observe, .isCancelled = countStep});
+  size_t done = 0, spreadBytes = 0, stride = 1;
+  bool areFirstInARow = true;
+  auto bytesOf = [](const Call &call) {
+    return llvm::sum_of(llvm::map_range(call.sample, std::mem_fn(&Tensor::byteSize)));
+  };
+  auto visit = [&](const Call &call, size_t total) -> Error {
+    Entry &entry = entries[call.entry];
+    Tensors answers = SKERRY_TRY(run(interpreter, entry, call.sample, call.index));
+    if (entry.count++ < kMostCompared) {
+      areFirstInARow &= firstCalls.size() == done;
+      firstCalls.push_back(call);
+      entry.answers.push_back(answers);
+    }
+    if (call.index % stride == 0) {
+      spread.push_back(call);
+      spreadBytes += bytesOf(call);
+    }
+    if (spread.size() > kMostSpread * entries.size() ||
+        (spreadBytes > kMostSpreadBytes && spread.size() > 2 * entries.size())) {
+      stride *= 2;
+      llvm::erase_if(spread, [&](const Call &kept) { return kept.index % stride != 0; });
+      spreadBytes = llvm::sum_of(llvm::map_range(spread, bytesOf));
+    }
+    return showProgress("measuring", ++done, total);
+  };
+  SKERRY_TRY(forEachCall(observe ? SIZE_MAX : kMostCompared, visit));
+  return areFirstInARow || !hasState(module) ? Error::success() : answerFirstCalls();
+}
+
+/// The answers must not depend on calls that the quantized model will not be given.
+Error Calibration::answerFirstCalls() {
+  Interpreter interpreter(module);
+  for (const auto &[entry, index, sample] : firstCalls)
+    entries[entry].answers[index] = SKERRY_TRY(run(interpreter, entries[entry], sample, index));
+  return Error::success();
+}
+
+Error Calibration::replay(StringRef step, const Observer &observe) const {
+  Interpreter interpreter(module, {.observe = observe});
+  size_t done = 0;
+  auto visit = [&](const Call &call, size_t total) -> Error {
+    SKERRY_TRY(run(interpreter, entries[call.entry], call.sample, call.index));
+    return showProgress(step, ++done, total);
+  };
+  // Leaving calls out would lead to another state.
+  size_t count = llvm::sum_of(llvm::map_range(entries, std::mem_fn(&Entry::count)));
+  if (spread.size() < count && hasState(module))
+    return forEachCall(SIZE_MAX, visit);
+  for (const Call &call : spread)
+    SKERRY_TRY(visit(call, spread.size()));
+  return Error::success();
+}
+
+Error Calibration::checkResolutionOfPorts(const quantize::Profiles &profiles, unsigned bits) const {
+  bool hasIntegerInputs = options.inputType != DType::F32;
+  bool hasIntegerOutputs = options.outputType != DType::F32;
+  if (!hasIntegerInputs && !hasIntegerOutputs)
+    return Error::success();
+  auto plan = quantize::ResolutionPlan::of(module, profiles, {.mostRatio = findUsualRatio(bits)});
+  auto check = [&](ArrayRef<Port> ports, ValueRange values, const DenseMap<Value, double> &ratios,
+                   StringRef side) -> Error {
+    for (auto [port, value] : llvm::zip(ports, values))
+      if (ratios.lookup(value) * kLeastSteps > std::exp2(bits))
+        return fail("the {0} {1} holds values of such different sizes that one scale would wipe "
+                    "out the small ones\nMake the {0}s float32 in --io-type, or change the model "
+                    "so that the parts have one size or separate {0}s.",
+                    side, quote(port.key));
+    return Error::success();
+  };
+  for (const Entry &entry : entries) {
+    FuncOp function = entry.function;
+    if (hasIntegerInputs)
+      SKERRY_TRY(check(entry.signature.inputs, llvm::to_vector_of<Value>(getFedArguments(function)),
+                       plan.inputRatios, "input"));
+    if (hasIntegerOutputs)
+      SKERRY_TRY(check(entry.signature.outputs, function.front().getTerminator()->getOperands(),
+                       plan.outputRatios, "output"));
+  }
+  return Error::success();
+}
+
+static Calibration::Observer fill(quantize::Profiles &profiles, unsigned bits) {
+  return [&profiles, bits](Value value, const Tensor &tensor) {
+    if (auto *entry = profiles.find(value); entry != profiles.end())
+      entry->second.observe(value, tensor, bits);
+  };
+}
+
+Error Calibration::adaptModel(quantize::Profiles &profiles, unsigned bits) {
+  bool hasIntegerInputs = options.inputType != DType::F32;
+  bool hasIntegerOutputs = options.outputType != DType::F32;
+  bool prefersIntegers = options.prefersIntegers || (hasIntegerInputs && hasIntegerOutputs);
+  double mostRatio = prefersIntegers ? std::exp2(bits) / kLeastSteps : findUsualRatio(bits);
+  quantize::keepCountersInFloat(module, /*roundsGatedState=*/prefersIntegers);
+  quantize::keepMisfitsInFloat(profiles, bits);
+  quantize::equalize(module, profiles, bits);
+  SKERRY_TRY(checkResolutionOfPorts(profiles, bits));
+  auto plan = quantize::ResolutionPlan::of(module, profiles,
+                                           {mostRatio, hasIntegerInputs, hasIntegerOutputs});
+  plan.apply(profiles);
+  module.walk(quantize::eraseUnusedConversions);
+  if (plan.balanced.empty() && plan.unfolded.empty())
+    return Error::success();
+  quantize::Profiles added = quantize::startProfiles(module);
+  added.remove_if([&](const auto &entry) { return profiles.contains(entry.first); });
+  SKERRY_TRY(replay("balancing channels", fill(added, bits)));
+  for (auto &entry : added)
+    profiles.insert(std::move(entry));
   return Error::success();
 }
 
 Expected<std::vector<quantize::LayerGroup>> Calibration::recordRanges(unsigned bits) {
   quantize::Profiles profiles = quantize::startProfiles(module);
-  SKERRY_TRY(readSamples([&](Value value, const Tensor &tensor) {
-    if (auto *entry = profiles.find(value); entry != profiles.end())
-      entry->second.add(quantize::keepWhatMatters(value, tensor, bits));
-  }));
-  // With 16 bits, the weights are the coarser side already.
-  if (bits == 8)
-    quantize::equalize(module, profiles);
+  SKERRY_TRY(readSamples(fill(profiles, bits)));
+  SKERRY_TRY(adaptModel(profiles, bits));
+  quantize::noteReaches(profiles);
 
   // A value that no sample reaches, or that is not finite, gets no range and stays in float.
   llvm::MapVector<Value, kernels::Histogram> histograms;
   for (const auto &[value, profile] : profiles)
     if (profile.rows() > 0 && profile.range().isFinite())
       histograms.try_emplace(value, profile.range(), profile.rows() * profile.channels());
-  {
-    Interpreter interpreter(module, {.observe = [&](Value value, const Tensor &tensor) {
-                              if (auto *entry = histograms.find(value); entry != histograms.end())
-                                entry->second.add(quantize::keepWhatMatters(value, tensor, bits));
-                            }});
-    for (const Entry &entry : entries)
-      for (auto [index, sample] : llvm::enumerate(entry.spread)) {
-        SKERRY_TRY(run(interpreter, entry, sample, index));
-        SKERRY_TRY(showProgress("choosing ranges", index + 1, entry.spread.size()));
-      }
-  }
+  SKERRY_TRY(replay("choosing ranges", [&](Value value, const Tensor &tensor) {
+    if (auto *entry = histograms.find(value); entry != histograms.end())
+      entry->second.add(quantize::keepWhatMatters(value, tensor, bits));
+  }));
 
   std::vector<quantize::LayerGroup> groups = quantize::findLayerGroups(profiles);
   int64_t steps = (1 << bits) - 1;
   SmallVector<Range> ranges;
   DenseSet<Value> nearZero;
   for (const auto &[value, histogram] : histograms) {
-    Range range = ranges.emplace_back(histogram.findBestRange(steps, /*isSymmetric=*/bits == 16));
-    double step = (range.high - range.low) / static_cast<double>(steps);
+    // The ones of a mask must stay exact.
+    const quantize::Profile &profile = profiles.find(value)->second;
+    Range range = ranges.emplace_back(
+        profile.hasFewLevels() ? profile.range()
+                               : histogram.findBestRange(steps, /*isSymmetric=*/bits == 16));
+    double step = range.span() / static_cast<double>(steps);
     if (histogram.nearestToZero() <= kNearSteps * step)
       nearZero.insert(value);
   }
   quantize::keepPolesInFloat(module, nearZero);
-  // Any range holds zeros, but the kernels cannot rescale to a tiny one.
   for (auto [value, range] : llvm::zip(llvm::make_first_range(histograms), ranges))
-    quantize::insertStatistics(value, range.reach() > 0 ? range : Range{0, 1});
+    quantize::insertStatistics(value, quantize::widenForKernel(value, range, steps));
   llvm::for_each(groups, quantize::joinInputRanges);
   return groups;
 }

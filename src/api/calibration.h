@@ -1,3 +1,4 @@
+// Runs a float model on the user's samples, and chooses how each of its values is rounded.
 #pragma once
 
 #include "api/quantize_options.h"
@@ -6,7 +7,6 @@
 
 namespace skerry {
 
-/// Runs a float model on the user's samples.
 class Calibration {
 public:
   /// What is kept of the samples of one signature.
@@ -14,17 +14,23 @@ public:
     FuncOp function;
     Signature signature;
     size_t count = 0;
-    std::vector<Sample> spread;   // from all over the stream
-    std::vector<Sample> first;    // in a row, since the model may have state
-    std::vector<Tensors> answers; // to those
+    std::vector<Tensors> answers; // to its `firstCalls`
   };
+
+  /// One sample of one of the `entries`.
+  struct Call {
+    size_t entry, index;
+    Sample sample;
+  };
+
+  using Observer = std::function<void(Value, const Tensor &)>;
 
   Calibration(ModuleOp module, const QuantizeOptions &options) : module(module), options(options) {}
 
   /// Reads the samples, and shows `observe` each value that they lead to.
-  Error readSamples(const std::function<void(Value, const Tensor &)> &observe);
+  Error readSamples(const Observer &observe);
 
-  /// Reads the samples, equalizes the model, and records a range for each of its values.
+  /// Reads the samples, adapts the model to them, and records a range for each of its values.
   Expected<std::vector<quantize::LayerGroup>> recordRanges(unsigned bits);
 
   /// A model whose state has run out, such as a full cache, starts afresh.
@@ -35,11 +41,26 @@ public:
 
   std::vector<Entry> entries;
 
+  /// The first few samples of each entry, in the user's order, since they may share state.
+  std::vector<Call> firstCalls;
+
+  /// How many ops the float model ran on all samples that were read.
+  size_t stepCount = 0;
+
 private:
-  Error read(Entry &entry, Interpreter &interpreter, bool needsAll);
+  /// Visits up to `most` samples of each signature, in the order in which the user gave them.
+  Error forEachCall(size_t most, function_ref<Error(const Call &, size_t total)> visit) const;
+
+  /// Runs the model again on a fair share of the samples.
+  Error replay(StringRef step, const Observer &observe) const;
+
+  Error answerFirstCalls();
+  Error checkResolutionOfPorts(const quantize::Profiles &profiles, unsigned bits) const;
+  Error adaptModel(quantize::Profiles &profiles, unsigned bits);
 
   ModuleOp module;
   const QuantizeOptions &options;
+  std::vector<Call> spread; // from all over the stream
 };
 
 } // namespace skerry

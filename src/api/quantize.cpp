@@ -8,8 +8,12 @@
 #include "formats/tflite/buffers.h"
 #include "kernels/cast.h"
 #include "passes/lite/passes.h"
+#include "passes/quant/channel_balance.h"
 #include "passes/quant/constants.h"
+#include "passes/quant/exact_values.h"
+#include "passes/quant/kernel_limits.h"
 #include "passes/quant/passes.h"
+#include "passes/quant/saturation.h"
 #include "support/text.h"
 
 #include "mlir/Transforms/Passes.h"
@@ -118,6 +122,8 @@ static Error shrinkWeights(ModuleOp module, bool usesFloat16) {
   constexpr int64_t kLeastHalved = 128;
   if (usesFloat16 && module->hasAttr(kIsTrained))
     module.walk(pairExactWeights);
+  if (!usesFloat16)
+    balanceByWeights(module);
   return runStage(module, [&](OpPassManager &passes) {
     OpPassManager &functions = passes.nest<FuncOp>();
     functions.addPass(createPrepareDynamicRange(
@@ -138,14 +144,15 @@ static Error makeIntegers(ModuleOp module, const QuantizeOptions &options,
                                      .keepsTrainedSteps = module->hasAttr(kIsTrained)})));
 
   llvm::for_each(groups, correctBiases);
-  return runStage(module, [&](OpPassManager &passes) {
+  SKERRY_TRY(runStage(module, [&](OpPassManager &passes) {
     OpPassManager &functions = passes.nest<FuncOp>();
     functions.addPass(createAbsorbPairs());
     functions.addPass(createModifyIoNodes(
         {.types = {nameOf(options.inputType).str(), nameOf(options.outputType).str()}}));
     functions.addPass(createPostQuantize({.keepsPorts = true}));
-    functions.addPass(createCSEPass());
-  });
+  }));
+  module.walk(clampBeforeQuantizing);
+  return runOnFunctions(module, createCSEPass());
 }
 
 static Error checkPorts(ModuleOp module, const QuantizeOptions &options) {
@@ -176,6 +183,10 @@ Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &o
   widenFloat16(module);
   mergeEqualWeights(module);
   SKERRY_TRY(markKeptInFloat(module, options.keptInFloat));
+  if (options.mode != Quantization::Float16)
+    keepConvergenceInFloat(module);
+  if (options.mode == Quantization::Int16x8)
+    addZeroBiases(module);
 
   Calibration calibration(module, options);
   std::vector<LayerGroup> groups;

@@ -43,7 +43,11 @@ SampleSource samplesAt(std::string path) {
         return std::nullopt;
       return SKERRY_TRY(samples->read(index++));
     };
-    return SampleStream{next, samples->size()};
+    auto positionOf = [samples](size_t index) -> SampleStream::Position {
+      auto [file, row] = samples->locate(index);
+      return {samples->nameOf(file).str(), row};
+    };
+    return SampleStream{next, samples->size(), positionOf};
   };
 }
 

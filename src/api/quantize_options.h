@@ -18,14 +18,22 @@ Expected<DType> parsePortType(StringRef name);
 /// A tensor for each input of a signature, in their order.
 using Sample = SmallVector<Tensor, 1>;
 
-/// Examples of a signature's inputs. They are read once, and only some are kept.
+/// Examples of a signature's inputs. Only some are kept in memory.
 struct SampleStream {
   /// Nothing after the last one.
   std::function<Expected<std::optional<Sample>>()> next;
   size_t size = 0; // if it is known beforehand
+
+  /// Where a sample stands among those of all signatures: by the natural order of `file`, and then
+  /// by `row`.
+  struct Position {
+    std::string file;
+    size_t row = 0;
+  };
+  std::function<Position(size_t index)> positionOf; // if null, by the index alone
 };
 
-/// Is asked once for each signature.
+/// Is asked for each signature, and again if the model has state.
 using SampleSource = std::function<Expected<SampleStream>(const Signature &)>;
 
 /// The samples in a .npz or .npy file, or in a folder of them. That may have a folder for each
@@ -36,6 +44,9 @@ struct QuantizeOptions {
   std::optional<Quantization> mode;
   SampleSource samples; // may be null
   DType inputType = DType::F32, outputType = DType::F32;
+
+  /// Leaves in float only what integers would ruin, and not what they would only make coarse.
+  bool prefersIntegers = false;
 
   /// Each is a node's name, or a part of one between slashes, or an operator such as "SOFTMAX".
   std::vector<std::string> keptInFloat;

@@ -77,49 +77,56 @@ static Tensor join(ArrayRef<Tensor> tensors) {
   return Tensor::vector<float>(all);
 }
 
-static Expected<std::vector<Tensors>> runQuantized(Interpreter &interpreter,
-                                                   const Calibration &calibration,
-                                                   const Calibration::Entry &entry,
-                                                   function_ref<void()> afterSample) {
+static Expected<Tensors> runQuantized(Interpreter &interpreter, const Calibration::Entry &entry,
+                                      const Calibration::Call &call) {
   FuncOp function = entry.function;
-  std::vector<Tensors> outputs(function.getNumResults());
-  for (auto [index, sample] : llvm::enumerate(entry.first)) {
-    Sample inputs;
-    for (auto [argument, tensor] : llvm::zip(getFedArguments(function), sample))
-      inputs.push_back(SKERRY_TRY(encode(argument, tensor)));
-    Tensors results = SKERRY_TRY(Calibration::run(interpreter, entry, inputs, index));
-    for (auto [all, value, tensor] :
-         llvm::zip(outputs, function.front().getTerminator()->getOperands(), results))
-      all.push_back(SKERRY_TRY(decode(value, tensor)));
-    afterSample();
-    SKERRY_TRY(calibration.showProgress("comparing", index + 1, entry.first.size()));
-  }
-  return outputs;
+  Sample inputs;
+  for (auto [argument, tensor] : llvm::zip(getFedArguments(function), call.sample))
+    inputs.push_back(SKERRY_TRY(encode(argument, tensor)));
+  Tensors results = SKERRY_TRY(Calibration::run(interpreter, entry, inputs, call.index));
+  for (auto [value, tensor] : llvm::zip(function.front().getTerminator()->getOperands(), results))
+    tensor = SKERRY_TRY(decode(value, tensor));
+  return results;
 }
 
 Error FloatReference::compare(const Calibration &calibration, QuantizeReport &report) {
   bool judgesLayers = true; // on the first sample of each signature
-  Interpreter interpreter(module, {.observe = [&](Value value, const Tensor &tensor) {
-                            if (!judgesLayers)
-                              return;
-                            latest.insert_or_assign(value, tensor);
-                            if (auto result = dyn_cast<OpResult>(value))
-                              judgeLayer(result, tensor);
-                          }});
-  for (const Calibration::Entry &entry : calibration.entries) {
-    judgesLayers = true;
-    std::vector<Tensors> outputs =
-        SKERRY_TRY(runQuantized(interpreter, calibration, entry, [&] { judgesLayers = false; }));
+  auto observe = [&](Value value, const Tensor &tensor) {
+    if (!judgesLayers)
+      return;
+    latest.insert_or_assign(value, tensor);
+    if (auto result = dyn_cast<OpResult>(value))
+      judgeLayer(result, tensor);
+  };
+  size_t steps = 0, mostSteps = 16 * calibration.stepCount + 100'000;
+  Interpreter interpreter(module,
+                          {.observe = observe, .isCancelled = [&] { return ++steps > mostSteps; }});
+  std::vector<std::vector<Tensors>> results(calibration.entries.size());
+  for (auto [done, call] : llvm::enumerate(calibration.firstCalls)) {
+    judgesLayers = call.index == 0;
+    Expected<Tensors> own = runQuantized(interpreter, calibration.entries[call.entry], call);
+    if (steps > mostSteps) {
+      consumeError(own.takeError());
+      return fail("once quantized, it runs far longer on sample {0} than in float, and may never "
+                  "end\nGive its loop a maximum number of turns, or --keep-float the layers in it.",
+                  call.index);
+    }
+    results[call.entry].push_back(SKERRY_TRY(std::move(own)));
+    SKERRY_TRY(calibration.showProgress("comparing", done + 1, calibration.firstCalls.size()));
+  }
+  for (auto [entry, outputs] : llvm::zip(calibration.entries, results)) {
     for (auto [index, port] : llvm::enumerate(entry.signature.outputs)) {
-      Tensors answers(
-          llvm::map_range(entry.answers, [&](const Tensors &all) { return all[index]; }));
+      auto column = [&](ArrayRef<Tensors> calls) {
+        return join(
+            Tensors(llvm::map_range(calls, [&](const Tensors &all) { return all[index]; })));
+      };
       if (kernels::isCastable(port.dtype))
         report.outputs.push_back(
             {entry.signature.key, port.key,
-             Difference::between(join(answers), join(outputs[index])).ofEnergy});
+             Difference::between(column(entry.answers), column(outputs)).ofEnergy});
     }
     report.sampleCount += entry.count;
-    report.comparedCount += entry.first.size();
+    report.comparedCount += entry.answers.size();
   }
 
   auto layers = errors.takeVector();

@@ -96,14 +96,21 @@ static Error checkIsFinite(const Tensor &tensor) {
   return Error::success();
 }
 
-Expected<SmallVector<Tensor, 1>> Samples::read(size_t index) {
+std::pair<size_t, size_t> Samples::locate(size_t index) const {
   size_t file = llvm::upper_bound(ends, index) - ends.begin();
+  return {file, index - (file ? ends[file - 1] : 0)};
+}
+
+StringRef Samples::nameOf(size_t file) const { return llvm::sys::path::filename(files[file]); }
+
+Expected<SmallVector<Tensor, 1>> Samples::read(size_t index) {
+  auto [file, row] = locate(index);
   if (file != loadedFile)
     SKERRY_TRY(load(file));
-  auto row = static_cast<int64_t>(index - (file ? ends[file - 1] : 0));
   SmallVector<Tensor, 1> sample;
   for (auto [input, source] : llvm::zip(inputs, sources)) {
-    Tensor tensor = source.isStack ? source.array.readRow(row) : source.array.read();
+    Tensor tensor =
+        source.isStack ? source.array.readRow(static_cast<int64_t>(row)) : source.array.read();
     if (source.lacksBatch)
       tensor = tensor.reshaped(withBatch(tensor.shape()));
     std::string place =

@@ -19,6 +19,12 @@ public:
   /// A tensor for each input. Fails on a NaN or an infinity. Reading in order is quickest.
   Expected<SmallVector<Tensor, 1>> read(size_t index);
 
+  /// The number of the file that holds a sample, and the sample's row in it.
+  std::pair<size_t, size_t> locate(size_t index) const;
+
+  /// The name of a file, without its folder.
+  StringRef nameOf(size_t file) const;
+
 private:
   /// The array for one input.
   struct Source {

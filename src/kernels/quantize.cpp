@@ -211,6 +211,15 @@ SmallVector<Range, 1> findRanges(const Tensor &input, std::optional<int64_t> axi
   return ranges;
 }
 
+std::vector<double> sumAlong(const Tensor &input, int64_t axis, ArrayRef<float> factors) {
+  std::vector<double> sums(input.shape()[axis]);
+  forEachRun(input, axis, [&](size_t channel, size_t index, ArrayRef<float> run) {
+    for (float value : run)
+      sums[channel] += double{value} * factors[index++ % factors.size()];
+  });
+  return sums;
+}
+
 Tensor quantize(const Tensor &input, const Grid &grid, DType dtype) {
   auto as = [&]<typename T>(T) {
     return Tensor(dtype, input.shape(), std::make_shared<QuantizedStorage<T>>(input, grid));

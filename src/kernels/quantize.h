@@ -13,6 +13,7 @@ struct Range {
   double low = 0, high = 0;
 
   double reach() const { return std::max(-low, high); }
+  double span() const { return high - low; }
   bool isFinite() const { return std::isfinite(low) && std::isfinite(high); }
   Range joined(Range other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
 };
@@ -33,6 +34,10 @@ struct Grid {
 /// The range of the float32 `input` at each index of `axis`, or else of all of it. Each contains
 /// zero, and is not finite if an element is not.
 SmallVector<Range, 1> findRanges(const Tensor &input, std::optional<int64_t> axis = std::nullopt);
+
+/// The sum of the float32 `input` at each index of `axis`. Its elements are first multiplied by
+/// `factors`, through which they cycle.
+std::vector<double> sumAlong(const Tensor &input, int64_t axis, ArrayRef<float> factors);
 
 /// Rounds to the nearest integer of `grid`: halves away from zero, and a NaN to the lowest. Like
 /// `toFloat16`, it returns at once; the work is done when the result is read.

@@ -9,6 +9,15 @@ namespace skerry::kernels {
 void ChannelProfile::add(const Tensor &tensor) {
   ArrayRef<float> values = tensor.values<float>();
   size_t count = channels();
+  if (values.size() < count)
+    return;
+  lows.resize(count, INFINITY);
+  highs.resize(count, -INFINITY);
+  sums.resize(count);
+  for (const float *value = values.begin(); value != values.end() && hasFewLevels(); ++value)
+    if (!llvm::is_contained(levels, *value))
+      levels.push_back(*value);
+
   float *__restrict low = lows.data(), *__restrict high = highs.data();
   double *__restrict sum = sums.data();
   for (; values.size() >= count; values = values.drop_front(count), ++rowCount)
@@ -28,8 +37,11 @@ void ChannelProfile::scale(ArrayRef<float> factors) {
 }
 
 Range ChannelProfile::range() const {
+  if (rowCount == 0)
+    return {};
   bool isFinite = std::isfinite(std::reduce(sums.begin(), sums.end()));
-  return {*llvm::min_element(lows), isFinite ? *llvm::max_element(highs) : HUGE_VAL};
+  return Range().joined(
+      {*llvm::min_element(lows), isFinite ? *llvm::max_element(highs) : HUGE_VAL});
 }
 
 std::vector<double> ChannelProfile::means() const {
@@ -128,7 +140,8 @@ Tensor raiseLogits(const Tensor &logits, float depth) {
     for (ArrayRef<float> rest = logits.values<float>(); !rest.empty();
          rest = rest.drop_front(width)) {
       float largest = *llvm::max_element(rest.take_front(width));
-      float floor = (largest < kMasked ? 0 : largest) - depth;
+      bool isMasked = largest < kMasked && llvm::all_equal(rest.take_front(width));
+      float floor = (isMasked ? 0 : largest) - depth;
       output = llvm::transform(rest.take_front(width), output,
                                [=](float value) { return std::max(value, floor); });
     }

@@ -10,22 +10,31 @@ namespace skerry::kernels {
 /// The range and the mean of each channel, over many float32 tensors.
 class ChannelProfile {
 public:
-  /// The elements of each tensor cycle through `channels`.
-  explicit ChannelProfile(size_t channels = 1) : lows(channels), highs(channels), sums(channels) {}
+  /// The elements of each tensor cycle through `channels`. They take memory only once a tensor has
+  /// filled them, since a file may declare any number.
+  explicit ChannelProfile(size_t channels = 1) : channelCount(channels) {}
 
   void add(const Tensor &tensor);
   /// As if each channel had been multiplied by its factor, which is positive.
   void scale(ArrayRef<float> factors);
 
-  size_t channels() const { return sums.size(); }
+  size_t channels() const { return channelCount; }
   /// How many values of each channel were seen.
   int64_t rows() const { return rowCount; }
-  Range rangeOf(size_t channel) const { return {lows[channel], highs[channel]}; }
+  /// These two need a row. The range of a channel contains zero, and its extent need not.
+  Range rangeOf(size_t channel) const { return Range().joined(extentOf(channel)); }
+  Range extentOf(size_t channel) const { return {lows[channel], highs[channel]}; }
   /// It contains zero, and is not finite if a value was not.
   Range range() const;
   std::vector<double> means() const;
+  /// Whether all values are one of a few numbers, as in a mask.
+  bool hasFewLevels() const { return levels.size() <= kFewLevels; }
 
 private:
+  static constexpr size_t kFewLevels = 3;
+
+  size_t channelCount;
+  SmallVector<float, kFewLevels + 1> levels; // the first distinct values
   std::vector<float> lows, highs;
   std::vector<double> sums;
   int64_t rowCount = 0;
@@ -64,7 +73,8 @@ private:
 Tensor clampTo(const Tensor &input, Range range);
 
 /// `logits` with each element raised to at most `depth` below the largest of its row, where softmax
-/// gives it next to nothing anyway. A row that is masked as a whole counts as if that were zero.
+/// gives it next to nothing anyway. A row that a mask has made all equal counts as if that were
+/// zero.
 Tensor raiseLogits(const Tensor &logits, float depth);
 
 } // namespace skerry::kernels

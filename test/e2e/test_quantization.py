@@ -6,49 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
-from harness import (
-    BATCH,
-    KERNELS,
-    cases,
-    convert,
-    draw_feeds,
-    floats,
-    ints,
-    refusal,
-    run_traced,
-    trace,
-    weights,
-    write_graph,
-)
+from harness import BATCH, cases, convert, floats, ints, refusal, weights
+from quantized_model import Model
 
 IMAGE = floats(1, 8, 8, 4)
-
-
-class Model:
-    """A graph, with samples to calibrate it in samples.npz and others to judge it."""
-
-    def __init__(self, function, *inputs):
-        traced, feeds = trace(function, *inputs), draw_feeds(inputs, 68)
-        self.graph, self.feeds = write_graph(traced), feeds[:4]
-        self.answers = run_traced(traced, self.feeds)
-        self.samples = {key: np.stack([feed[key] for feed in feeds[4::2]]) for key in feeds[0]}
-        np.savez("samples.npz", **self.samples)
-
-    def quantize(self, mode, *flags):
-        return convert(*self.graph, "--quantize", mode, "--calibration=samples.npz", *flags)
-
-    def error(self, lite):
-        """The worse of the relative errors with XNNPACK and without."""
-
-        def column(results):
-            return np.concatenate(
-                [np.ravel(result[key]) for result in results for key in sorted(result)]
-            )
-
-        runners = [lite.load(kernels).get_signature_runner() for kernels in KERNELS]
-        want = column(self.answers)
-        gots = [column([run(**feed) for feed in self.feeds]) for run in runners]
-        return max(np.linalg.norm(got - want) for got in gots) / np.linalg.norm(want)
 
 
 def conv(x, channels, size=3, seed=0, name=None):

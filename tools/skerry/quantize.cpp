@@ -40,6 +40,8 @@ std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options, std::string &calib
          options.outputType = SKERRY_TRY(parsePortType(output.empty() ? input : output));
          return Error::success();
        }},
+      makeSwitch("--prefer-integers", "leave in float only what integers would ruin",
+                 options.prefersIntegers),
       {"--keep-float", "NAME", "leave a layer or a kind of op unquantized; may be repeated",
        [&](StringRef name) -> Error {
          options.keptInFloat.push_back(name.str());

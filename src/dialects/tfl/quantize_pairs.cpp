@@ -15,14 +15,24 @@ IntegerFormat IntegerFormat::of(QuantizedType type) {
   return format;
 }
 
+/// A scale of zero is an error, so narrower ranges are widened to this. It gives way for a tensor
+/// that is tiny as a whole, as far as the product of two scales remains a float32.
+static double findLeastWidth(ArrayRef<Range> ranges) {
+  constexpr double kUsual = 1e-6, kSmallest = 1e-15, kShareOfWidest = 1e-2;
+  double widest = 0;
+  for (Range range : ranges)
+    widest = std::max(widest, range.span());
+  return widest < kSmallest ? kUsual : std::clamp(widest * kShareOfWidest, kSmallest, kUsual);
+}
+
 QuantizedType IntegerFormat::fit(MLIRContext *context, ArrayRef<Range> ranges,
                                  std::optional<int64_t> axis) const {
-  constexpr double kLeastWidth = 1e-6; // a scale of zero is an error
+  double leastWidth = findLeastWidth(ranges);
   Grid grid{.axis = axis, .lowest = lowest(), .highest = highest()};
   auto first = static_cast<double>(grid.lowest), last = static_cast<double>(grid.highest);
   for (Range range : ranges) {
-    if (range.high - range.low < kLeastWidth)
-      range = range.joined({-kLeastWidth / 2, kLeastWidth / 2});
+    if (range.high - range.low < leastWidth)
+      range = range.joined({-leastWidth / 2, leastWidth / 2});
     double scale = isSymmetric ? range.reach() / last : (range.high - range.low) / (last - first);
     // The end nearer to zero, in integers and in reals together, gives it with less rounding.
     bool isLowNearer = std::abs(first) + std::abs(range.low / scale) <

@@ -28,7 +28,8 @@ QuantizedType findBiasType(Operation *op, unsigned bits) {
 /// The type of `weights` with steps so coarse that `bias` takes at most half of the accumulator.
 static QuantizedType makeRoomForBias(QuantizedType weights, const Tensor &bias,
                                      QuantizedType biasType) {
-  constexpr int64_t kMostAccumulated = (int64_t{1} << 47) - 1; // by the kernels for int16
+  // The kernels for int16 sum in 48 bits, but take a factor below 2^-32 for zero.
+  constexpr int64_t kMostAccumulated = int64_t{1} << 42;
   Grid grid = gridOf(weights), biasGrid = gridOf(biasType);
   int64_t most = std::min(biasGrid.highest, kMostAccumulated) / 2;
   if (biasGrid.axis && bias.shape() != ArrayRef(std::ssize(grid.scales)))

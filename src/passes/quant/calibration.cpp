@@ -72,15 +72,57 @@ static Range findResponsiveRange(Operation *user, unsigned bits) {
       .Default(Range{-HUGE_VAL, HUGE_VAL});
 }
 
+/// How far below the largest logit of a row the others count for nothing, even all together.
+static float findSoftmaxDepth(const Tensor &logits, unsigned bits) {
+  float width = logits.rank() > 0 ? static_cast<float>(logits.shape().back()) : 1;
+  return (static_cast<float>(bits) + std::max(4.0F, std::log2(width) - 1)) *
+         std::numbers::ln2_v<float>;
+}
+
 Tensor keepWhatMatters(Value value, const Tensor &tensor, unsigned bits) {
   if (auto softmax = dyn_cast<SoftmaxOp>(*value.user_begin());
       softmax && value.hasOneUse() && softmax.getBeta() > 0)
-    return kernels::raiseLogits(tensor, static_cast<float>(bits + 4) * std::numbers::ln2_v<float> /
-                                            softmax.getBeta());
+    return kernels::raiseLogits(tensor, findSoftmaxDepth(tensor, bits) / softmax.getBeta());
   Range range;
   for (Operation *user : value.getUsers())
     range = range.joined(findResponsiveRange(user, bits));
   return std::isinf(range.low) ? tensor : kernels::clampTo(tensor, range);
+}
+
+void Profile::observe(Value value, const Tensor &tensor, unsigned bits) {
+  Tensor essence = keepWhatMatters(value, tensor, bits);
+  add(essence);
+  if (essence.storage() != tensor.storage() && tensor.count() > 0)
+    ignored = ignored.joined(kernels::findRanges(tensor).front());
+}
+
+/// The int16 softmax gives each element at least e^-10 of the largest, which adds up under a mask.
+static bool leaksThroughMask(Value logits, const Profile &profile) {
+  constexpr size_t kMostMasked = 256;
+  return isa<SoftmaxOp>(*logits.user_begin()) && profile.channels() > kMostMasked &&
+         profile.ignored.low < 4 * profile.range().low;
+}
+
+void keepMisfitsInFloat(const Profiles &profiles, unsigned bits) {
+  // A range is too wide where the results take up no more than this many of its steps.
+  constexpr double kFewSteps = 4;
+  for (const auto &[value, profile] : profiles) {
+    if (bits == 16 && leaksThroughMask(value, profile))
+      keepInFloat(*value.user_begin());
+    Operation *op = value.getDefiningOp();
+    if (!op || profile.range().reach() == 0)
+      continue;
+    std::optional<Range> dictated = Scheme::of(op).fixedRange;
+    if (isa<AveragePool2DOp>(op) && profiles.contains(op->getOperand(0)))
+      dictated = profiles.find(op->getOperand(0))->second.range();
+    if (!dictated)
+      continue;
+    double step = std::ldexp(dictated->span(), -static_cast<int>(bits));
+    // Samples without the thing that a model detects give probabilities that are all small.
+    bool isWipedOut = !isa<LogisticOp, SoftmaxOp>(op) && profile.range().span() < kFewSteps * step;
+    if (isWipedOut || profile.range().reach() > 2 * dictated->reach())
+      keepInFloat(op);
+  }
 }
 
 static bool isInfiniteAtZero(OpOperand &use) {
@@ -100,7 +142,7 @@ void keepPolesInFloat(ModuleOp module, const DenseSet<Value> &nearZero) {
     if (llvm::any_of(op->getOpOperands(), isAtPole) || llvm::any_of(op->getUses(), isAtPole) ||
         llvm::all_of(op->getUsers(), [&](Operation *user) { return kept.contains(user); })) {
       kept.insert(op);
-      op->setAttr(kKeepFloat, UnitAttr::get(op->getContext()));
+      keepInFloat(op);
     }
   });
 }

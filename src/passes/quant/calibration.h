@@ -8,7 +8,19 @@
 
 namespace skerry::quantize {
 
-using Profiles = llvm::MapVector<Value, kernels::ChannelProfile>;
+/// The profile of what matters of a value; see `keepWhatMatters`.
+struct Profile : kernels::ChannelProfile {
+  using ChannelProfile::ChannelProfile;
+
+  void observe(Value value, const Tensor &tensor, unsigned bits);
+
+  /// With the extremes that do not matter.
+  Range fullRange() const { return range().joined(ignored); }
+
+  Range ignored;
+};
+
+using Profiles = llvm::MapVector<Value, Profile>;
 
 /// An empty profile for each float value of `module` that is worth quantizing.
 Profiles startProfiles(ModuleOp module);
@@ -21,9 +33,12 @@ Tensor keepWhatMatters(Value value, const Tensor &tensor, unsigned bits);
 /// `nearZero`. The arithmetic that leads up to it stays in float too.
 void keepPolesInFloat(ModuleOp module, const DenseSet<Value> &nearZero);
 
+/// Keeps in float each op whose kernel dictates a range that does not suit the op's results.
+void keepMisfitsInFloat(const Profiles &profiles, unsigned bits);
+
 /// Scales up the narrow channels between two layers, and scales down the second's weights for them,
 /// so that all channels make good use of the one range that they share.
-void equalize(ModuleOp module, Profiles &profiles);
+void equalize(ModuleOp module, Profiles &profiles, unsigned bits);
 
 /// Layers that have one set of weights, like the steps of an unrolled loop.
 struct LayerGroup {

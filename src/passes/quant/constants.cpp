@@ -1,5 +1,7 @@
 #include "passes/quant/constants.h"
 
+#include "kernels/weights.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/FoldUtils.h"
@@ -11,6 +13,26 @@ using namespace tfl;
 std::optional<Tensor> findFloats(Value value) {
   std::optional<Tensor> tensor = isFloat32(value) ? findConstant(value) : std::nullopt;
   return tensor && tensor->count() > 0 ? tensor : std::nullopt;
+}
+
+bool hasConstantWeights(Operation *op) {
+  Scheme scheme = Scheme::of(op);
+  if (!scheme.weights || !scheme.bias)
+    return false;
+  std::optional<Tensor> weights = findFloats(op->getOperand(*scheme.weights));
+  return weights && weights->rank() >= 2 && scheme.channelAxis < weights->rank();
+}
+
+void replaceConstant(OpOperand &operand, const Tensor &values) {
+  OpBuilder builder(operand.getOwner());
+  Location location = isOmitted(operand.get()) ? builder.getUnknownLoc() : operand.get().getLoc();
+  operand.set(createConstant(builder, location, values));
+}
+
+void scaleOperand(OpOperand &operand, int64_t axis, ArrayRef<float> factors) {
+  if (std::optional<Tensor> values = findFloats(operand.get()))
+    replaceConstant(operand, kernels::scaleAlong(*values, fromFront(axis, values->rank()),
+                                                 Tensor::vector(factors)));
 }
 
 void hoistConstants(FuncOp function) {

@@ -4,8 +4,20 @@
 
 namespace skerry::quantize {
 
+/// With float activations, fewer weights stay float too: their scales cost about what is saved.
+constexpr int64_t kLeastHybridWeights = 1024;
+
 /// The value of a float32 constant that has elements.
 std::optional<Tensor> findFloats(Value value);
+
+/// Whether `op` is a convolution or a dense layer that may be quantized, with constant weights.
+bool hasConstantWeights(Operation *op);
+
+/// Gives `operand` a constant of its own with these values.
+void replaceConstant(OpOperand &operand, const Tensor &values);
+
+/// Multiplies `operand` by `factors` along `axis`, if it is a constant.
+void scaleOperand(OpOperand &operand, int64_t axis, ArrayRef<float> factors);
 
 /// Moves the float and integer constants of `function` to its start, and merges equal ones.
 void hoistConstants(FuncOp function);
@@ -21,6 +33,11 @@ public:
 
   /// The type that spans the values of `constant`; null if one is not finite.
   QuantizedType fit(Value constant, IntegerFormat format, std::optional<int64_t> axis);
+
+  /// The ranges that `fit` made `type` from.
+  ArrayRef<Range> rangesOf(Value constant, QuantizedType type) {
+    return ranges[{constant, gridOf(type).axis.value_or(-1)}];
+  }
 
   /// Whether `fit` looks for the steps that fake quantization left in the weights.
   bool keepsTrainedSteps = false;

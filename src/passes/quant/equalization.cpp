@@ -1,5 +1,5 @@
-#include "kernels/weights.h"
 #include "passes/quant/calibration.h"
+#include "passes/quant/channel_balance.h"
 #include "passes/quant/constants.h"
 
 namespace skerry::quantize {
@@ -8,17 +8,8 @@ namespace {
 
 using namespace tfl;
 
-/// Whether `op` is a convolution or a dense layer with constant weights of its own.
-bool isLayer(Operation *op) {
-  Scheme scheme = Scheme::of(op);
-  if (!scheme.weights || !scheme.bias)
-    return false;
-  Value weights = op->getOperand(*scheme.weights);
-  return weights.hasOneUse() && findFloats(weights) && isRanked(weights) && rankOf(weights) >= 2;
-}
-
-StringRef activationOf(Operation *op) {
-  return TableOp(op).get<StringRef>("fused_activation_function", "NONE");
+bool hasOwnWeights(Operation *op) {
+  return hasConstantWeights(op) && op->getOperand(1).hasOneUse();
 }
 
 /// Whether scaling a channel of the first operand of `op` up scales just that channel of its
@@ -50,7 +41,7 @@ struct Passage {
         Operation *user = use.getOwner();
         if (use.getOperandNumber() == 0 && passesScales(user))
           passage.values.push_back(user->getResult(0));
-        else if (isLayer(user) && use.getOperandNumber() == Scheme::of(user).input &&
+        else if (hasOwnWeights(user) && use.getOperandNumber() == Scheme::of(user).input &&
                  shapeOf(user->getOperand(1)).back() == shapeOf(start).back())
           passage.ends.push_back(user);
         else
@@ -59,15 +50,6 @@ struct Passage {
     return passage;
   }
 };
-
-void scaleOperand(OpOperand &operand, int64_t axis, ArrayRef<float> factors) {
-  if (std::optional<Tensor> values = findFloats(operand.get())) {
-    OpBuilder builder(operand.getOwner());
-    operand.set(createConstant(
-        builder, operand.get().getLoc(),
-        kernels::scaleAlong(*values, fromFront(axis, values->rank()), Tensor::vector(factors))));
-  }
-}
 
 /// Each channel goes halfway to the full range, on a logarithmic scale. The rest of the way would
 /// cost the next layer's weights more than it gains, and leave no room for unseen values.
@@ -85,13 +67,32 @@ SmallVector<float> chooseFactors(const kernels::ChannelProfile &profile) {
   return factors;
 }
 
-void equalizeAfter(Operation *layer, Profiles &profiles) {
+/// Factors for channels that are so narrow that rounding would wipe them out, although the weights
+/// of one of `ends` make much of them. Empty if there are no such channels.
+SmallVector<float> chooseRescuingFactors(const kernels::ChannelProfile &profile,
+                                         ArrayRef<Operation *> ends) {
+  SmallVector<double> widths;
+  for (size_t channel : llvm::seq(profile.channels()))
+    widths.push_back(profile.rangeOf(channel).span());
+  double widest = *llvm::max_element(widths);
+  for (Operation *end : ends) {
+    Balance balance = Balance::of(end, widths, widest);
+    if (!balance.isNeeded())
+      continue;
+    for (auto [factor, width] : llvm::zip(balance.factors, widths))
+      factor = width > 0 ? factor : 1;
+    return balance.factors;
+  }
+  return {};
+}
+
+void equalizeAfter(Operation *layer, Profiles &profiles, unsigned bits) {
   constexpr int64_t kLeastRows = 256; // fewer say too little about the range of a channel
   Value result = layer->getResult(0);
   OpOperand &weights = layer->getOpOperand(1), &bias = layer->getOpOperands().back();
   auto *profile = profiles.find(result);
-  if (profile == profiles.end() || profile->second.rows() < kLeastRows ||
-      profile->second.channels() < 2 || !profile->second.range().isFinite())
+  if (profile == profiles.end() || profile->second.rows() == 0 || profile->second.channels() < 2 ||
+      !profile->second.range().isFinite())
     return;
   // RELU6 then clamps a channel earlier, but only beyond the range that it will be quantized to.
   if (!llvm::is_contained({"NONE", "RELU", "RELU6"}, activationOf(layer)))
@@ -104,7 +105,15 @@ void equalizeAfter(Operation *layer, Profiles &profiles) {
   if (!passage || !hasPlainBias || shapeOf(weights.get())[axis] != channels)
     return;
 
-  SmallVector<float> factors = chooseFactors(profile->second);
+  // With 16 bits, the weights are the coarser side already.
+  SmallVector<float> factors = bits == 8 && profile->second.rows() >= kLeastRows
+                                   ? chooseFactors(profile->second)
+                                   : SmallVector<float>(channels, 1);
+  for (auto [factor, least] :
+       llvm::zip(factors, chooseRescuingFactors(profile->second, passage->ends)))
+    factor = std::max(factor, least);
+  if (llvm::all_of(factors, [](float factor) { return factor == 1; }))
+    return;
   scaleOperand(weights, axis, factors);
   scaleOperand(bias, 0, factors);
   for (Value value : passage->values)
@@ -118,10 +127,10 @@ void equalizeAfter(Operation *layer, Profiles &profiles) {
 
 } // namespace
 
-void equalize(ModuleOp module, Profiles &profiles) {
+void equalize(ModuleOp module, Profiles &profiles, unsigned bits) {
   module.walk([&](Operation *op) {
-    if (isLayer(op))
-      equalizeAfter(op, profiles);
+    if (hasOwnWeights(op))
+      equalizeAfter(op, profiles, bits);
   });
   module.walk(eraseUnusedConversions);
 }

@@ -2,6 +2,7 @@
 #include "dialects/tfl/builtin.h"
 #include "passes/quant/constants.h"
 #include "passes/quant/custom_ops.h"
+#include "passes/quant/kernel_limits.h"
 #include "passes/quant/passes.h"
 #include "passes/quant/statistics.h"
 
@@ -103,7 +104,6 @@ struct PrepareDynamicRange : impl::PrepareDynamicRangeBase<PrepareDynamicRange> 
   }
 
   void quantizeWeights() {
-    constexpr int64_t kUsualLeast = 1024; // below this, the scales cost about what is saved
     CustomOpSettings custom(customOps);
     ConstantPairs constants("");
     Places places;
@@ -117,14 +117,16 @@ struct PrepareDynamicRange : impl::PrepareDynamicRangeBase<PrepareDynamicRange> 
         operands.push_back(0);
       llvm::erase_if(operands, [&](unsigned index) { return isOmitted(op.getOperand(index)); });
       // A kernel with several weights takes all of them in one type.
-      auto qualifies = [&](unsigned index) { return isLarge(op.getOperand(index), kUsualLeast); };
+      auto qualifies = [&](unsigned index) {
+        return isLarge(op.getOperand(index), kLeastHybridWeights);
+      };
       if (!scheme.hybridOperands.empty() && !llvm::all_of(operands, qualifies))
         return;
       for (unsigned index : llvm::make_filter_range(operands, qualifies)) {
         Value constant = op.getOperand(index);
         QuantizedType type = constants.fit(constant, IntegerFormat::weights(true),
                                            isPerChannel ? scheme.channelAxis : std::nullopt);
-        if (!type)
+        if (!type || overflowsHybridKernel(op, type, constants.rangesOf(constant, type)))
           continue;
         constants.insert(op->getOpOperand(index), constant, type, places.findFor(constant));
         if (op.getSpec().findAttr(kAsymmetricInputs))

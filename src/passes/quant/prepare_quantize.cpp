@@ -49,6 +49,21 @@ void separateBiases(FuncOp function) {
   });
 }
 
+/// Weights that the model computes have the type of an activation, which layers do not take.
+void requantizeComputedWeights(Operation *op) {
+  Scheme scheme = Scheme::of(op);
+  if (!scheme.weights || !scheme.bias)
+    return;
+  OpOperand &weights = op->getOpOperand(*scheme.weights);
+  Value source = findQuantizedSource(weights.get()), floats = findBeforePair(weights.get());
+  if (!floats || isConstant(floats) || isSymmetricInt8(quantizedTypeOf(source)))
+    return;
+  QuantizedType type = IntegerFormat::weights(true).fit(op->getContext(),
+                                                        gridOf(quantizedTypeOf(source)).rangeOf(0));
+  OpBuilder builder(op);
+  weights.set(createDequantize(builder, createQuantize(builder, weights.get(), type, kVolatile)));
+}
+
 struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
   using Base::Base;
 
@@ -74,6 +89,8 @@ struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
       function.walk([&](Operation *op) { fixResultType(op); });
     quantizeConstants();
     propagateScales(function, kVolatile);
+    if (isPostTraining && isSigned)
+      function.walk(requantizeComputedWeights);
     quantizeBiases(function, biasBits, kVolatile);
     eraseUnusedConversions(function);
   }

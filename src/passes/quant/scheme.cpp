@@ -1,6 +1,7 @@
 #include "passes/quant/scheme.h"
 
 #include "dialects/tfl/builtin.h"
+#include "passes/quant/kernel_limits.h"
 #include "support/text.h"
 
 namespace skerry::quantize {
@@ -9,6 +10,30 @@ using namespace tfl;
 
 static std::optional<unsigned> toIndex(int position) {
   return position < 0 ? std::nullopt : std::optional<unsigned>(position);
+}
+
+void keepInFloat(Operation *op) {
+  if (Builtin::of(op) && op->getNumRegions() == 0)
+    op->setAttr(kKeepFloat, UnitAttr::get(op->getContext()));
+}
+
+bool isLayer(Operation *op) {
+  const Builtin *builtin = Builtin::of(op);
+  return builtin && (builtin->isHybrid || builtin->stateOperands != 0);
+}
+
+std::optional<int64_t> findFanIn(Operation *op) {
+  const Builtin *builtin = Builtin::of(op);
+  std::optional<Shape> shape =
+      builtin && builtin->weights >= 0 ? findShape(op->getOperand(builtin->weights)) : std::nullopt;
+  if (!shape || shape->size() < 2 || builtin->channelAxis >= std::ssize(*shape))
+    return std::nullopt;
+  if (auto product = dyn_cast<BatchMatmulOp>(op))
+    return checkedElementCount(shape->end()[product.getAdjY() ? -1 : -2]);
+  if (builtin->bias < 0 || builtin->channelAxis < 0)
+    return std::nullopt;
+  (*shape)[builtin->channelAxis] = 1;
+  return checkedElementCount(*shape);
 }
 
 Scheme Scheme::of(Operation *op) {
@@ -69,28 +94,24 @@ static bool takes(Operation *op, QuantizedType type) {
          (main->types.empty() ? Scheme::of(op).sharesScale : main->types.contains(*dtype));
 }
 
-static double scaleOf(QuantizedType type) { return *llvm::max_element(gridOf(type).scales); }
-
-/// The kernels rescale in fixed point, and abort or fail to load where the factor is too large.
-static bool canRescale(Operation *op, ArrayRef<QuantizedType> operands, QuantizedType result) {
+/// Whether the kernel of the layer `op` takes these weights and this bias.
+static bool takesWeights(Operation *op, ArrayRef<QuantizedType> operands) {
   Scheme scheme = Scheme::of(op);
-  constexpr double kMostFactor = 256;
-  if (isa<SumOp>(op) && toDType(result) == DType::QI16) // older runtimes do not rescale it at all
-    return operands[0] == result;
-  if (isa<AddOp, SubOp>(op) && operands[0] && operands[1]) {
-    std::array scales = {scaleOf(operands[0]), scaleOf(operands[1]), scaleOf(result)};
-    // For powers of two, the kernel for int16 only shifts, and only one operand.
-    auto isPowerOfTwo = [](double scale) {
-      return std::abs(std::remainder(std::log2(scale), 1.0)) < 2e-3;
-    };
-    if (toDType(result) == DType::QI16 && llvm::all_of(scales, isPowerOfTwo))
-      return llvm::all_equal(scales);
-    return std::max(scales[0], scales[1]) < kMostFactor * scales[2];
-  }
-  if (scheme.bias && scheme.weights && operands[scheme.input] && operands[*scheme.weights])
-    return scaleOf(operands[scheme.input]) * scaleOf(operands[*scheme.weights]) <
-           kMostFactor * scaleOf(result);
-  return true;
+  if (!scheme.weights || !scheme.bias)
+    return true;
+  auto isComputed = [&](unsigned index) {
+    Value source = operands[index] ? findBeforePair(op->getOperand(index)) : nullptr;
+    return operands[index] &&
+           !isConstant(source ? source : findQuantizedSource(op->getOperand(index)));
+  };
+  if (isComputed(*scheme.bias) && operands[*scheme.bias].getStorageTypeIntegralWidth() < 32)
+    return false;
+  QuantizedType weights = operands[*scheme.weights];
+  return !isComputed(*scheme.weights) || !weights.isSigned() || isSymmetricInt8(weights);
+}
+
+bool isSymmetricInt8(QuantizedType type) {
+  return toDType(type) == DType::QI8 && llvm::all_of(gridOf(type).zeroPoints, std::logical_not());
 }
 
 bool fitsKernel(Operation *op, ArrayRef<QuantizedType> operands, ArrayRef<QuantizedType> results) {
@@ -106,7 +127,8 @@ bool fitsKernel(Operation *op, ArrayRef<QuantizedType> operands, ArrayRef<Quanti
   llvm::erase(types, QuantizedType());
   QuantizedType main = types.front();
   Scheme scheme = Scheme::of(op);
-  if (!takes(op, main) || (results[0] && !canRescale(op, operands, results[0])))
+  if (!takes(op, main) || !takesWeights(op, operands) ||
+      (results[0] && !isWithinKernelLimits(op, operands, results[0])))
     return false;
   if (scheme.fixedRange && main != scheme.fixedType(op->getContext(), IntegerFormat::of(main)))
     return false;

@@ -9,9 +9,22 @@ namespace skerry::quantize {
 /// A unit attribute that keeps an op, and its weights, in float.
 constexpr StringRef kKeepFloat = "keep_float";
 
+/// Gives `op` that attribute, if it is an operator.
+void keepInFloat(Operation *op);
+
+/// Whether `op` sums products with weights: a convolution, a matrix product or a recurrent op.
+bool isLayer(Operation *op);
+
+/// "NONE" also for an op that cannot have one.
+inline StringRef activationOf(Operation *op) {
+  return TableOp(op).get<StringRef>("fused_activation_function", "NONE");
+}
+
+/// How many products the layer `op` sums for each element of its result, if that is known.
+std::optional<int64_t> findFanIn(Operation *op);
+
 /// What the runtime's integer kernels ask of the values of an op.
 struct Scheme {
-
   /// Whether its operands and results must all have one scale and zero point.
   bool sharesScale = false;
   /// The range of its result, if the kernel dictates it.
@@ -32,6 +45,9 @@ struct Scheme {
   /// The type of the result where the activations are like `format`.
   QuantizedType fixedType(MLIRContext *context, IntegerFormat format) const;
 };
+
+/// Whether layers take weights of this type. They ignore a zero point, or refuse it.
+bool isSymmetricInt8(QuantizedType type);
 
 /// Whether `op` has an integer kernel that is right for these types, which are one for each operand
 /// and result, and null where that is not quantized.

@@ -1,0 +1,17 @@
+// Values that must not be rounded because of their role in the program, whatever their range.
+#pragma once
+
+#include "dialects/ir.h"
+
+namespace skerry::quantize {
+
+/// Keeps in float all that a loop computes for its condition, unless integers bound its turns. With
+/// rounding, a difference may never fall below its tolerance.
+void keepConvergenceInFloat(ModuleOp module);
+
+/// Keeps in float the arithmetic that a loop or a variable accumulates, where rounding would lose
+/// small steps, and the arithmetic by which inputs and counters lead to a decision.
+/// `roundsGatedState` leaves out what is also multiplied by a computed gate, as in an LSTM's cell.
+void keepCountersInFloat(ModuleOp module, bool roundsGatedState);
+
+} // namespace skerry::quantize
