@@ -21,6 +21,7 @@ def rows_above(x, threshold):
     softmax=lambda x: tf.nn.softmax(tf.transpose(x)),
     log_softmax=lambda x: tf.nn.log_softmax(tf.transpose(x)),
     outer_product=lambda x: tf.matmul(x, x, transpose_b=True),
+    product_with_a_vector=lambda x: tf.matmul(x, tf.reduce_sum(x, 0, True), transpose_b=True),
     inner_product=lambda x: tf.matmul(x, x, transpose_a=True),
     sum=lambda x: tf.reduce_sum(x, 0),
     total=tf.reduce_sum,

@@ -16,6 +16,7 @@ from harness import (
     draw_feeds,
     floats,
     refusal,
+    run,
     run_traced,
     save,
     skerry,
@@ -145,3 +146,14 @@ def test_only_a_saved_model_is_replaced():
     Path("photos").mkdir(), Path("photos/cat.jpg").touch()
     assert "photos" in refusal(SHAPES, "--to=saved_model", output="photos")
     assert Path("photos/cat.jpg").exists()
+
+
+def test_scale_that_would_overflow_a_filter():
+    traced = trace(
+        lambda x: tf.nn.conv2d(x, weights(1, 1, 2, 2) * 1e15, 1, "SAME") * 1e30, floats(1, 2, 2, 2)
+    )
+    feed = {"x0": weights(1, 2, 2, 2) * 1e-30}
+    convert(*write_graph(traced), output="out.pb")
+    graph = tf1.GraphDef.FromString(Path("out.pb").read_bytes())
+    assert "Mul" in [node.op for node in graph.node]
+    assert_close(run(Path("out.pb"), feed), run_traced(traced, [feed])[0])

@@ -19,10 +19,14 @@ Value scaleFilter(Value value, Value scale, Emitter &e) {
       shapeOf(value).back() != shapeOf(conv.getFilter()).back())
     return nullptr;
   std::optional<Tensor> factors = findPerChannel(scale, shapeOf(value), shapeOf(value).back());
-  // Infinite weights would turn a sum into NaN.
-  if (!factors || !isWithin(std::numeric_limits<double>::max(), *factors))
+  if (!factors)
     return nullptr;
-  return e.remake(conv, {conv.getInput(), e.term(conv.getFilter()) * e.constant(*factors)});
+  Term filter = e.term(conv.getFilter()) * e.constant(*factors);
+  // Infinite weights would turn a sum into NaN.
+  std::optional<Tensor> scaled = findConstant(filter);
+  if (!scaled || !isWithin(std::numeric_limits<double>::max(), *scaled))
+    return nullptr;
+  return e.remake(conv, {conv.getInput(), filter});
 }
 
 Outcome scaleConvolution(MulOp op, Emitter &e) {

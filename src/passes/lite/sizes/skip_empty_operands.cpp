@@ -18,29 +18,33 @@ bool hasOnlyDynamicBatch(Value value) {
 /// These are given the shape of their result, last, and crash in TFLite 2.19 if that is empty.
 using ShapedOps = OpList<BroadcastToOp, ScatterNdOp>;
 
-/// The operand of `op` that may be empty in a way that its kernel cannot take, or null. For one of
-/// `ShapedOps` it is the result.
-Value findFragileOperand(Operation *op, const EmptyTensors &empties) {
-  if (ShapedOps::contains(op))
-    return empties.mayBeEmpty(op->getResult(0)) ? op->getResult(0) : Value();
-  if (!ImageOps::contains(op) &&
-      !isa<BatchMatmulOp, SoftmaxOp, LogSoftmaxOp, ReverseV2Op, Atan2Op>(op))
-    return nullptr;
-  Value operand = op->getOperand(isa<BatchMatmulOp>(op) ? 1 : 0);
-  if (!isRanked(operand) || !isRanked(op->getResult(0)))
-    return nullptr;
-  int64_t rank = rankOf(operand);
-  Ints axes = axesBetween(0, rank);
-  if (isa<BatchMatmulOp>(op))
-    axes = axesBetween(rank - 2, rank);
-  else if (isa<SoftmaxOp, LogSoftmaxOp>(op))
-    axes = axesBetween(std::max<int64_t>(rank - 1, 0), rank);
-  else if (std::optional<int64_t> reversed =
-               isa<ReverseV2Op>(op) ? findInt(op->getOperand(1)) : std::nullopt)
-    axes = axesBetween(fromFront(*reversed, rank) + 1, rank);
-  else if (ImageOps::contains(op) && !hasOnlyDynamicBatch(op->getResult(0)))
-    return nullptr;
-  return empties.mayBeEmpty(operand, axes) ? operand : nullptr;
+/// The axes of the first operand of `op` that its kernel needs to have elements.
+Ints findFragileAxes(Operation *op) {
+  int64_t rank = rankOf(op->getOperand(0));
+  if (isa<SoftmaxOp, LogSoftmaxOp>(op))
+    return axesBetween(std::max<int64_t>(rank - 1, 0), rank);
+  if (isa<ReverseV2Op>(op)) {
+    std::optional<int64_t> reversed = findInt(op->getOperand(1));
+    return axesBetween(reversed ? fromFront(*reversed, rank) + 1 : 0, rank);
+  }
+  return axesBetween(0, rank);
+}
+
+/// The tensors of `op` that may be empty in a way that its kernel cannot take.
+SmallVector<Value, 2> findFragileTensors(Operation *op, const EmptyTensors &empties) {
+  SmallVector<Value, 2> tensors;
+  auto isRankedOp = [&] { return llvm::all_of(op->getOperands().take_front(2), isRanked); };
+  if (ShapedOps::contains(op)) {
+    tensors = {op->getResult(0)};
+  } else if (isa<BatchMatmulOp>(op) && isRankedOp()) {
+    tensors = op->getOperands();
+  } else if (isa<SoftmaxOp, LogSoftmaxOp, ReverseV2Op, Atan2Op>(op) ||
+             (ImageOps::contains(op) && hasOnlyDynamicBatch(op->getResult(0)))) {
+    if (isRankedOp() && empties.mayBeEmpty(op->getOperand(0), findFragileAxes(op)))
+      tensors = {op->getOperand(0)};
+  }
+  llvm::erase_if(tensors, [&](Value tensor) { return !empties.mayBeEmpty(tensor); });
+  return tensors;
 }
 
 /// `first`, and the ops after it that can share its conditional because they keep its batch.
@@ -84,12 +88,15 @@ Term shapeOfResult(Operation *first, Value result, Emitter &e) {
 }
 
 /// Returns whether it could.
-bool skipIfEmpty(ArrayRef<Operation *> chain, Value operand, EmptyTensors &empties) {
+bool skipIfEmpty(ArrayRef<Operation *> chain, ArrayRef<Value> fragile, EmptyTensors &empties) {
   Operation *last = chain.back();
   Value result = last->getResult(0);
   Emitter test(last), fallback(last);
-  Term shape = operand == result ? shapeOfResult(last, result, test) : test.shape(operand);
-  Term hasElements = apply<tf::GreaterOp>(test.make<tf::ProdOp>({shape, test.integer(0)}), 0.0);
+  SmallVector<Value> shapes = llvm::map_to_vector(fragile, [&](Value tensor) -> Value {
+    return tensor == result ? shapeOfResult(last, result, test) : test.shape(tensor);
+  });
+  Term smallest = test.make<tf::MinOp>({test.concat(shapes, 0), test.integer(0)});
+  Term hasElements = apply<tf::GreaterOp>(smallest, 0.0);
   Term zeros = fallback.make<tf::FillOp>({shapeOfResult(chain.front(), result, fallback),
                                           fallback.constant(Tensor::zeros(dtypeOf(result), {}))});
   if (!test.getProblem().empty() || !fallback.getProblem().empty())
@@ -117,7 +124,7 @@ bool skipIfEmpty(ArrayRef<Operation *> chain, Value operand, EmptyTensors &empti
 bool skipEmptyOperands(FuncOp function, EmptyTensors &empties) {
   SmallVector<Operation *> fragile;
   function.walk([&](Operation *op) {
-    if (findFragileOperand(op, empties))
+    if (!findFragileTensors(op, empties).empty())
       fragile.push_back(op);
   });
   DenseSet<Operation *> guarded;
@@ -125,7 +132,7 @@ bool skipEmptyOperands(FuncOp function, EmptyTensors &empties) {
     if (guarded.contains(op))
       continue;
     SmallVector<Operation *> chain = findChain(op);
-    if (skipIfEmpty(chain, findFragileOperand(op, empties), empties))
+    if (skipIfEmpty(chain, findFragileTensors(op, empties), empties))
       guarded.insert_range(chain);
   }
   return !guarded.empty();
