@@ -132,6 +132,11 @@ def total(x):
     partition=lambda x: tf.dynamic_partition(tf.transpose(x), [0, 1, 1, 0], 2)[1],
     diagonal=lambda x: tf.linalg.diag(tf.transpose(x), k=-2),
     set_diagonal=lambda x: tf.linalg.set_diag(x[:, :3], x[:, 3]),
+    left_factor=lambda x: x @ (tf.reshape(tf.range(8.0), [4, 2]) + tf.reduce_sum(x)),
+    stacked_left_factor=lambda x: x[:, None] @ weights(1, 1, 4, 2)[:, [0, 0], None],
+    wide_shift=lambda x: tf.cast(
+        bits.right_shift(tf.cast(x[:, None, None, None] * 9, "int64"), [0, 1, 2, 40]), "float32"
+    ),
     inferred_size=lambda x: tf.reshape(x, [len_of(x), 2, -1]),
     static_zero=lambda x: tf.reduce_prod(x[:, :0], 1),
 )

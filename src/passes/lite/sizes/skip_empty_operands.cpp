@@ -2,6 +2,7 @@
 // then all zeros, or empty too, so a conditional can give it without them.
 #include "dialects/tf/control_flow.h"
 #include "passes/lite/sizes/guards.h"
+#include "passes/lower/lowering.h"
 
 namespace skerry::lite {
 namespace {
@@ -99,7 +100,8 @@ bool skipIfEmpty(ArrayRef<Operation *> chain, ArrayRef<Value> fragile, EmptyTens
   Term hasElements = apply<tf::GreaterOp>(smallest, 0.0);
   Term zeros = fallback.make<tf::FillOp>({shapeOfResult(chain.front(), result, fallback),
                                           fallback.constant(Tensor::zeros(dtypeOf(result), {}))});
-  if (!test.getProblem().empty() || !fallback.getProblem().empty())
+  if (!test.getProblem().empty() || !fallback.getProblem().empty() ||
+      !lower::getLowerings().explain(zeros.getDefiningOp()).empty()) // FILL lacks some types
     return false;
 
   test.commit(hasElements);
