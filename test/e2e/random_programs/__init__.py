@@ -1,0 +1,1 @@
+"""Seeded random programs over most ops, and their check against TensorFlow."""
