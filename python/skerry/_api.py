@@ -30,6 +30,7 @@ class ConvertOptions(Selection, total=False):
     verify: bool
     data: Samples | None
     tolerance: float | None
+    time_limit: float | None
     report: PathLike | None
 
 
@@ -86,6 +87,7 @@ def convert(
             verify=bool(options.get("verify")),
             data=_store(options.get("data"), names, folder / "data"),
             tolerance=options.get("tolerance"),
+            time_limit=options.get("time_limit"),
             report=_to_text(options.get("report")),
         )
         target = folder / "output.tflite"
@@ -120,6 +122,7 @@ def verify(
     *,
     data: Samples | None = None,
     tolerance: float | None = None,
+    time_limit: float | None = None,
     report: PathLike | None = None,
     **selection: Unpack[Selection],
 ) -> Verification:
@@ -129,7 +132,9 @@ def verify(
         first = _files.store_model(reference, folder / "reference")
         second = _files.store_model(candidate, folder / "candidate")
         samples = _store(data, _name_inputs(first, selected), folder / "data")
-        flags = spell(data=samples, tolerance=tolerance, report=_to_text(report))
+        flags = spell(
+            data=samples, tolerance=tolerance, time_limit=time_limit, report=_to_text(report)
+        )
         return cast(Verification, call("verify", first, second, *flags, *selected)["verification"])
 
 

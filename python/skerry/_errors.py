@@ -28,7 +28,7 @@ class UnsupportedOpsError(SkerryError):
 
 
 class MismatchError(SkerryError):
-    """Two models give different results. `verification` says by how much."""
+    """Two models give different results, or one gives none. `verification` has the details."""
 
     def __init__(self, message: str, verification: Verification | None = None) -> None:
         super().__init__(message)

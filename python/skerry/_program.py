@@ -6,9 +6,11 @@ interpreter, and stops at once on Ctrl-C.
 
 import functools
 import importlib.metadata
+import importlib.util
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +29,24 @@ def find_program() -> Path:
     return next(Path(file.locate()) for file in files if file.match("bin/skerry"))
 
 
+def make_environment() -> dict[str, str]:
+    """Tells the program to run LiteRT in this Python, with the packages that it sees."""
+    settings = dict(os.environ)
+    if "SKERRY_PYTHON" in settings or not importlib.util.find_spec("ai_edge_litert"):
+        return settings
+    # In a frozen application, the executable is the application itself.
+    if sys.executable and not getattr(sys, "frozen", False):
+        paths = [*map(str, sys.path), str(Path(__file__).parents[1])]
+        settings |= {"SKERRY_PYTHON": sys.executable, "PYTHONPATH": os.pathsep.join(paths)}
+    return settings
+
+
 def call(command: str, *words: str) -> Any:
     """The result of a command, as `--json` gives it."""
     arguments = [str(find_program()), command, "--json", *words]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=make_environment()
+    ) as process:
         try:
             printed, complaint = process.communicate()
         except BaseException:

@@ -28,6 +28,7 @@ class CheckedOutput(OutputError):
     passes: bool
     largest_difference: float | None
     mismatch: str
+    runtime: str  # on which it did worst
 
 
 class FirstDifference(TypedDict):
@@ -41,6 +42,9 @@ class Verification(TypedDict):
     passes: bool
     runs: int
     tolerance: float | None
+    runtime: str  # "LiteRT 2.4.1 with XNNPACK and without", or "skerry's evaluator"
+    notes: list[str]  # on what LiteRT could not check
+    failure: str  # why a model gave no results; empty if both did
     outputs: list[CheckedOutput]
     first_difference: FirstDifference | None
 
@@ -53,6 +57,7 @@ class LayerError(TypedDict):
 
 class Quantization(TypedDict):
     samples: int
+    runtime: str  # as in a `Verification`
     outputs: list[OutputError]
     layers: list[LayerError]
     float_ops: dict[str, int]

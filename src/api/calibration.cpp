@@ -1,6 +1,7 @@
 #include "api/calibration.h"
 
 #include "api/describe_signatures.h"
+#include "api/sample_order.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tfl/builtin.h"
 #include "passes/quant/constants.h"
@@ -60,50 +61,21 @@ static bool hasState(ModuleOp module) {
   return module.walk(stopAtState).wasInterrupted();
 }
 
-namespace {
-
-/// How far the samples of one signature have been read.
-struct Cursor {
-  SampleStream stream;
-  size_t index = 0;
-  std::optional<Sample> next;
-
-  SampleStream::Position position() const {
-    return stream.positionOf ? stream.positionOf(index) : SampleStream::Position{.row = index};
-  }
-
-  bool comesBefore(const Cursor &other) const {
-    if (!next || !other.next)
-      return next.has_value();
-    SampleStream::Position own = position(), theirs = other.position();
-    return own.file == theirs.file ? own.row < theirs.row : naturalLess(own.file, theirs.file);
-  }
-};
-
-} // namespace
-
 Error Calibration::forEachCall(size_t most, function_ref<Error(const Call &, size_t)> visit) const {
-  std::vector<Cursor> cursors;
+  OrderedSamples samples(most);
   size_t total = 0;
   for (const Entry &entry : entries) {
-    Cursor &cursor = cursors.emplace_back(SKERRY_TRY(options.samples(entry.signature)));
-    cursor.next = SKERRY_TRY(cursor.stream.next());
-    if (!cursor.next)
+    SampleStream stream = SKERRY_TRY(options.samples(entry.signature));
+    total += std::min(stream.size, most);
+    if (!SKERRY_TRY(samples.add(std::move(stream))))
       return fail(
           "there are no samples for the signature {0}\nGive some; a few dozen are often enough.",
           quote(entry.signature.key));
-    total += std::min(cursor.stream.size, most);
   }
-  while (!cursors.empty()) {
-    auto cursor = llvm::min_element(cursors, std::mem_fn(&Cursor::comesBefore));
-    std::optional<Sample> given = std::exchange(cursor->next, std::nullopt);
-    if (!given)
-      break;
-    size_t entry = cursor - cursors.begin(), index = cursor->index++;
-    Sample sample = SKERRY_TRY(conform(*given, entries[entry].signature.inputs, index));
+  while (std::optional<OrderedSamples::Item> item = SKERRY_TRY(samples.next())) {
+    const auto &[entry, index, given] = *item;
+    Sample sample = SKERRY_TRY(conform(given, entries[entry].signature.inputs, index));
     SKERRY_TRY(visit({entry, index, sample}, total));
-    if (cursor->index < most)
-      cursor->next = SKERRY_TRY(cursor->stream.next());
   }
   return Error::success();
 }

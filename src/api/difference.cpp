@@ -8,19 +8,128 @@
 
 namespace skerry {
 
+namespace {
+
 /// Rounding noise around an output of all zeros is no error.
 constexpr double kLeastScale = 1e-3;
 
-static Difference unlike(std::string what) {
+/// The sizes of a tensor's finite elements, counted by their binary exponents.
+class Magnitudes {
+public:
+  explicit Magnitudes(ArrayRef<double> values) {
+    for (double value : values) {
+      if (!std::isfinite(value))
+        continue;
+      peak = std::max(peak, std::abs(value));
+      if (value == 0)
+        ++zeros;
+      else
+        ++counts[std::clamp(std::ilogb(value), kLowest, kHighest) - kLowest];
+    }
+  }
+
+  /// For normally distributed values, about the largest. It is estimated from the lowest tenth of
+  /// them, so that channels that are far larger do not move it.
+  double findTypical() const {
+    ArrayRef<int64_t> kept = dropMasks();
+    int64_t total = llvm::sum_of(kept), below = 0;
+    for (auto [bin, count] : llvm::enumerate(kept))
+      if (below += count; count > 0 && 10 * below >= total)
+        return std::min(peak, std::ldexp(32.0, static_cast<int>(bin) + kLowest));
+    return 0;
+  }
+
+  /// Elements near zero carry the rounding noise of the sums that made them, to which a mask adds
+  /// nothing.
+  double findNoiseFloor() const { return std::clamp(peak, kLeastScale, 0.25); }
+
+private:
+  static constexpr int kLowest = -32, kHighest = 128;
+
+  /// A mask puts any share of the elements at nearly one value, far above all others.
+  ArrayRef<int64_t> dropMasks() const {
+    constexpr size_t kWidth = 2, kGap = 4; // in exponents
+    ArrayRef<int64_t> kept = counts;
+    while (true) {
+      while (!kept.empty() && kept.back() == 0)
+        kept = kept.drop_back();
+      if (kept.size() < kWidth + kGap)
+        return kept;
+      ArrayRef<int64_t> rest = kept.drop_back(kWidth);
+      if (llvm::sum_of(rest.take_back(kGap)) > 0 || llvm::sum_of(rest) + zeros == 0)
+        return kept;
+      kept = rest;
+    }
+  }
+
+  std::array<int64_t, kHighest - kLowest + 1> counts = {};
+  int64_t zeros = 0;
+  double peak = 0;
+};
+
+/// Sums of squares over some elements.
+struct Energy {
+  void add(double gap, double value) {
+    noise += gap * gap;
+    signal += value * value;
+    ++count;
+  }
+
+  Difference::Power findPower(double leastSignal) const {
+    return count == 0 ? Difference::Power()
+                      : Difference::Power{noise / count, std::max(signal, leastSignal) / count};
+  }
+
+  double noise = 0, signal = 0, count = 0;
+};
+
+double ratioOf(Difference::Power power) {
+  return power.noise == 0 || std::isinf(power.noise) ? power.noise : power.noise / power.signal;
+}
+
+Difference unlike(std::string what) {
   return {INFINITY, INFINITY, INFINITY, false, std::move(what)};
 }
 
-static Tensor toDoubles(const Tensor &tensor) {
+Tensor toDoubles(const Tensor &tensor) {
   if (!kComplex.contains(tensor.dtype()))
     return kernels::cast(tensor, DType::F64);
   return toDoubles({tensor.dtype() == DType::C64 ? DType::F32 : DType::F64, 2 * tensor.count(),
                     tensor.storage()});
 }
+
+double findGap(double right, double given) {
+  if (right == given || (std::isnan(right) && std::isnan(given)))
+    return 0;
+  return std::isnan(right - given) ? INFINITY : std::abs(right - given);
+}
+
+Difference measure(ArrayRef<double> rights, ArrayRef<double> givens) {
+  Magnitudes magnitudes(rights);
+  double floor = magnitudes.findNoiseFloor(), scale = std::max(magnitudes.findTypical(), floor);
+  // Probabilities and activations fall off steeply, and their peaks are what matters in them.
+  double outlier = std::max(2 * scale, 16.0);
+
+  Difference run;
+  Energy all, inliers, differing;
+  for (auto [right, given] : llvm::zip(rights, givens)) {
+    double gap = findGap(right, given), size = std::isfinite(right) ? std::abs(right) : 0;
+    run.largest = std::max(run.largest, gap);
+    run.ofElement = std::max(run.ofElement, gap / std::max(size, scale));
+    all.add(gap, size);
+    differing.add(gap > 0 ? 1 : 0, 1);
+    if (std::isfinite(right) && size <= outlier)
+      inliers.add(gap, size);
+  }
+  run.ofAll = all.findPower(kLeastScale * kLeastScale);
+  run.ofInliers = inliers.findPower(inliers.count * floor * floor);
+  run.ofCount = differing.findPower(0);
+  Difference difference;
+  difference.add(run);
+  return difference;
+}
+
+} // namespace
 
 Difference Difference::between(const Tensor &expected, const Tensor &actual) {
   if (expected.dtype() != actual.dtype() || expected.shape() != actual.shape())
@@ -34,27 +143,43 @@ Difference Difference::between(const Tensor &expected, const Tensor &actual) {
   if (!kernels::isCastable(expected.dtype()) && !kComplex.contains(expected.dtype()))
     return {};
 
-  Difference difference{.isWhole = !kFloats.contains(expected.dtype()) &&
-                                   !kComplex.contains(expected.dtype())};
-  Tensor rights = toDoubles(expected), givens = toDoubles(actual);
-  double peak = kLeastScale, energy = 0, noise = 0;
-  for (auto [right, given] : llvm::zip(rights.values<double>(), givens.values<double>())) {
-    if (std::isfinite(right)) {
-      peak = std::max(peak, std::abs(right));
-      energy += right * right;
-    }
-    if (right == given || (std::isnan(right) && std::isnan(given)))
-      continue;
-    double gap = std::isnan(right - given) ? INFINITY : std::abs(right - given);
-    difference.largest = std::max(difference.largest, gap);
-    noise += gap * gap;
-  }
+  Difference difference =
+      measure(toDoubles(expected).values<double>(), toDoubles(actual).values<double>());
+  difference.isWhole = !kFloats.contains(expected.dtype()) && !kComplex.contains(expected.dtype());
   if (difference.largest == 0 && sizeOf(expected.dtype()) == 8 && difference.isWhole &&
       expected.bytes() != actual.bytes())
     difference.largest = 1; // too little for a double to show
-  difference.ofPeak = difference.largest / peak;
-  difference.ofEnergy = std::sqrt(noise / std::max(energy, kLeastScale * kLeastScale));
   return difference;
+}
+
+void Difference::add(const Difference &other) {
+  largest = std::max(largest, other.largest);
+  ofElement = std::max(ofElement, other.ofElement);
+  isWhole |= other.isWhole;
+  if (mismatch.empty())
+    mismatch = other.mismatch;
+  for (Power Difference::*power :
+       {&Difference::ofAll, &Difference::ofInliers, &Difference::ofCount}) {
+    (this->*power).noise += (other.*power).noise;
+    (this->*power).signal += (other.*power).signal;
+  }
+  ofEnergy =
+      std::isinf(largest) ? INFINITY : std::sqrt(std::max(ratioOf(ofAll), ratioOf(ofInliers)));
+}
+
+double Tolerance::errorOf(const Difference &difference) const {
+  if (!isLossy)
+    return difference.ofElement;
+  // Integers may be amounts, of which all are a little off, or classes, of which a few are others.
+  if (difference.isWhole && difference.mismatch.empty())
+    return std::min(difference.ofEnergy, ratioOf(difference.ofCount));
+  return difference.ofEnergy;
+}
+
+bool Tolerance::allows(const Difference &difference) const {
+  if (!difference.mismatch.empty())
+    return false;
+  return difference.isWhole && !isLossy ? difference.largest == 0 : errorOf(difference) <= limit;
 }
 
 } // namespace skerry

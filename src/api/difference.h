@@ -1,29 +1,43 @@
+// Measures how far a tensor is from the one that it should equal.
 #pragma once
 
 #include "tensor/tensor.h"
 
 namespace skerry {
 
-/// How far a tensor is from the one that it should equal.
+/// No measure lets large elements, such as masked logits, hide the errors of the others.
 struct Difference {
   static Difference between(const Tensor &expected, const Tensor &actual);
 
-  double largest = 0;   // of any element; infinite if only one of two is a NaN or an infinity
-  double ofPeak = 0;    // that, over the largest expected element
-  double ofEnergy = 0;  // the same for the roots of the mean squares
+  /// Takes in another run of the same tensor. Each run counts the same, whatever its size.
+  void add(const Difference &other);
+
+  /// Of any element. It and the measures are infinite if only one of two is a NaN or an infinity.
+  double largest = 0;
+
+  /// The largest difference over the size of its element, or over the tensor's typical size if that
+  /// is more.
+  double ofElement = 0;
+
+  /// The root mean square of the differences over that of the elements. It is taken of all
+  /// elements, and again without the outliers, and the larger counts.
+  double ofEnergy = 0;
+
   bool isWhole = false; // the elements are not floats
   std::string mismatch; // of types, shapes or strings, which leaves the numbers infinite
+
+  /// Mean squares, summed over the runs.
+  struct Power {
+    double noise = 0, signal = 0;
+  };
+  Power ofAll, ofInliers;
+  Power ofCount; // each element that differs counts as a noise of 1
 };
 
 /// When a difference is too large.
 struct Tolerance {
-  double errorOf(const Difference &difference) const {
-    return isLossy ? difference.ofEnergy : difference.ofPeak;
-  }
-
-  bool allows(const Difference &difference) const {
-    return difference.isWhole && !isLossy ? difference.largest == 0 : errorOf(difference) <= limit;
-  }
+  double errorOf(const Difference &difference) const;
+  bool allows(const Difference &difference) const;
 
   double limit;
   bool isLossy; // a model is quantized

@@ -69,6 +69,7 @@ struct QuantizeReport {
   };
 
   size_t sampleCount = 0, comparedCount = 0;
+  std::string runtime; // on which the outputs were measured; the worse counts if there are two
   std::vector<Output> outputs;
   std::vector<Layer> costliestLayers;
   std::vector<std::pair<std::string, size_t>> floatOps; // those left in an integer model, by count

@@ -89,7 +89,8 @@ static Expected<Tensors> runQuantized(Interpreter &interpreter, const Calibratio
   return results;
 }
 
-Error FloatReference::compare(const Calibration &calibration, QuantizeReport &report) {
+Expected<CallResults> FloatReference::evaluateCalls(const Calibration &calibration,
+                                                    ArrayRef<Calibration::Call> calls) {
   bool judgesLayers = true; // on the first sample of each signature
   auto observe = [&](Value value, const Tensor &tensor) {
     if (!judgesLayers)
@@ -101,8 +102,8 @@ Error FloatReference::compare(const Calibration &calibration, QuantizeReport &re
   size_t steps = 0, mostSteps = 16 * calibration.stepCount + 100'000;
   Interpreter interpreter(module,
                           {.observe = observe, .isCancelled = [&] { return ++steps > mostSteps; }});
-  std::vector<std::vector<Tensors>> results(calibration.entries.size());
-  for (auto [done, call] : llvm::enumerate(calibration.firstCalls)) {
+  CallResults results(calibration.entries.size());
+  for (auto [done, call] : llvm::enumerate(calls)) {
     judgesLayers = call.index == 0;
     Expected<Tensors> own = runQuantized(interpreter, calibration.entries[call.entry], call);
     if (steps > mostSteps) {
@@ -112,18 +113,45 @@ Error FloatReference::compare(const Calibration &calibration, QuantizeReport &re
                   call.index);
     }
     results[call.entry].push_back(SKERRY_TRY(std::move(own)));
-    SKERRY_TRY(calibration.showProgress("comparing", done + 1, calibration.firstCalls.size()));
+    SKERRY_TRY(calibration.showProgress("comparing", done + 1, calls.size()));
   }
-  for (auto [entry, outputs] : llvm::zip(calibration.entries, results)) {
+  return results;
+}
+
+Expected<QuantizedRuns> FloatReference::runCalls(const Calibration &calibration) {
+  ArrayRef<Calibration::Call> calls = calibration.firstCalls;
+  if (canRunInLiteRt(module)) {
+    // Only the evaluator shows the layers, for which the first sample of each signature is enough.
+    ArrayRef<Calibration::Call> forLayers = calls;
+    while (!forLayers.empty() && forLayers.back().index > 0)
+      forLayers = forLayers.drop_back();
+    auto start = std::chrono::steady_clock::now();
+    SKERRY_TRY(evaluateCalls(calibration, forLayers));
+    QuantizedRuns runs =
+        SKERRY_TRY(runInLiteRt(module, calibration, std::chrono::steady_clock::now() - start));
+    if (!runs.results.empty())
+      return runs;
+  }
+  return QuantizedRuns{nameOf(Runtime::Evaluator).str(),
+                       {SKERRY_TRY(evaluateCalls(calibration, calls))}};
+}
+
+Error FloatReference::compare(const Calibration &calibration, QuantizeReport &report) {
+  QuantizedRuns runs = SKERRY_TRY(runCalls(calibration));
+  report.runtime = runs.runtime;
+  for (auto [number, entry] : llvm::enumerate(calibration.entries)) {
     for (auto [index, port] : llvm::enumerate(entry.signature.outputs)) {
+      if (!kernels::isCastable(port.dtype))
+        continue;
       auto column = [&](ArrayRef<Tensors> calls) {
         return join(
             Tensors(llvm::map_range(calls, [&](const Tensors &all) { return all[index]; })));
       };
-      if (kernels::isCastable(port.dtype))
-        report.outputs.push_back(
-            {entry.signature.key, port.key,
-             Difference::between(column(entry.answers), column(outputs)).ofEnergy});
+      double error = 0;
+      for (const CallResults &results : runs.results)
+        error = std::max(
+            error, Difference::between(column(entry.answers), column(results[number])).ofEnergy);
+      report.outputs.push_back({entry.signature.key, port.key, error});
     }
     report.sampleCount += entry.count;
     report.comparedCount += entry.answers.size();

@@ -1,6 +1,7 @@
+// Measures what quantizing has cost a model, by output and by layer.
 #pragma once
 
-#include "api/calibration.h"
+#include "api/quantized_runs.h"
 
 #include "mlir/IR/OwningOpRef.h"
 
@@ -23,6 +24,11 @@ public:
 
 private:
   void judgeLayer(OpResult result, const Tensor &stored);
+
+  /// Both judge the layers on the way.
+  Expected<CallResults> evaluateCalls(const Calibration &calibration,
+                                      ArrayRef<Calibration::Call> calls);
+  Expected<QuantizedRuns> runCalls(const Calibration &calibration);
 
   ModuleOp module;
   OwningOpRef<ModuleOp> copy;

@@ -15,6 +15,13 @@ ArrayRef<Seeding> Seeding::all() {
   return kAll;
 }
 
+std::array<Seeding, 4> Seeding::withSmallestSizes() const {
+  return {{{1, size, lowest, highest},
+           {1, 1, lowest, highest},
+           {0, size, lowest, highest},
+           {batch, 0, lowest, highest}}};
+}
+
 Expected<Tensor> Seeding::draw(const Port &port, ArrayRef<StringRef> words, uint64_t seed) const {
   Shape shape =
       port.shape.value_or(port.likelyShape.value_or(size == 1 ? Shape() : Shape{kOpenDim}));

@@ -1,3 +1,4 @@
+// Makes up inputs for a model that comes without samples.
 #pragma once
 
 #include "api/signature.h"
@@ -8,6 +9,9 @@ namespace skerry {
 struct Seeding {
   /// From the most telling to the most likely to be accepted.
   static ArrayRef<Seeding> all();
+
+  /// The same values at the sizes where kernels and shape rules go wrong most: 1 and 0.
+  std::array<Seeding, 4> withSmallestSizes() const;
 
   /// Floats are normally distributed, and strings are among `words`.
   Expected<Tensor> draw(const Port &port, ArrayRef<StringRef> words, uint64_t seed) const;

@@ -44,16 +44,22 @@ Expected<SmallVector<size_t>> matchNames(ArrayRef<Port> ports, ArrayRef<std::str
   auto withoutIndex = [](StringRef name) {
     return name.ends_with(":0") ? name.drop_back(2) : name;
   };
+  DenseMap<StringRef, size_t> byKey, byTensor;
+  for (auto [position, name] : llvm::enumerate(names)) {
+    byKey.try_emplace(name, position);
+    byTensor.try_emplace(withoutIndex(name), position);
+  }
+  auto findPosition = [&](const Port &port) -> std::optional<size_t> {
+    for (StringRef key : llvm::concat<const std::string>(ArrayRef(port.key), port.otherKeys))
+      if (auto found = byKey.find(key); found != byKey.end())
+        return found->second;
+    auto found = byTensor.find(withoutIndex(port.tensorName));
+    return found == byTensor.end() ? std::nullopt : std::optional(found->second);
+  };
   SmallVector<size_t> positions;
   for (const Port &port : ports) {
-    const auto *found = llvm::find(names, port.key);
-    if (found == names.end())
-      found = std::ranges::find_first_of(names, port.otherKeys);
-    if (found == names.end())
-      found = llvm::find_if(names, [&](StringRef name) {
-        return withoutIndex(name) == withoutIndex(port.tensorName);
-      });
-    if (found == names.end()) {
+    std::optional<size_t> position = findPosition(port);
+    if (!position) {
       std::vector<std::string> keys;
       for (const Port &each : ports)
         keys.push_back(each.key);
@@ -61,7 +67,7 @@ Expected<SmallVector<size_t>> matchNames(ArrayRef<Port> ports, ArrayRef<std::str
                   quote(port.key), names.empty() ? "" : ", only " + quoteAll(names),
                   quoteAll(keys));
     }
-    positions.push_back(found - names.begin());
+    positions.push_back(*position);
   }
   return positions;
 }

@@ -1,5 +1,7 @@
 #include "api/unsupported_ops.h"
 
+#include "api/runtime.h"
+
 namespace skerry {
 
 std::string takeMessage(Error error, std::vector<UnsupportedOp> &ops) {
@@ -11,7 +13,7 @@ std::string takeMessage(Error error, std::vector<UnsupportedOp> &ops) {
 }
 
 Error atModel(StringRef path, Error error) {
-  if (!error)
+  if (!error || error.isA<RunFailure>())
     return error;
   std::vector<UnsupportedOp> ops;
   std::string text = takeMessage(std::move(error), ops);

@@ -29,8 +29,8 @@ struct UnsupportedOpsError : llvm::ErrorInfo<UnsupportedOpsError> {
   std::vector<UnsupportedOp> ops;
 };
 
-/// Like `at`, but an `UnsupportedOpsError` stays one, and a place in a .mlir file, which starts
-/// with the file's path, does not get it twice.
+/// Like `at`, but an `UnsupportedOpsError` or a `RunFailure` stays one, and a place in a .mlir
+/// file, which starts with the file's path, does not get it twice.
 Error atModel(StringRef path, Error error);
 
 template <typename T>

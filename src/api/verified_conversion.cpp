@@ -1,3 +1,4 @@
+// Converts into a temporary folder, and copies the result only once it is verified.
 #include "api/model_file.h"
 #include "api/verify.h"
 #include "support/input_file.h"
@@ -38,12 +39,18 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
   if (!checks.samples) // a quantized model is right only in the ranges that it was made for
     comparison.checks.samples = options.quantize.samples;
   VerifiedConversion done{SKERRY_TRY(convert(trial))};
-  comparison.renamedPorts = done.summary.renamedPorts;
+  comparison.excusesReference = true;
   Expected<VerifyReport> report = verify(comparison);
-  if (!report) // the user knows the trial by the output's name
-    return llvm::createStringError(
-        llvm::join(llvm::split(toString(report.takeError()), trial.output), options.output));
+
+  // The user knows the trial by the output's name.
+  auto rename = [&](StringRef text) {
+    return llvm::join(llvm::split(text, trial.output), options.output);
+  };
+  if (!report)
+    return llvm::createStringError(rename(toString(report.takeError())));
   done.report = std::move(*report);
+  done.report.failure = rename(done.report.failure);
+  llvm::transform(done.report.notes, done.report.notes.begin(), rename);
   if (done.report.passes())
     SKERRY_TRY(fs::is_directory(trial.output) ? convert(options).takeError()
                                               : copyFile(trial.output, options.output));

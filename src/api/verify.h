@@ -1,9 +1,10 @@
+// Compares the results of two models. A .tflite runs in LiteRT where that is available, with
+// XNNPACK and without, and any other model in skerry's evaluator.
 #pragma once
 
 #include "api/convert.h"
 #include "api/run.h"
-
-#include <map>
+#include "api/runtime.h"
 
 namespace skerry {
 
@@ -12,9 +13,12 @@ struct Checks {
   std::string data;     // the path of samples, as `Samples` reads them
   SampleSource samples; // if there is no such path; with neither, the inputs are seeded
 
-  /// The largest `OutputError::error` that passes. The default is 0.001, or 0.25 if a model is
-  /// quantized.
+  /// The largest `OutputError::error` that passes. The default is 0.001 for float32, and more if a
+  /// model is quantized.
   std::optional<double> tolerance;
+
+  /// For one run in LiteRT. The default grows with the model.
+  std::optional<Seconds> timeLimit;
 
   Cancellation isCancelled;
 };
@@ -23,20 +27,22 @@ struct VerifyOptions {
   std::string reference, candidate;
   Selection selection; // of the reference; the candidate is what converting that part gives
   Checks checks;
-  std::map<std::string, std::string> renamedPorts; // as `convert` reported them for the candidate
+
+  /// A reference that LiteRT does not load is no mismatch, and runs in the evaluator.
+  bool excusesReference = false;
 };
 
-/// The worst that one output did over all runs.
+/// The worst that one output did over all runs, and the runtime on which it did so.
 struct OutputError {
   std::string signature, key;
 
-  /// The largest difference over the reference's largest element. If a model is quantized, the
-  /// root mean square of the differences over that of the reference.
+  /// `Difference::ofElement`, or `ofEnergy` if a model is quantized.
   double error = 0;
 
   double largestDifference = 0;
   std::string mismatch; // what no number measures: another type or shape
   bool passes = true;
+  Runtime runtime = Runtime::Evaluator;
 };
 
 /// The first tensor that differs on the way to a wrong output.
@@ -47,12 +53,20 @@ struct FirstDifference {
 };
 
 struct VerifyReport {
-  bool passes() const { return llvm::all_of(outputs, std::mem_fn(&OutputError::passes)); }
+  bool passes() const {
+    return failure.empty() && llvm::all_of(outputs, std::mem_fn(&OutputError::passes));
+  }
 
   std::vector<OutputError> outputs;
   size_t runs = 0;
   double tolerance = 0;
-  std::string failedOn; // the first inputs on which the models differ
+  std::string runtime;            // that gave the verdict, as `describeRuntimes` has it
+  std::vector<std::string> notes; // on what LiteRT could not check
+
+  std::string failedOn; // the inputs on which the models differ most, or on which one fails
+  std::string failure;  // why a model gave no results: a refusal, a crash or the time limit
+  bool isTimeout = false;
+  bool agreesInEvaluator = false; // so the difference comes from a kernel of LiteRT
   std::optional<FirstDifference> firstDifference;
 };
 

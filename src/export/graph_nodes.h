@@ -31,7 +31,8 @@ public:
   Expected<proto::NodeDef *> addNode(StringRef name, StringRef type, ArrayRef<std::string> inputs,
                                      DictionaryAttr attrs);
 
-  UniqueNames names{"_op_"};
+  static constexpr StringRef kNameSeparator = "_op_";
+  UniqueNames names{kNameSeparator};
   DenseMap<Value, std::string>
       edges; // how an input refers to each value; a control edge as "^node"
 

@@ -55,34 +55,48 @@ Expected<Ports> listPorts(FuncOp function) {
   return ports;
 }
 
+/// Reserves a tensor for each port. With a `prefix`, each gets a new name. Without, only those
+/// whose keys cannot name a tensor do.
+void nameTensors(Ports &ports, StringRef prefix, UniqueNames &names) {
+  constexpr unsigned kHighestIndex = 1024;
+  GraphStyle style{.isForLoading = true};
+  auto all = llvm::concat<Port>(ports.inputs, ports.outputs);
+  for (Port &port : all) {
+    if (Edge edge = Edge::parse(port.key); prefix.empty() && !edge.isControl &&
+                                           edge.output.empty() && edge.index <= kHighestIndex &&
+                                           legalizeNodeName(edge.node, style) == edge.node) {
+      port.tensor = formatted("{0}:{1}", edge.node, edge.index);
+      names.reserve(edge.node);
+    }
+  }
+  const Port *previous = nullptr;
+  for (Port &port : all) {
+    if (port.isOtherKey && !prefix.empty()) // a signature can say that they are one tensor
+      port.tensor = previous->tensor;
+    previous = &port;
+    if (!port.tensor.empty())
+      continue;
+    port.tensor = names.claim(legalizeNodeName(prefix.str() + port.key, style)) + ":0";
+    port.isRenamed = true;
+  }
+}
+
+std::map<std::string, std::string> listRenamed(const Ports &ports) {
+  std::map<std::string, std::string> renamed;
+  for (const Port &port : llvm::concat<const Port>(ports.inputs, ports.outputs))
+    if (port.isRenamed)
+      renamed.emplace(port.key, port.tensor);
+  return renamed;
+}
+
 class ServingGraph {
 public:
   explicit ServingGraph(ModuleOp module, proto::GraphDef &graph)
       : module(module), graph(graph), builder(module), nodes(*graph.mutable_node(), style, false) {}
 
-  /// Reserves a tensor for each port of `function`. With a `prefix`, each gets a new name. Without,
-  /// only those whose keys cannot name a tensor do.
   Expected<Ports> namePorts(FuncOp function, StringRef prefix) {
     Ports ports = SKERRY_TRY(listPorts(function));
-    auto all = llvm::concat<Port>(ports.inputs, ports.outputs);
-    for (Port &port : all) {
-      if (Edge edge = Edge::parse(port.key); prefix.empty() && !edge.isControl &&
-                                             edge.output.empty() && edge.index <= kHighestIndex &&
-                                             legalizeNodeName(edge.node, style) == edge.node) {
-        port.tensor = formatted("{0}:{1}", edge.node, edge.index);
-        nodes.names.reserve(edge.node);
-      }
-    }
-    const Port *previous = nullptr;
-    for (Port &port : all) {
-      if (port.isOtherKey && !prefix.empty()) // a signature can say that they are one tensor
-        port.tensor = previous->tensor;
-      previous = &port;
-      if (!port.tensor.empty())
-        continue;
-      port.tensor = nodes.names.claim(legalizeNodeName(prefix.str() + port.key, style)) + ":0";
-      port.isRenamed = true;
-    }
+    nameTensors(ports, prefix, nodes.names);
     return ports;
   }
 
@@ -161,8 +175,6 @@ public:
   }
 
 private:
-  static constexpr unsigned kHighestIndex = 1024;
-
   /// A node whose outputs are `slots`. An input among them is there to be fed.
   Error addCopy(StringRef name, ArrayRef<const Port *> slots, ArrayRef<std::string> controls) {
     const Port *filler = *llvm::find_if(slots, [](const Port *port) { return port != nullptr; });
@@ -228,10 +240,17 @@ Expected<FrozenGraph> exportFrozenGraph(ModuleOp module) {
   Ports ports = SKERRY_TRY(serving.namePorts(signatures.front(), ""));
   SKERRY_TRY(serving.addFunction(signatures.front(), ports));
   SKERRY_TRY(serving.finish());
-  for (const Port &port : llvm::concat<Port>(ports.inputs, ports.outputs))
-    if (port.isRenamed)
-      frozen.renamedPorts.emplace(port.key, port.tensor);
+  frozen.renamedPorts = listRenamed(ports);
   return frozen;
+}
+
+std::map<std::string, std::string> findRenamedPorts(ArrayRef<std::string> keys) {
+  Ports ports;
+  for (const std::string &key : keys)
+    ports.inputs.push_back({key});
+  UniqueNames names(NodeExporter::kNameSeparator);
+  nameTensors(ports, "", names);
+  return listRenamed(ports);
 }
 
 Expected<proto::SavedModel> exportSavedModel(ModuleOp module) {

@@ -16,6 +16,9 @@ struct FrozenGraph {
 /// The one signature of `module`, with placeholders and outputs that are named after its keys.
 Expected<FrozenGraph> exportFrozenGraph(ModuleOp module);
 
+/// The `renamedPorts` of a frozen graph whose inputs and then outputs have `keys`.
+std::map<std::string, std::string> findRenamedPorts(ArrayRef<std::string> keys);
+
 /// Every signature of `module`, and its initializers as the init op. A constant path below
 /// "assets/" in an initializer becomes an asset.
 Expected<proto::SavedModel> exportSavedModel(ModuleOp module);

@@ -64,19 +64,23 @@ public:
 
   Error run(ArrayRef<FuncOp> subgraphs) {
     builder.setInsertionPointToEnd(function.addEntryBlock());
+    // They are set at once, since each change keeps a copy of the whole list in the context.
+    SmallVector<DictionaryAttr> argumentAttributes;
     for (auto [index, argument] : llvm::zip(subgraph.inputs, function.getArguments())) {
+      NamedAttrList attributes;
       const lite::TensorInfo &tensor = subgraph.tensors[index];
       argument.setLoc(tfl::makeTensorLocation(builder.getContext(), StringRef(tensor.name)));
       values[index] = importRange(builder, tensor, argument);
       if (Attribute unused = tfl::encodeUnusedQuantization(
               builder, findUnusedQuantization(tensor, /*getsStats=*/true)))
-        function.setArgAttr(argument.getArgNumber(), tfl::kUnusedQuantization, unused);
+        attributes.set(tfl::kUnusedQuantization, unused);
       if (tensor.shape && tensor.defaultShape.size() == tensor.shape->size() &&
           !llvm::equal(*tensor.shape, tensor.defaultShape,
                        [](int64_t size, int64_t start) { return size != kOpenDim || start == 1; }))
-        function.setArgAttr(argument.getArgNumber(), tfl::kDefaultShape,
-                            builder.getDenseI64ArrayAttr(tensor.defaultShape));
+        attributes.set(tfl::kDefaultShape, builder.getDenseI64ArrayAttr(tensor.defaultShape));
+      argumentAttributes.push_back(attributes.getDictionary(function.getContext()));
     }
+    function.setAllArgAttrs(argumentAttributes);
     for (auto [position, op] : llvm::enumerate(subgraph.operators))
       if (Error error = importOne(op, subgraphs))
         return at(formatted("operator {0}", position), std::move(error));
@@ -232,15 +236,18 @@ Error importSignature(const lite::Signature &signature, const lite::Subgraph &su
       pathsOf(builder, subgraph.inputs, importOtherKeys(signature.inputs, subgraph, function)));
   SmallVector<Attribute> outputs =
       SKERRY_TRY(pathsOf(builder, subgraph.outputs, signature.outputs));
+  SmallVector<DictionaryAttr> arguments, results;
+  function.getAllArgAttrs(arguments);
+  function.getAllResultAttrs(results);
   bool agrees = true;
-  for (auto [index, path] : llvm::enumerate(inputs)) {
-    agrees &= function.getArgAttr(index, kIndexPath) == path;
-    function.setArgAttr(index, kIndexPath, path);
+  for (auto [attributes, path] : llvm::zip(llvm::concat<DictionaryAttr>(arguments, results),
+                                           llvm::concat<Attribute>(inputs, outputs))) {
+    NamedAttrList list(attributes);
+    agrees &= list.set(kIndexPath, path) == path;
+    attributes = list.getDictionary(function.getContext());
   }
-  for (auto [index, path] : llvm::enumerate(outputs)) {
-    agrees &= function.getResultAttr(index, kIndexPath) == path;
-    function.setResultAttr(index, kIndexPath, path);
-  }
+  function.setAllArgAttrs(arguments);
+  function.setAllResultAttrs(results);
   Attribute tag = signature.tag.empty() ? nullptr : builder.getStringAttr(signature.tag);
   if (!keys.empty() && (!agrees || function->getAttr(tfl::kSignatureTag) != tag))
     return fail("it shares its subgraph with a signature of other keys\nConvert the model again.");

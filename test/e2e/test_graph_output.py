@@ -97,6 +97,7 @@ def test_keys_that_cannot_name_a_node_are_renamed():
     ).get_concrete_function(tf.TensorSpec([], name="x"))
     model = save(tf.Module(), {"_мой": traced})
     assert "renamed '_z' to '.z:0'" in convert(model, "--verify", output="out.pb").summary
+    assert skerry("verify", model, "out.pb").returncode == 0
     renamed = json.loads(skerry("convert", model, "-o", "out.pb", "--json").stdout)["renamed_ports"]
     assert renamed.keys() == {*keys} - {"a.b"}
     nodes = [renamed.get(key, key).removesuffix(":0") for key in keys]

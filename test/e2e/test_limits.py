@@ -209,3 +209,10 @@ def test_tflite_whose_constant_describes_terabytes():
     builder.Finish(model.Pack(builder), b"TFL3")
     Path("model.tflite").write_bytes(builder.Output())
     assert_refused("does not fill its shape", "convert", "model.tflite", "-o", "out.tflite")
+
+
+def test_many_ports_take_little_memory():
+    pairs = ((placeholder(f"x{n}"), node(f"y{n}", "Tanh", f"x{n}", T=FLOAT)) for n in range(20_000))
+    model = write("model.pbtxt", graph(*(each for pair in pairs for each in pair)))
+    done = capped("convert", model, "-o", "model.tflite", "--verify", "--quiet")
+    assert done.returncode == 0, done.stderr

@@ -25,12 +25,14 @@ def assert_converts(bin_folder):
     assert Path("first.tflite").read_bytes() == Path("second.tflite").read_bytes() == expected
 
 
-def test_the_wheel_needs_only_numpy():
+def test_the_wheel_brings_litert_and_no_tensorflow():
     [wheel] = PACKAGES.glob("*.whl")
     assert wheel.stat().st_size < 25e6
     call(sys.executable, "-m", "venv", "clean")
     call("clean/bin/pip", "install", "--quiet", wheel)
-    assert len(call("clean/bin/pip", "freeze").splitlines()) == 2
+    assert "tensorflow" not in call("clean/bin/pip", "freeze")
+    Path("linked").symlink_to("clean/bin/skerry")  # as pipx does it
+    assert "on LiteRT" in call("./linked", "convert", SHAPES, "-o", "verified.tflite", "--verify")
     assert_converts(Path("clean/bin"))
     script = f"""import skerry
 print(skerry.TFLiteConverter.from_saved_model({str(SHAPES)!r}).convert()[4:8].decode())"""

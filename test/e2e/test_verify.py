@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 import tensorflow as tf
 from harness import BATCH, cases, convert, floats, ints, save, skerry, trace, weights, write_graph
 
@@ -22,7 +23,7 @@ def verify_against(traced, candidate, *flags):
 
 def test_passes_a_right_conversion():
     summary = convert(*write_graph(layers()), "--verify").summary
-    assert "agrees   y0" in summary and "verified in 2 runs" in summary
+    assert "agrees   y0" in summary and "verified in 4 runs" in summary
     assert verify_against(layers(), "model.tflite").returncode == 0
 
 
@@ -51,6 +52,62 @@ def test_tries_two_sizes():
     convert(*write_graph(trace(lambda x: x[:2], floats(BATCH, 5))))
     done = verify_against(trace(lambda x: x, floats(BATCH, 5)), "model.tflite")
     assert "float32[2,5] instead of float32[3,5]" in done.stdout
+
+
+@cases(
+    one=(lambda x: x[::-1][1:][::-1], lambda x: x[: tf.maximum(1, tf.shape(x)[0] - 1)], "[1,5]"),
+    empty=(lambda x: tf.shape(x)[0], lambda x: tf.maximum(1, tf.shape(x)[0]), "[0,5]"),
+)
+def test_tries_the_smallest_sizes(case):
+    right, wrong, shape = case
+    convert(*write_graph(trace(wrong, floats(BATCH, 5))))
+    done = verify_against(trace(right, floats(BATCH, 5)), "model.tflite")
+    assert f"differ on seeded inputs {shape}" in done.stderr
+
+
+def test_leaves_out_sizes_that_the_reference_refuses():
+    second_row = write_graph(trace(lambda x: x[1], floats(BATCH, 5)))
+    assert "verified in 2 runs" in convert(*second_row, "--verify").summary
+
+
+def large_among(count, value):
+    return np.float32([value] * count + [0] * (256 - count))
+
+
+@pytest.mark.parametrize("flags", [[], ["--quantize", "fp16"]], ids=["float", "fp16"])
+@cases(
+    one_mask=lambda x: x + large_among(1, -1e9),
+    nearly_all_masked=lambda x: x + large_among(250, -1e4),
+    two_masks=lambda x: x + large_among(240, -1e4) + large_among(120, -1e9),
+    huge_channels=lambda x: x * (1 + large_among(128, 2**15)),
+    infinity=lambda x: x + large_among(200, -np.inf),
+    nan=lambda x: x + large_among(200, np.nan),
+)
+def test_large_elements_hide_no_error(case, flags):
+    def scaled(factor):
+        return trace(lambda x: case(x * np.float32([1] * 250 + [factor] * 6)), floats(256))
+
+    convert(*write_graph(scaled(1)), *flags, "--verify")
+    convert(*write_graph(scaled(-1 if flags else 1.05)), *flags)
+    assert "DIFFERS" in verify_against(scaled(1), "model.tflite").stdout
+
+
+@pytest.mark.parametrize("mode", ["fp16", "dynamic", "int16x8"])
+def test_a_fifth_is_too_much_for_the_finer_quantizations(mode):
+    def dense(scale):
+        return trace(lambda x: x @ (weights(64, 64) * scale), floats(4, 64))
+
+    np.save("data.npy", weights(9, 4, 64))
+    flags = "--quantize", mode, "--calibration", "data.npy"
+    convert(*write_graph(dense(1)), *flags, "--verify")
+    convert(*write_graph(dense(1.2)), *flags)
+    assert "DIFFERS" in verify_against(dense(1), "model.tflite").stdout
+
+
+def test_a_quantized_output_near_zero_is_no_mismatch():
+    np.save("data.npy", np.float32([[-3], [1e-3], [2], [3]]))
+    graph = write_graph(trace(lambda x: x * 1.5, floats(1)))
+    convert(*graph, "--quantize", "int8", "--calibration", "data.npy", "--verify")
 
 
 def test_compares_state_from_one_call_to_the_next():

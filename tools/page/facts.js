@@ -35,9 +35,12 @@ function describeErrors({ verification, quantization }, find) {
   const layers = quantization?.layers ?? [], first = verification?.first_difference;
   const verdict = !verification ? "Error by output"
     : verification.passes ? "The models agree" : "The models differ";
+  const { runtime, failure, notes = [] } = verification ?? quantization ?? {};
+  const remarks = [`Checked on ${runtime}.`, ...(failure ? [failure] : []), ...notes];
   return [
-    ...section(verdict, ["Output", "Error"],
-      outputs.map(({ key, error, mismatch }) => [key, mismatch || formatError(error)])),
+    ...(runtime ? [element("h2", verdict), ...remarks.map((text) => element("p", text))] : []),
+    ...(outputs.length ? [table(["Output", "Error"],
+      outputs.map(({ key, error, mismatch }) => [key, mismatch || formatError(error)]))] : []),
     ...section("First tensor that differs", [],
       first ? [[link(first.node, () => find(first.node)), formatError(first.error)]] : []),
     ...section("Error by layer", ["Layer", "Own error"], layers.map(({ name, error }) =>

@@ -64,6 +64,16 @@ void printSummary(const ConvertSummary &summary, StringRef output, double second
                    formatBytes(summary.outputBytes), seconds);
 }
 
+/// A quantized model that LiteRT does not run is a mismatch, with or without --verify.
+Error reportQuantizedFailure(const RunFailure &failure, Console &console) {
+  console.json["verification"] =
+      VerifyReport{.runtime = nameOf(failure.runtime).str(), .failure = failure.text};
+  return fail(
+      "{0}\nUse --keep-float for the op at fault, or another mode of --quantize. For another "
+      "runtime than LiteRT, set SKERRY_PYTHON to nothing.",
+      StringRef(failure.text).split('\n').first);
+}
+
 struct Convert : Command {
   std::vector<Flag> makeFlags() override {
     std::vector<Flag> flags = makeConvertFlags(options, calibration);
@@ -88,10 +98,10 @@ struct Convert : Command {
     VerifiedConversion done;
     bool isVerified = verifies || !checks.data.empty() || checks.tolerance;
     options.leaksMemory = !isVerified && !report;
-    if (isVerified)
-      done = SKERRY_TRY(convertAndVerify(options, checks));
-    else
-      done.summary = SKERRY_TRY(convert(options));
+    Error error = isVerified ? convertAndVerify(options, checks).moveInto(done)
+                             : convert(options).moveInto(done.summary);
+    if (error)
+      return reportQuantizedFailure(SKERRY_TRY(RunFailure::take(std::move(error))), console);
     std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
 
     if (console.isJson || report)

@@ -67,6 +67,7 @@ Value toJSON(const QuantizeReport &report) {
     return Object{{"name", toText(layer.name)}, {"op", layer.op}, {"error", toNumber(layer.error)}};
   };
   return Object{{"samples", report.sampleCount},
+                {"runtime", toText(report.runtime)},
                 {"outputs", toArray(report.outputs, toOutput)},
                 {"layers", toArray(report.costliestLayers, toLayer)},
                 {"float_ops", toMap(report.floatOps, std::identity())}};
@@ -79,7 +80,8 @@ Value toJSON(const VerifyReport &report) {
                   {"passes", output.passes},
                   {"error", toNumber(output.error)},
                   {"largest_difference", toNumber(output.largestDifference)},
-                  {"mismatch", toText(output.mismatch)}};
+                  {"mismatch", toText(output.mismatch)},
+                  {"runtime", nameOf(output.runtime)}};
   };
   Value first = nullptr;
   if (const std::optional<FirstDifference> &found = report.firstDifference)
@@ -90,6 +92,9 @@ Value toJSON(const VerifyReport &report) {
   return Object{{"passes", report.passes()},
                 {"runs", report.runs},
                 {"tolerance", toNumber(report.tolerance)},
+                {"runtime", toText(report.runtime)},
+                {"notes", toArray(report.notes, toText)},
+                {"failure", toText(report.failure)},
                 {"outputs", toArray(report.outputs, toOutput)},
                 {"first_difference", std::move(first)}};
 }

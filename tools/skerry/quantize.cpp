@@ -53,8 +53,8 @@ std::vector<Flag> makeQuantizeFlags(QuantizeOptions &options, std::string &calib
 void printReport(const QuantizeReport &report, llvm::raw_ostream &out) {
   constexpr size_t kMostLayers = 5;
   if (!report.outputs.empty())
-    out << formatted("error against the float model, on {0} of {1}\n", report.comparedCount,
-                     countOf(report.sampleCount, "sample"));
+    out << formatted("error against the float model, on {0} of {1}, in {2}\n", report.comparedCount,
+                     countOf(report.sampleCount, "sample"), report.runtime);
   bool hasSeveral = !llvm::all_equal(
       llvm::map_range(report.outputs, [](auto &output) { return StringRef(output.signature); }));
   for (const auto &[signature, key, error] : report.outputs)

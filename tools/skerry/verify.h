@@ -6,7 +6,7 @@
 
 namespace skerry::tools {
 
-/// `--data` and `--tolerance`.
+/// `--data`, `--tolerance` and `--time-limit`.
 std::vector<Flag> makeCheckFlags(Checks &checks);
 
 void printReport(const VerifyReport &report, Console &console);

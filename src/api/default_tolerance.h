@@ -1,0 +1,12 @@
+// How far two models may be apart, by the way in which they store their numbers.
+#pragma once
+
+#include "api/difference.h"
+#include "dialects/ir.h"
+
+namespace skerry {
+
+/// The tolerance for the coarser of the two.
+Tolerance findDefaultTolerance(ModuleOp reference, ModuleOp candidate);
+
+} // namespace skerry
