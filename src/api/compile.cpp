@@ -42,8 +42,9 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
 
 Error inlineCalls(const ImportedModel &model, bool isForLite) {
   SKERRY_TRY(runStage(*model.module, [&](OpPassManager &passes) {
-    if (isForLite) // before the stubs are inlined
-      passes.addPass(lower::createFuseDetectionStubs());
+    // Either needs the calls that are about to be inlined.
+    passes.addPass(isForLite ? lower::createFuseDetectionStubs()
+                             : graph::createNoteCompiledCalls());
     addInliningPasses(passes);
   }));
   return applyCut(*model.module, model.innerCut);

@@ -87,6 +87,7 @@ void addGraphPasses(OpPassManager &passes, bool isFrozen) {
   passes.addNestedPass<FuncOp>(simplify::createOptimize());
   passes.addNestedPass<FuncOp>(graph::createUngroupConvolutions());
   passes.addNestedPass<FuncOp>(createCSEPass());
+  passes.addPass(graph::createRestoreCompiledCalls());
   passes.addPass(control::createRegionsToFunctional());
   passes.addNestedPass<FuncOp>(control::createFunctionalToExecutor());
   passes.addPass(control::createBreakUpIslands());

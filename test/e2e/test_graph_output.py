@@ -24,6 +24,7 @@ from harness import (
     weights,
     write_graph,
 )
+from tensorflow.compiler.tf2xla.python import xla
 
 tf1 = tf.compat.v1
 
@@ -158,3 +159,22 @@ def test_scale_that_would_overflow_a_filter():
     graph = tf1.GraphDef.FromString(Path("out.pb").read_bytes())
     assert "Mul" in [node.op for node in graph.node]
     assert_close(run(Path("out.pb"), feed), run_traced(traced, [feed])[0])
+
+
+@cases(
+    channels_first=lambda x: tf.nn.max_pool2d(
+        tf.nn.conv2d(x, weights(2, 2, 3, 3), 1, "SAME", "NCHW") * 2, 2, 1, "SAME", "NCHW"
+    ),
+    dynamic_size=lambda x: tf.reduce_sum(xla.set_dynamic_dimension_size(x, 1, 2)),
+    with_a_cpu_kernel=lambda x: xla.pad(x, 0.0, [1, 0, 0, 0], [0] * 4, [0, 1, 0, 0]),
+)
+def test_ops_that_need_xla_still_run(case):
+    compiled, x = tf.function(case, jit_compile=True, autograph=False), weights(1, 3, 4, 4)
+    convert(save(tf.Module(), trace(compiled, floats(*x.shape))), output="model.mlir")
+    convert("model.mlir", "--to=saved_model", output="out")
+    result = tf.saved_model.load("out").signatures["serving_default"](x0=tf.constant(x))
+    assert_close(result, {"y0": compiled(x)})
+    convert("model", output="out.pb")
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        tf.import_graph_def(tf.compat.v1.GraphDef.FromString(Path("out.pb").read_bytes()), name="")
+        assert_close(session.run({"y0": "y0:0"}, {"x0:0": x}), result)

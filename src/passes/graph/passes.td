@@ -218,6 +218,14 @@ def UngroupConvolutions : Pass<"tf-ungroup-convolutions", "FuncOp"> {
   let summary = "Replace grouped convolutions by depthwise ones, or by one for each group";
 }
 
+def NoteCompiledCalls : Pass<"tf-note-compiled-calls", "ModuleOp"> {
+  let summary = "Note on the module that XLA compiles some of its calls, before they are inlined";
+}
+
+def RestoreCompiledCalls : Pass<"tf-restore-compiled-calls", "ModuleOp"> {
+  let summary = "In a module with that note, put each op that needs XLA on a CPU into a compiled call";
+}
+
 def NameAnonymousVariables : Pass<"tf-name-anonymous-variables", "ModuleOp"> {
   let summary = "Give each anonymous variable a name of its own, and let it live on";
 }
