@@ -43,12 +43,16 @@ void assumeScalars(Operation *op, FactsByOperand &operands) {
     setRank(operands[scalar], 0);
 }
 
-/// Gives each operand its rank if the op's row allows only one.
+/// Gives each operand its rank if the op's row or its layout allows only one.
 void applyStatedRanks(TableOp op, FactsByOperand &operands) {
   for (auto [index, arg] : llvm::enumerate(op.getSpec().operands))
     for (Value operand : op.getOperandGroup(index))
       if (arg.minRank == arg.maxRank && !operands[operand].shape)
         setRank(operands[operand], arg.minRank);
+  // The forward rules of these take any rank, but TensorFlow only that of their layout.
+  if (isa<FusedBatchNormV2Op, FusedBatchNormV3Op, LRNOp>(op.getOperation()))
+    if (Facts &images = operands[op.getOperand(0)]; !images.shape)
+      setRank(images, std::ssize(op.get<StringRef>("data_format", "NHWC")));
 }
 
 /// What the other operands of an elementwise op have at one axis, counted from the last.
@@ -157,15 +161,16 @@ private:
     assign(second, findOnly(secondRanks));
   }
 
-  /// The sizes that the op's operands and results have, and the number of its results. Also the
-  /// size that would give the wanted results if the op added to the one that is being tried, as
-  /// padding does.
+  /// The sizes that may fit in place of `kUnlikelySize`, which is being tried.
   Ints listCandidates() const {
-    Ints candidates = {1, op->getNumResults()};
+    int64_t parts = op->getNumResults();
+    Ints candidates = {1, parts};
     for (const Facts *facts : inOrder)
       llvm::append_range(candidates, toShape(facts->shape.value_or(Dims())));
     for (const std::optional<Dims> &wanted : results)
-      llvm::append_range(candidates, toShape(wanted.value_or(Dims())));
+      for (Dim size : wanted.value_or(Dims()))
+        candidates.append({size.value(), (size * parts).value()});
+    // Padding and joining add to a size.
     if (std::optional<ResultShapes> given = runRule(); given && given->front() && results.front())
       for (auto [size, wanted] : llvm::zip(*given->front(), *results.front()))
         candidates.push_back((Dim(kUnlikelySize) + wanted - size).value());

@@ -97,6 +97,17 @@ static InnerCut takeInnerCut(const formats::Graph &graph, Selection &selection) 
   return cut;
 }
 
+/// The passes drop the filler of an unused table that is a resource, but not of an older one. That
+/// is known to be unused if no cut has its node, and no other node can share its name.
+static bool fillsNeededTable(const ModuleImporter &importer, const Node &node) {
+  if (!node.op.starts_with("InitializeTable") && node.op != "LookupTableImportV2")
+    return false;
+  if (node.op.ends_with("V2") || node.inputs.empty())
+    return true;
+  const Node *table = importer.graph.nodes().find(Edge::parse(node.inputs.front()).node);
+  return !table || importer.hasImported(*table) || importer.sharedNameOf(*table) != table->name;
+}
+
 /// `selection` has only top-level tensors, and all outputs.
 static Expected<OwningOpRef<ModuleOp>> importTopLevel(ModuleImporter &importer,
                                                       const Selection &selection) {
@@ -117,9 +128,8 @@ static Expected<OwningOpRef<ModuleOp>> importTopLevel(ModuleImporter &importer,
   SKERRY_TRY(pinInputs(function, selection.inputs));
 
   // Whoever runs a frozen graph is expected to fill its tables first.
-  std::vector<std::string> fillers = namesWhere(graph, [](const Node &node) {
-    return node.op.starts_with("InitializeTable") || node.op == "LookupTableImportV2";
-  });
+  std::vector<std::string> fillers =
+      namesWhere(graph, [&](const Node &node) { return fillsNeededTable(importer, node); });
   if (!fillers.empty())
     tf_saved_model::exportInitializer(
         SKERRY_TRY(importer.importCut("init_all_tables", {.targets = fillers})));

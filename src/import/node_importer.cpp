@@ -182,6 +182,14 @@ Error NodeImporter::refineSourceType(const formats::Node &node, NodeParts &parts
   return Error::success();
 }
 
+/// Whether inference may fail to tell the ranks of an op's results from those of its operands. What
+/// comes out of a string can depend on its contents.
+static bool mayHideRanks(const OpSpec &spec) {
+  if (spec.operands.empty() || spec.has(OpSpec::Call))
+    return false;
+  return !hasShapeRule(spec) || spec.operands.front().types.onlyMember() == DType::String;
+}
+
 /// `_output_shapes` records the shapes at the time of export. Tools that edit a graph leave stale
 /// sizes in it, so this takes only the ranks, and only where inference cannot tell them.
 Error NodeImporter::adoptRecordedRanks(const formats::Node &node, NodeParts &parts) {
@@ -220,9 +228,7 @@ Expected<NodeParts> NodeImporter::import(const formats::Node &node) {
       parts.attrs[*slot] = UnitAttr::get(context);
       adoptShapes(shapes, parts);
     }
-  if (options.trustsRecordedShapes ||
-      (!hasShapeRule(*parts.spec) && !parts.spec->has(OpSpec::Call) &&
-       !parts.spec->operands.empty()))
+  if (options.trustsRecordedShapes || mayHideRanks(*parts.spec))
     SKERRY_TRY(adoptRecordedRanks(node, parts));
   return parts;
 }

@@ -20,11 +20,9 @@ def dense(x, size=5):
     return call("MatMul", x, weights(size, 2))
 
 
-def batch_norm(x, layout="NHWC"):
+def batch_norm(x):
     scale = weights(3)
-    return call(
-        "FusedBatchNormV3", x, scale, scale, scale, scale**2, data_format=layout, is_training=False
-    )[0]
+    return call("FusedBatchNormV3", x, scale, scale, scale, scale**2, is_training=False)[0]
 
 
 def pool(x):
@@ -49,6 +47,9 @@ def check(graph, **feed):
         RGB,
     ),
     pool=(pool, IMAGE, ANY_IMAGE),
+    normalized=(batch_norm, IMAGE, RGB),
+    neighbours=(tf.nn.lrn, IMAGE, ANY_IMAGE),
+    split=(lambda x: dense(tf.split(x, 2, 1)[0]), (3, 10), [None, 10]),
     resize=(lambda x: call("ResizeBilinear", x, [4, 4]), IMAGE, ANY_IMAGE),
     blocks=(lambda x: tf.nn.space_to_depth(x, 2), IMAGE, ANY_IMAGE),
     matmul=(dense, (3, 5), [None, 5]),

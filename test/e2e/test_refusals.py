@@ -87,6 +87,16 @@ def test_cuts_at_both_ends_replace_the_given_flags():
     convert(graph.path, *flags).assert_gives([feed], [{"best": scores(X).argmax(1)}])
 
 
+def test_a_cut_before_a_table_of_tf1_0():
+    def build():
+        table = tf.raw_ops.HashTable(key_dtype="int64", value_dtype="string")
+        tf.raw_ops.InitializeTable(table_handle=table, keys=np.int64([0]), values=["cat"])
+        best = tf.argmax(head(placeholder("x", [2, 3])), 1, name="best")
+        return tf.raw_ops.LookupTableFind(table_handle=table, keys=best, default_value="?")
+
+    assert advised_flags(Graph(build).path) == ["--output", "best"]
+
+
 def test_names_stay_text_in_a_shell():
     graph = Graph(lambda: head(from_text())).graph.as_graph_def()
     for node in graph.node:
