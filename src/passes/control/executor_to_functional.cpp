@@ -1,5 +1,6 @@
 #include "dialects/tf_executor/ops.h"
 #include "passes/control/passes.h"
+#include "passes/rewrite/rules.h"
 
 namespace skerry::control {
 
@@ -37,7 +38,8 @@ struct ExecutorToFunctional : impl::ExecutorToFunctionalBase<ExecutorToFunctiona
   void runOnOperation() override {
     auto liftOrStop = [](GraphOp graph) { return WalkResult(lift(graph)); };
     if (getOperation().walk(liftOrStop).wasInterrupted())
-      signalPassFailure();
+      return signalPassFailure();
+    updateResultTypes(getOperation()); // a fetched value may be more refined than its result
   }
 };
 

@@ -12,3 +12,12 @@ func.func @in_order(%x: tensor<f32>) -> tensor<f32> {
   }
   return %result : tensor<f32>
 }
+
+// CHECK-LABEL: @refined_fetch(%arg0: tensor<2xf32>) -> tensor<2xf32>
+// CHECK-NEXT: return %arg0
+func.func @refined_fetch(%x: tensor<2xf32>) -> tensor<?xf32> {
+  %result = "tf_executor.graph"() ({
+    tf_executor.fetch %x : tensor<2xf32>
+  }) : () -> tensor<?xf32>
+  return %result : tensor<?xf32>
+}
