@@ -9,7 +9,34 @@
 #include "passes/lower/passes.h"
 #include "pipelines/pipelines.h"
 
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassInstrumentation.h"
+
 namespace skerry {
+
+namespace {
+
+#ifdef NDEBUG
+constexpr bool kHasAssertions = false;
+#else
+constexpr bool kHasAssertions = true;
+#endif
+
+Error verifyIr(Operation *op) {
+  return captureDiagnostics(op->getContext(), [&] { return mlir::verify(op); });
+}
+
+/// Aborts if a pass leaves invalid IR. The pass manager's own verifier would report that as an
+/// ordinary error, which looks like a refusal of the input.
+struct AssertValidIr : PassInstrumentation {
+  void runAfterPass(Pass *pass, Operation *op) override {
+    if (Error error = verifyIr(op))
+      llvm::reportFatalInternalError(pass->getName() +
+                                     " left invalid IR: " + toString(std::move(error)));
+  }
+};
+
+} // namespace
 
 std::unique_ptr<MLIRContext> createContext() {
   DialectRegistry registry;
@@ -21,7 +48,10 @@ std::unique_ptr<MLIRContext> createContext() {
 
 Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
   PassManager passes(module.getContext());
-  passes.enableVerifier(false); // the importers verify, and the tests verify each pass
+  passes.enableVerifier(false);
+  // A malformed model can be imported as invalid IR, for which no pass is to blame.
+  if (kHasAssertions && !llvm::errorToBool(verifyIr(module)))
+    passes.addInstrumentation(std::make_unique<AssertValidIr>());
   addPasses(passes);
   SmallVector<Location, 1> places;
   Error error = captureDiagnostics(module.getContext(), [&] {

@@ -1,5 +1,6 @@
 """Build a model in TensorFlow, convert it, and compare LiteRT's results with TensorFlow's."""
 
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 ROOT = Path(__file__).parents[2]
-SKERRY = ROOT / "build/bin/skerry"
+SKERRY = ROOT / os.environ.get("SKERRY_PROGRAM", "build/bin/skerry")
 SHAPES = ROOT / "examples/shapes"
 OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items()}
 KERNELS = OpResolverType.AUTO, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES

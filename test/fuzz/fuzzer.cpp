@@ -129,14 +129,8 @@ void testInput(StringRef bytes) {
 
 } // namespace
 
-// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
-
-/// MLIR's archives were built without the sanitizer, so they do not unpoison what they allocate.
-const char *__asan_default_options() {
-  return "allow_user_poisoning=0:handle_abort=1:detect_leaks=0:quarantine_size_mb=16:max_"
-         "allocation_size_mb=2200";
-}
 
 int LLVMFuzzerInitialize(int *, char ***) {
   target = std::ranges::find(kTargets, StringRef(std::getenv("FUZZ_TARGET")), &Target::name);
@@ -159,6 +153,6 @@ size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t maxSize, unsigned
   return bytes.size() <= maxSize ? bytes.copy(data, maxSize) : size;
 }
 }
-// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
+// NOLINTEND(readability-identifier-naming)
 
 } // namespace skerry::fuzz

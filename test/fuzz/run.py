@@ -15,8 +15,9 @@ from pathlib import Path
 BUILD = Path(__file__).parents[2] / "build/fuzz"
 TARGETS = ["graphdef", "saved_model", "tflite", "mlir", "checkpoint", "arrays"]
 LIMITS = ["-timeout=20", "-rss_limit_mb=3000", "-detect_leaks=0"]
-QUICK = "symbolize=0:malloc_context_size=0"
-THOROUGH = "print_stacktrace=1:fast_unwind_on_malloc=0"
+MEMORY = "quarantine_size_mb=16:max_allocation_size_mb=2200"
+QUICK = f"{MEMORY}:symbolize=0:malloc_context_size=0"
+THOROUGH = f"{MEMORY}:fast_unwind_on_malloc=0"
 
 
 def call_fuzzer(target: str, *words: str | Path, options: str) -> tuple[int, str]:
