@@ -3,7 +3,6 @@
 SKERRY_RANDOM_PROGRAMS sets the seeds: 5000 for that many, or 1000:2000 for a range.
 """
 
-import itertools
 import os
 
 import pytest
@@ -23,7 +22,7 @@ def litert():
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_program(seed, litert):
-    for attempt in itertools.count():
+    for attempt in range(10):  # TensorFlow rejects about one program in a hundred
         program = generate(seed, attempt)
         try:
             fault = find_fault(program, litert)
@@ -33,3 +32,4 @@ def test_random_program(seed, litert):
             program, fault = shrink(program, fault, litert)
             pytest.fail(f"{fault}\n\n{program}", pytrace=False)
         return
+    pytest.fail("TensorFlow rejects every program of this seed")

@@ -12,7 +12,7 @@ from harness import KERNELS, Lite, run, run_traced, save, skerry, write_graph
 
 from .builder import TENSORFLOW_ERRORS
 from .program import CALLS, execute
-from .tolerance import distance, measure_tolerances
+from .tolerance import ROUNDING, distance, measure_tolerances
 
 
 class InvalidProgram(Exception):
@@ -79,10 +79,11 @@ class Judge:
             result, answer = results[f"y{n}"], np.asarray(self.answers[call][f"y{n}"])
             place = f"{output} in call {call}"
             if (result.dtype, result.shape) != (answer.dtype, answer.shape):
-                return f"gives {result.dtype}{result.shape} for {place}, not {answer.shape}"
+                given, wanted = (f"{x.dtype}{x.shape}" for x in (result, answer))
+                return f"gives {given} for {place}, not {wanted}"
             # Most results are so close that the tolerance need not be measured.
             error = distance(result, answer)
-            if not (error <= 2**-20 * output.noise or error <= self.tolerances[n]):
+            if not (error <= ROUNDING[None] * output.noise or error <= self.tolerances[n]):
                 return (
                     f"is off by {error:.3g} > {self.tolerances[n]:.3g} for {place}:\n"
                     f"  {result.ravel()[:12].tolist()}, not\n  {answer.ravel()[:12].tolist()}"
