@@ -95,7 +95,7 @@ def test_a_high_rank_does_not_hide_from_xnnpack(case):
         return {"y": tf.tanh(case(x, tf.constant(weights(2, 1, 2, 2, 1, 2, 3))), "y")}
 
     traced = tf.function(hide, autograph=False).get_concrete_function(tf.TensorSpec(None, name="x"))
-    assert "--input NAME=SHAPE" in refusal(*write_graph(traced))
+    assert "the rank of a tensor is unknown" in refusal(*write_graph(traced))
 
 
 def test_transposed_convolution_told_only_height_and_width():
@@ -137,6 +137,9 @@ def total(x):
     wide_shift=lambda x: tf.cast(
         bits.right_shift(tf.cast(x[:, None, None, None] * 9, "int64"), [0, 1, 2, 40]), "float32"
     ),
+    depth_to_space=lambda x: tf.nn.depth_to_space(x[None, None], 2),
+    space_to_depth=lambda x: tf.nn.space_to_depth(tf.stack([tf.transpose(x)] * 2)[None], 2),
+    empty_constant=lambda x: tf.tanh(x[:, :1] * tf.zeros([0]) + tf.zeros([0])),
     inferred_size=lambda x: tf.reshape(x, [len_of(x), 2, -1]),
     static_zero=lambda x: tf.reduce_prod(x[:, :0], 1),
 )

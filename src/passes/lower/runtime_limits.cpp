@@ -2,6 +2,7 @@
 // themselves stand with each op in its table.
 #include "dialects/tfl/builtin.h"
 #include "passes/lower/lowering.h"
+#include "passes/simplify/canonical/forms.h"
 
 namespace skerry::lower {
 
@@ -73,7 +74,21 @@ static Outcome flattenBroadcast(TableOp op, Emitter &e) {
   return e.reshape(result, e.sizes(whole));
 }
 
+/// An empty constant has no buffer in the file, and XNNPACK crashes on that.
+static Outcome skipEmptyConstant(TableOp op, Emitter &e) {
+  auto isEmptyConstant = [](Value value) {
+    return isConstant(value) && llvm::is_contained(shapeOf(value), 0);
+  };
+  if (dtypeOf(op.getResult()) != DType::F32 || llvm::none_of(op->getOperands(), isEmptyConstant))
+    return {};
+  Term shape = e.shape(op.getOperand(0));
+  for (Value operand : op->getOperands().drop_front())
+    shape = e.make<tf::BroadcastArgsOp>({shape, e.shape(operand)});
+  return e.make<tf::FillOp>({shape, e.number(0, DType::F32)});
+}
+
 void addRuntimeLimitRules(Lowerings &rules) {
+  simplify::addForBroadcastingOps(rules.tune, skipEmptyConstant);
   addHighRankRules(rules);
   rules.legalize.vet = vetTypes;
   Rules::Function flatten = flattenBroadcast;

@@ -12,6 +12,9 @@ using namespace tfl;
 using ImageOps = OpList<Conv2DOp, DepthwiseConv2DOp, AveragePool2DOp, MaxPool2DOp, SpaceToDepthOp,
                         DepthToSpaceOp>;
 
+/// Unlike the others, these take an image without pixels or channels.
+using BlockOps = OpList<SpaceToDepthOp, DepthToSpaceOp>;
+
 bool hasOnlyDynamicBatch(Value value) {
   return isRanked(value) && rankOf(value) > 0 && isStatic(shapeOf(value).drop_front());
 }
@@ -39,7 +42,7 @@ SmallVector<Value, 2> findFragileTensors(Operation *op, const EmptyTensors &empt
     tensors = {op->getResult(0)};
   } else if (isa<BatchMatmulOp>(op) && isRankedOp()) {
     tensors = op->getOperands();
-  } else if (isa<SoftmaxOp, LogSoftmaxOp, ReverseV2Op, Atan2Op>(op) ||
+  } else if (isa<SoftmaxOp, LogSoftmaxOp, ReverseV2Op, Atan2Op>(op) || BlockOps::contains(op) ||
              (ImageOps::contains(op) && hasOnlyDynamicBatch(op->getResult(0)))) {
     if (isRankedOp() && empties.mayBeEmpty(op->getOperand(0), findFragileAxes(op)))
       tensors = {op->getOperand(0)};
@@ -51,7 +54,8 @@ SmallVector<Value, 2> findFragileTensors(Operation *op, const EmptyTensors &empt
 /// `first`, and the ops after it that can share its conditional because they keep its batch.
 SmallVector<Operation *> findChain(Operation *first) {
   SmallVector<Operation *> chain = {first};
-  while (ImageOps::contains(first) && chain.back()->getResult(0).hasOneUse()) {
+  while (ImageOps::contains(first) && hasOnlyDynamicBatch(first->getResult(0)) &&
+         chain.back()->getResult(0).hasOneUse()) {
     Value image = chain.back()->getResult(0);
     auto next = dyn_cast<TableOp>(*image.user_begin());
     if (!next || next->getBlock() != first->getBlock() ||
@@ -75,12 +79,22 @@ Term shapeOfProduct(BatchMatmulOp op, Emitter &e) {
   return e.concat({batch, e.vector({rows, columns})}, 0);
 }
 
+Term shapeOfBlocks(TableOp op, Emitter &e) {
+  int64_t side = op.get<int64_t>("block_size");
+  Term perPixel = e.integers({1, side, side, 1}), perChannel = e.integers({1, 1, 1, side * side});
+  if (isa<SpaceToDepthOp>(op.getOperation()))
+    std::swap(perPixel, perChannel);
+  return apply<tf::FloorDivOp>(e.shape(op.getOperand(0)) * perPixel, perChannel);
+}
+
 /// The shape of `result`, which the chain that starts with `first` gives, without running that.
 Term shapeOfResult(Operation *first, Value result, Emitter &e) {
   if (auto product = dyn_cast<BatchMatmulOp>(first))
     return shapeOfProduct(product, e);
   if (ShapedOps::contains(first))
     return e.cast(first->getOperands().back(), DType::I32);
+  if (BlockOps::contains(first) && result == first->getResult(0))
+    return shapeOfBlocks(TableOp(first), e);
   if (!ImageOps::contains(first))
     return e.shape(first->getOperand(0));
   SmallVector<Value> sizes = e.sizes(result, 1);
