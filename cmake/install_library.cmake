@@ -10,7 +10,7 @@ get_property(layers GLOBAL PROPERTY SKERRY_LAYERS)
 install(TARGETS ${layers} EXPORT targets
   ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/skerry COMPONENT library)
 install(EXPORT targets NAMESPACE skerry:: DESTINATION ${package} COMPONENT library)
-install(DIRECTORY src/api src/import src/support src/tensor DESTINATION ${headers} COMPONENT library
+install(DIRECTORY src/api src/frontends src/support src/tensor DESTINATION ${headers} COMPONENT library
   FILES_MATCHING PATTERN *.h PATTERN *.def)
 
 file(CONFIGURE OUTPUT skerry-config.cmake @ONLY CONTENT [[

@@ -15,6 +15,29 @@ if(CCACHE)
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
 endif()
 
+# Generates passes.h.inc from each passes.td in and below the current folder. The function that
+# registers the passes is named after their folder.
+function(skerry_declare_passes target)
+  file(GLOB_RECURSE tables CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} passes.td)
+  foreach(table IN LISTS tables)
+    cmake_path(REPLACE_EXTENSION table h.inc OUTPUT_VARIABLE output)
+    cmake_path(ABSOLUTE_PATH table)
+    string(REGEX MATCH "([a-z_]+)/passes.td$" folder ${table})
+    string(REPLACE "_" ";" words ${CMAKE_MATCH_1})
+    set(name)
+    foreach(word IN LISTS words)
+      string(SUBSTRING ${word} 0 1 initial)
+      string(TOUPPER ${initial} initial)
+      string(SUBSTRING ${word} 1 -1 rest)
+      string(APPEND name ${initial}${rest})
+    endforeach()
+    add_custom_command(OUTPUT ${output} DEPENDS ${table}
+      COMMAND mlir-tblgen ${table} -I ${LLVM_INCLUDE_DIR} -gen-pass-decls -name ${name}
+              --write-if-changed -o ${output})
+    target_sources(${target} PRIVATE ${output})
+  endforeach()
+endfunction()
+
 # skerry_layer(<name> [PRECOMPILED <layer>] USES <library>...)
 #
 # Makes the library skerry_<name> from the .cpp files in and below the current folder. USES names
@@ -23,6 +46,7 @@ function(skerry_layer name)
   cmake_parse_arguments(ARG "" "PRECOMPILED" "USES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(skerry_${name} STATIC ${sources})
+  skerry_declare_passes(skerry_${name})
   set_property(GLOBAL APPEND PROPERTY SKERRY_LAYERS skerry_${name})
   target_link_libraries(skerry_${name} PUBLIC ${ARG_USES})
   if(name IN_LIST SKERRY_OPTIMIZED_LAYERS) # in a build that is otherwise not optimized

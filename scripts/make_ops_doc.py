@@ -20,7 +20,7 @@ BUILTIN_OF_CLASS = {op.name.replace("_", "") + "op": op.fact("builtin")[0] for o
 TF_NAMES = {op.name for op in read_tables([SOURCE / "dialects/tf/registry.ops"])}
 
 WORKAROUNDS = {"high_ranks", "runtime_limits"}  # the page describes these in words
-ADOPTED_WHOLE = {"optimizers", "special_functions", "variable"}  # of passes/simplify/decompose
+ADOPTED_WHOLE = {"optimizers", "special_functions", "variable"}  # of decompose
 
 REGISTRAR = re.compile(r"void add\w+\((Lowerings|RuleSet) &|(\w+ )?RuleSet ")
 REGISTRATION = re.compile(r"\.add(?:<([\w:,\s]+)>)?\((.*?)\);(?: \})?$", re.DOTALL | re.MULTILINE)
@@ -100,13 +100,13 @@ def rules_in(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def all_rules() -> Iterator[tuple[Path, str, str]]:
-    """The lowering's own rules, those that it adopts, and last those for complex numbers."""
-    own = [p for p in sorted(SOURCE.glob("passes/lower/*.cpp")) if p.stem not in WORKAROUNDS]
-    lists = re.findall(r"adopt<([^>]*)>", "".join(path.read_text() for path in own))
-    adopted = set(re.findall(r"(\w+)Op", " ".join(lists)))
-    for path in sorted(SOURCE.glob("passes/simplify/decompose/*.cpp")):
+    """The lowering's own rules, those that it copyRuless, and last those for complex numbers."""
+    own = [p for p in sorted(SOURCE.glob("backends/tflite/legalize/*.cpp")) if p.stem not in WORKAROUNDS]
+    lists = re.findall(r"copyRules<([^>]*)>", "".join(path.read_text() for path in own))
+    copyRulesed = set(re.findall(r"(\w+)Op", " ".join(lists)))
+    for path in sorted(SOURCE.glob("decompose/*.cpp")):
         for op, code in rules_in(path):
-            if op in adopted or path.stem in ADOPTED_WHOLE:
+            if op in copyRulesed or path.stem in ADOPTED_WHOLE:
                 yield path, op, code
     for path in sorted(own, key=lambda path: path.stem == "complex"):
         for op, code in rules_in(path):
@@ -159,14 +159,14 @@ def listed(names: Iterable[str]) -> str:
 
 
 def ops_named(pattern: str, file: str) -> str:
-    return listed(re.findall(rf"\b({pattern})Op\b", (SOURCE / "passes" / file).read_text()))
+    return listed(re.findall(rf"\b({pattern})Op\b", (SOURCE / file).read_text()))
 
 
 def main() -> None:
     print(
         PAGE.format(
-            lists=ops_named(r"TensorList\w+", "lower/tensor_lists.cpp"),
-            arrays=ops_named(r"TensorArray\w+", "graph/tensor_arrays.cpp"),
+            lists=ops_named(r"TensorList\w+", "prepare/collections/tensor_lists.cpp"),
+            arrays=ops_named(r"TensorArray\w+", "prepare/collections/tensor_arrays.cpp"),
             rules="\n".join(lowering_row(*entry) for entry in sorted(find_lowerings().items())),
             builtins="\n".join(sorted(map(builtin_row, BUILTINS))),
         )

@@ -6,15 +6,25 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 FAMILIES = {
-    "control": "Control flow and islands",
-    "graph": "Graphs, variables and shapes",
-    "simplify": "Simplification and layout",
-    "lower": "From `tf` to `tfl`",
-    "lite": "Optimization of `tfl`",
-    "quant": "Quantization",
-    "bridge": "The TPU and XLA bridge",
-    "tpu": "Resources and embeddings on TPUs",
-    "serving": "Serving",
+    "prepare": "Preparing a model",
+    "backends/tensorflow/graph": "Graphs for TensorFlow",
+    "backends/tflite/legalize": "From `tf` to `tfl`",
+    "backends/tflite/optimize": "Optimization of `tfl`",
+    "backends/tflite/quantize": "Quantization",
+    "backends/xla": "The TPU and XLA bridge",
+    "backends/tfrt": "Serving",
+    "compat/islands": "Compatibility: islands",
+    "compat/control_flow": "Compatibility: control flow",
+    "compat/saved_model": "Compatibility: SavedModels",
+    "compat/graph": "Compatibility: devices and datasets",
+    "compat/collections": "Compatibility: collections",
+    "compat/shapes": "Compatibility: shapes",
+    "compat/canonical": "Compatibility: canonical forms",
+    "compat/decompose": "Compatibility: decompositions",
+    "compat/fusion": "Compatibility: fusion",
+    "compat/layout": "Compatibility: layout",
+    "compat/tflite": "Compatibility: TFLite",
+    "compat/quantize": "Compatibility: quantization",
 }
 HEAD = """# Passes
 
@@ -42,7 +52,8 @@ def main() -> None:
     rows, pipelines = read_help()
     print(HEAD)
     print_section("Pipelines", [rows[flag] for flag in pipelines])
-    definitions = {path.parent.name: path for path in ROOT.glob("src/passes/*/passes.td")}
+    source = ROOT / "src"
+    definitions = {str(path.parent.relative_to(source)): path for path in source.rglob("passes.td")}
     for family in sorted(definitions, key=list(FAMILIES).index):
         flags = re.findall(
             r'^def \w+\s*:\s*\w+<\s*"([\w-]+)"', definitions[family].read_text(), re.M

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints src/passes/bridge/host/xla_ops.def: the ops that TensorFlow can compile with XLA.
+"""Prints src/backends/xla/host/xla_ops.def: the ops that TensorFlow can compile with XLA.
 
 It leaves out the ops whose names start with "Xla", which all can be.
 """

@@ -5,5 +5,5 @@ add_custom_command(OUTPUT op_effects.cpp.inc
   DEPENDS ${tables} ${dialects}/table/generate_effects.py ${dialects}/table/op_table.py
   COMMAND Python3::Interpreter -B ${dialects}/table/generate_effects.py op_effects.cpp.inc ${tables})
 
-skerry_layer(analysis PRECOMPILED dialects USES skerry_eval)
+skerry_layer(analysis PRECOMPILED dialects USES skerry_reference)
 target_sources(skerry_analysis PRIVATE op_effects.cpp.inc)

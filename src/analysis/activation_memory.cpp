@@ -10,7 +10,7 @@ uint64_t sizeInMemory(Value value) {
     return 0;
   uint64_t bytes = sizeOf(*dtype);
   for (int64_t size : shapeOf(value))
-    bytes = llvm::SaturatingMultiply<uint64_t>(bytes, size == kOpenDim ? 1 : size);
+    bytes = llvm::SaturatingMultiply<uint64_t>(bytes, size == kDynamicDim ? 1 : size);
   return bytes;
 }
 

@@ -4,7 +4,7 @@
 
 namespace skerry {
 
-/// The bytes that `value` takes in a runtime, with each open size taken as 1.
+/// The bytes that `value` takes in a runtime, with each dynamic size taken as 1.
 uint64_t sizeInMemory(Value value);
 
 /// The most bytes that computed tensors take at one time while the ops of `block` run in order. No

@@ -22,21 +22,21 @@ Count plus(Count left, Count right) {
 }
 
 /// The number of elements of `value`, leaving out `front` axes at the start and `back` at the end.
-Count countElements(Value value, int64_t front, int64_t back, int64_t openSize) {
+Count countElements(Value value, int64_t front, int64_t back, int64_t dynamicSize) {
   if (!isRanked(value) || rankOf(value) < front + back)
     return std::nullopt;
   Shape shape(shapeOf(value).drop_front(front).drop_back(back));
-  llvm::replace(shape, kOpenDim, openSize);
+  llvm::replace(shape, kDynamicDim, dynamicSize);
   return checkedElementCount(shape);
 }
 
 } // namespace
 
-std::optional<int64_t> countArithmetic(Operation *op, int64_t openSize) {
+std::optional<int64_t> countArithmetic(Operation *op, int64_t dynamicSize) {
   if (!isTflOp(op) || op->getNumResults() == 0)
     return 0;
   auto elementsOf = [&](Value value, int64_t front = 0, int64_t back = 0) {
-    return countElements(value, front, back, openSize);
+    return countElements(value, front, back, dynamicSize);
   };
   Count results = elementsOf(op->getResult(0));
   // A layer sums `terms` products for each of the `positions`, and then adds its bias.

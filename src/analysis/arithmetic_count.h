@@ -5,8 +5,8 @@
 namespace skerry {
 
 /// About how many additions, multiplications and comparisons one run of the `tfl` op `op` takes.
-/// It is 0 for an op that only moves data, and nothing where it depends on an open size, unless
+/// It is 0 for an op that only moves data, and nothing where it depends on a dynamic size, unless
 /// `openSize` stands in for those.
-std::optional<int64_t> countArithmetic(Operation *op, int64_t openSize = kOpenDim);
+std::optional<int64_t> countArithmetic(Operation *op, int64_t dynamicSize = kDynamicDim);
 
 } // namespace skerry

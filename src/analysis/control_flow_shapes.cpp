@@ -82,21 +82,21 @@ void ShapeAnalysis::followLoop(Operation *loop) {
   for (Value initial : loop->getOperands())
     carried.push_back({.shape = (*this)[initial].shape, .list = (*this)[initial].list});
   Region &body = tf::bodyOf(loop), &condition = tf::conditionOf(loop);
-  for (bool isSettled = false; !isSettled;) {
+  for (bool isFixedPoint = false; !isFixedPoint;) {
     if (++passes[loop] > kMostPasses)
       llvm::fill(carried, Facts());
     recordAll(loop, body.getArguments(), carried);
     follow(body.front());
     if (problem.op && problem.op->getParentOp() == loop)
       break;
-    isSettled = true;
+    isFixedPoint = true;
     for (auto [facts, next] : llvm::zip(carried, tf::yieldOf(body)->getOperands())) {
       Facts joined = join(facts, (*this)[next]);
-      isSettled &= weigh(joined) == weigh(facts);
+      isFixedPoint &= weigh(joined) == weigh(facts);
       facts = joined;
     }
     // An op in a branch or an inner loop need not run while the shapes are still those assumed.
-    if (!isSettled && problem.op && loop->isProperAncestor(problem.op->getParentOp()))
+    if (!isFixedPoint && problem.op && loop->isProperAncestor(problem.op->getParentOp()))
       problem = {};
   }
   recordAll(loop, condition.getArguments(), carried);

@@ -111,17 +111,17 @@ llvm::SetVector<Value> HandleFlow::reach(ArrayRef<Value> handles) const {
   return reached;
 }
 
-bool HandleFlow::isOpenArgument(Value value) const {
+bool HandleFlow::isDynamicArgument(Value value) const {
   auto function = dyn_cast<FuncOp>(value.getParentBlock()->getParentOp());
   return function && isa<BlockArgument>(value) && value.getParentBlock()->isEntryBlock() &&
-         isOpen(function);
+         isDynamic(function);
 }
 
 /// A value's entry goes from absent to an origin to null, so each is visited at most twice.
 void HandleFlow::findOrigins() {
   SmallVector<Value> pending;
   for (OpOperand *use : targets.keys())
-    if (Value value = use->get(); !sources.contains(value) || isOpenArgument(value))
+    if (Value value = use->get(); !sources.contains(value) || isDynamicArgument(value))
       if (origins.try_emplace(value, value).second)
         pending.push_back(value);
 
@@ -130,7 +130,7 @@ void HandleFlow::findOrigins() {
     for (OpOperand &use : value.getUses()) {
       for (Value target : targetsOf(use)) {
         auto [entry, isNew] =
-            origins.try_emplace(target, isOpenArgument(target) ? Value() : origin);
+            origins.try_emplace(target, isDynamicArgument(target) ? Value() : origin);
         if (isNew || (entry->second != origin && std::exchange(entry->second, nullptr)))
           pending.push_back(target);
       }

@@ -37,10 +37,10 @@ public:
   Value findOrigin(Value handle);
 
   /// Whether `function` may be run by something that this analysis does not see.
-  bool isOpen(FuncOp function) const {
+  bool isDynamic(FuncOp function) const {
     return function.isPublic() || !callers.areAllKnown(function);
   }
-  bool isOpenArgument(Value value) const;
+  bool isDynamicArgument(Value value) const;
 
   const Callers &getCallers() const { return callers; }
 

@@ -3,8 +3,8 @@
 #include "analysis/list_shapes.h"
 #include "analysis/shape_arithmetic.h"
 #include "dialects/tf/ops.h"
-#include "eval/evaluate.h"
 #include "kernels/cast.h"
+#include "reference/evaluate.h"
 
 namespace skerry {
 

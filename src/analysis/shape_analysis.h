@@ -6,7 +6,7 @@
 
 namespace skerry {
 
-/// Shapes and constant values, carried forward through ops. Each open dimension has a symbol, so
+/// Shapes and constant values, carried forward through ops. Each dynamic dimension has a symbol, so
 /// the analysis knows which of them are equal, which types cannot say.
 class ShapeAnalysis {
 public:
@@ -29,10 +29,11 @@ public:
   /// The only branch that can run, if the op's operand is a constant.
   std::optional<unsigned> findTakenBranch(Operation *branching);
 
-  /// The value and the axis at which the open size `dim` first appeared, if it is a plain symbol.
+  /// The value and the axis at which the dynamic size `dim` first appeared, if it is a plain
+  /// symbol.
   std::optional<std::pair<Value, int64_t>> findOrigin(Dim dim) const;
 
-  /// Whether the two have the same shape, whatever sizes the open dimensions take.
+  /// Whether the two have the same shape, whatever sizes the dynamic dimensions take.
   bool haveSameShape(Value left, Value right);
 
   /// Calls `use` with the facts about the operands of `op`.

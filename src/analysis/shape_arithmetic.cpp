@@ -2,8 +2,8 @@
 
 #include "dialects/table/op_functions.h"
 #include "dialects/tf/ops.h"
-#include "eval/evaluate.h"
 #include "kernels/cast.h"
+#include "reference/evaluate.h"
 
 namespace skerry {
 namespace {

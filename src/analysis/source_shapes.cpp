@@ -139,7 +139,7 @@ public:
     for (unsigned round = 0; forward && round < kMostRounds; ++round) {
       Requirements requirements;
       BackwardPass(*forward, assumptions).run(body, requirements);
-      if (std::unique_ptr<ShapeAnalysis> next = adopt(requirements, assumptions)) {
+      if (std::unique_ptr<ShapeAnalysis> next = copyRules(requirements, assumptions)) {
         forward = std::move(next);
         assumptions = Assumptions::None;
         continue;
@@ -170,7 +170,8 @@ private:
 
   /// Takes over what `requirements` add about the arguments, and returns what follows from that.
   /// Null if they add nothing that fits.
-  std::unique_ptr<ShapeAnalysis> adopt(const Requirements &requirements, Assumptions assumptions) {
+  std::unique_ptr<ShapeAnalysis> copyRules(const Requirements &requirements,
+                                           Assumptions assumptions) {
     Requirements refined = arguments;
     SmallVector<Value> changed;
     for (Value argument : llvm::make_filter_range(body.getArguments(), lacksRank)) {

@@ -1,1 +1,1 @@
-skerry_layer(api PRECOMPILED dialects USES skerry_import skerry_export skerry_pipelines)
+skerry_layer(api PRECOMPILED dialects USES skerry_eval skerry_frontends skerry_tflite)

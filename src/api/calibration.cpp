@@ -2,13 +2,13 @@
 
 #include "api/describe_signatures.h"
 #include "api/sample_order.h"
+#include "backends/tflite/quantize/constants.h"
+#include "backends/tflite/quantize/exact_values.h"
+#include "backends/tflite/quantize/kernel_limits.h"
+#include "backends/tflite/quantize/resolution.h"
+#include "backends/tflite/quantize/statistics.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tfl/builtin.h"
-#include "passes/quant/constants.h"
-#include "passes/quant/exact_values.h"
-#include "passes/quant/kernel_limits.h"
-#include "passes/quant/resolution.h"
-#include "passes/quant/statistics.h"
 #include "support/text.h"
 
 namespace skerry {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/quantize_options.h"
+#include "backends/tflite/quantize/calibration.h"
 #include "eval/interpreter.h"
-#include "passes/quant/calibration.h"
 
 namespace skerry {
 

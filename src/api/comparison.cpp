@@ -72,7 +72,7 @@ Signature Comparison::describe(size_t signature) const {
       shape = shape ? shape : own.shape;
     else
       for (auto [size, fixed] : llvm::zip(*shape, *own.shape))
-        size = size == kOpenDim ? fixed : size;
+        size = size == kDynamicDim ? fixed : size;
   }
   return merged;
 }

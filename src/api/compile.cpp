@@ -1,13 +1,16 @@
 #include "api/compile.h"
 
 #include "api/refusal.h"
+#include "backends/tensorflow/graph/passes.h"
+#include "backends/tflite/legalize/passes.h"
+#include "backends/tflite/pipeline.h"
 #include "dialects/diagnostics.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/model_attributes.h"
 #include "dialects/tfl/versions.h"
-#include "passes/graph/passes.h"
-#include "passes/lower/passes.h"
-#include "pipelines/pipelines.h"
+#include "prepare/dialects.h"
+#include "prepare/passes.h"
+#include "prepare/pipeline.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -73,8 +76,8 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
 Error inlineCalls(const ImportedModel &model, bool isForLite) {
   SKERRY_TRY(runStage(*model.module, [&](OpPassManager &passes) {
     // Either needs the calls that are about to be inlined.
-    passes.addPass(isForLite ? lower::createFuseDetectionStubs()
-                             : graph::createNoteCompiledCalls());
+    passes.addPass(isForLite ? legalize::createFuseDetectionStubs()
+                             : tensorflow::createNoteCompiledCalls());
     addInliningPasses(passes);
   }));
   return applyCut(*model.module, model.innerCut);
@@ -84,18 +87,18 @@ Error prepareInlined(ModuleOp module, StringRef folder, bool isForLite) {
   return runStage(module, [&](OpPassManager &passes) {
     addFreezingPasses(passes, folder);
     if (isForLite)
-      passes.addNestedPass<FuncOp>(graph::createInferInputShapes());
+      passes.addNestedPass<FuncOp>(prepare::createInferInputShapes());
   });
 }
 
-Error prepare(const ImportedModel &model, bool isForLite) {
+Error prepareModel(const ImportedModel &model, bool isForLite) {
   if (tfl::isFromTflite(*model.module))
     return Error::success();
   SKERRY_TRY(inlineCalls(model, isForLite));
   return prepareInlined(*model.module, model.folder, isForLite);
 }
 
-Error lowerToLite(const ImportedModel &model, lower::Allowances allowed, bool staysFloat) {
+Error lowerToLite(const ImportedModel &model, legalize::Allowances allowed, bool staysFloat) {
   ModuleOp module = *model.module;
   if (tfl::isFromTflite(module)) {
     auto stopAtTfOp = [](Operation *op) {
@@ -107,7 +110,7 @@ Error lowerToLite(const ImportedModel &model, lower::Allowances allowed, bool st
     return runStage(module, addLowerPasses);
   }
   SKERRY_TRY(runStage(module, addLowerPasses));
-  if (auto obstacles = lower::findObstacles(module, allowed); !obstacles.empty())
+  if (auto obstacles = legalize::findObstacles(module, allowed); !obstacles.empty())
     return refuse(obstacles, model.folder);
   return runStage(module, [&](OpPassManager &passes) { addOptimizePasses(passes, staysFloat); });
 }

@@ -1,8 +1,8 @@
 // The stages of compilation, as the commands use them.
 #pragma once
 
-#include "import/import.h"
-#include "passes/lower/obstacles.h"
+#include "backends/tflite/legalize/obstacles.h"
+#include "frontends/import.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -31,7 +31,7 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses);
 /// Turns `model` into plain dataflow. One that was read from a .tflite is that already.
 /// If it `isForLite`, a function that stands in for an op of the runtime becomes that op, and
 /// inputs of unknown rank get the shapes that their users tell.
-Error prepare(const ImportedModel &model, bool isForLite = false);
+Error prepareModel(const ImportedModel &model, bool isForLite = false);
 
 /// The two halves of `prepare`. The first also makes the model's inner cut.
 Error inlineCalls(const ImportedModel &model, bool isForLite);
@@ -39,6 +39,7 @@ Error prepareInlined(ModuleOp module, StringRef folder, bool isForLite);
 
 /// Turns prepared IR into `tfl` IR that can be written. That of a .tflite stays as it is, but for
 /// `tf` ops that an edit added. `staysFloat` says that the model will not be quantized.
-Error lowerToLite(const ImportedModel &model, lower::Allowances allowed, bool staysFloat = false);
+Error lowerToLite(const ImportedModel &model, legalize::Allowances allowed,
+                  bool staysFloat = false);
 
 } // namespace skerry

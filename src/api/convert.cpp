@@ -3,13 +3,14 @@
 #include "api/compile.h"
 #include "api/describe_signatures.h"
 #include "api/graph_output.h"
+#include "api/mlir_text.h"
 #include "api/model_file.h"
 #include "api/quantize.h"
 #include "api/refusal.h"
 #include "api/removed_checks.h"
 #include "api/saved_model_folder.h"
 #include "api/unsupported_ops.h"
-#include "export/export.h"
+#include "backends/tflite/export/export.h"
 #include "formats/tflite/writer.h"
 
 #include "llvm/Support/BuryPointer.h"
@@ -30,12 +31,12 @@ static Expected<ModelFormat> chooseFormat(const ConvertOptions &options) {
 static Expected<QuantizeReport> compile(const ImportedModel &model, const ConvertOptions &options,
                                         ModelFormat format) {
   if (format != ModelFormat::Tflite) {
-    SKERRY_TRY(prepare(model));
+    SKERRY_TRY(prepareModel(model));
     return QuantizeReport();
   }
   LiteRequest request{
       options.input, std::nullopt, options.selection, {options.allowFlex, options.allowCustom}};
-  SKERRY_TRY(explainRefusal(prepare(model, /*isForLite=*/true), request));
+  SKERRY_TRY(explainRefusal(prepareModel(model, /*isForLite=*/true), request));
   SKERRY_TRY(adoptTrainedRanges(*model.module, options.quantize));
   SKERRY_TRY(explainRefusal(
       lowerToLite(model, request.allowed, /*staysFloat=*/!options.quantize.mode), request));

@@ -3,7 +3,7 @@
 
 #include "api/model_format.h"
 #include "api/quantize_options.h"
-#include "import/selection.h"
+#include "frontends/selection.h"
 
 #include <map>
 

@@ -9,8 +9,8 @@
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_saved_model/signatures.h"
 #include "dialects/tf_type/types.h"
-#include "import/inner_tensors.h"
-#include "passes/rewrite/fold.h"
+#include "frontends/tensorflow/inner_tensors.h"
+#include "rewrite/fold.h"
 #include "support/text.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -21,7 +21,7 @@
 namespace skerry {
 namespace {
 
-using lower::Obstacle;
+using legalize::Obstacle;
 
 /// A cut gives the ops behind it their shapes, which may show more obstacles.
 constexpr int kMostCuts = 3;

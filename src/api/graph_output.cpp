@@ -2,12 +2,12 @@
 
 #include "api/compile.h"
 #include "api/saved_model_folder.h"
+#include "backends/tensorflow/export/serving_graph.h"
+#include "backends/tensorflow/pipeline.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf/variables.h"
 #include "dialects/tfl/model_attributes.h"
-#include "export/serving_graph.h"
 #include "formats/assets.h"
-#include "pipelines/pipelines.h"
 
 #include <google/protobuf/text_format.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/convert.h"
-#include "import/import.h"
+#include "frontends/import.h"
 #include "support/output_file.h"
 #include "support/output_folder.h"
 

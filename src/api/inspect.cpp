@@ -32,13 +32,13 @@ static StringRef findQuantization(ModuleOp module) {
                                                             : "none";
 }
 
-static bool hasOpenSizes(ModuleOp module) {
-  auto stopAtOpenSize = [](Operation *op) {
+static bool hasDynamicSizes(ModuleOp module) {
+  auto stopAtDynamicSize = [](Operation *op) {
     return WalkResult(failure(llvm::any_of(op->getOperandTypes(), [](Type type) {
       return isa<TensorType>(type) && !cast<TensorType>(type).hasStaticShape();
     })));
   };
-  return module.walk(stopAtOpenSize).wasInterrupted();
+  return module.walk(stopAtDynamicSize).wasInterrupted();
 }
 
 static LiteFacts findLiteFacts(ModuleOp module) {
@@ -47,7 +47,7 @@ static LiteFacts findLiteFacts(ModuleOp module) {
   for (auto function : module.getOps<FuncOp>())
     for (Block &block : function.getBody())
       facts.peakActivationBytes = std::max(facts.peakActivationBytes, findPeakActivations(block));
-  facts.hasOpenSizes = hasOpenSizes(module);
+  facts.hasDynamicSizes = hasDynamicSizes(module);
   return facts;
 }
 
@@ -77,7 +77,7 @@ Expected<Inspection> inspect(StringRef path, const Selection &selection,
     inspection.source = outlineModule(*model.module, /*isLite=*/false);
 
   inspection.signatures = describeSignatures(*model.module);
-  Error error = prepare(model, /*isForLite=*/true);
+  Error error = prepareModel(model, /*isForLite=*/true);
   if (!error) {
     inspection.signatures = describeSignatures(*model.module); // now with the outputs' shapes
     error = lowerToLite(model, {}, /*staysFloat=*/true);

@@ -4,7 +4,7 @@
 #include "api/outline.h"
 #include "api/signature.h"
 #include "api/unsupported_ops.h"
-#include "import/selection.h"
+#include "frontends/selection.h"
 
 namespace skerry {
 
@@ -13,8 +13,8 @@ struct LiteFacts {
   Outline outline;
   std::string quantization; // "none", or the mode of `--quantize` that it is closest to
   std::string oldestRuntime;
-  uint64_t peakActivationBytes = 0; // with each open size taken as 1
-  bool hasOpenSizes = false;
+  uint64_t peakActivationBytes = 0; // with each dynamic size taken as 1
+  bool hasDynamicSizes = false;
 };
 
 struct Inspection {

@@ -1,6 +1,6 @@
 #include "api/inspect_refused.h"
 
-#include "import/tflite.h"
+#include "frontends/tflite/model.h"
 
 namespace skerry {
 

@@ -5,13 +5,13 @@
 #include "api/describe_signatures.h"
 #include "api/model_file.h"
 #include "api/unsupported_ops.h"
+#include "backends/tflite/legalize/lowering.h"
 #include "dialects/diagnostics.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/compatibility.h"
-#include "passes/lower/lowering.h"
-#include "passes/rewrite/fold.h"
+#include "rewrite/fold.h"
 #include "support/spelling.h"
 #include "support/text.h"
 
@@ -30,13 +30,13 @@ static bool needsPreparing(ModuleOp module) {
       .wasInterrupted();
 }
 
-Error LoadedModel::prepare() {
+Error LoadedModel::prepareModel() {
   // IR runs as it is written, so that the effect of a pass can be checked.
   if (guessFormat(path) == ModelFormat::Mlir && !needsPreparing(getModule()))
     return Error::success();
   if (imported.checkpoint)
     SKERRY_TRY(imported.checkpoint->verify());
-  return atModel(path, skerry::prepare(imported));
+  return atModel(path, skerry::prepareModel(imported));
 }
 
 /// The interpreter takes any shape that the ops do, so this only guides who makes up inputs.
@@ -52,8 +52,8 @@ static void addLikelyShapes(FuncOp function, Signature &signature) {
 static Error lowerExpansion(FuncOp function) {
   return captureDiagnostics(function.getContext(), [&] {
     return failure(failed(foldFunction(function)) ||
-                   failed(lower::getFamilies().decompose.applyTo(function)) ||
-                   failed(lower::getLowerings().applyTo(function)));
+                   failed(legalize::getFamilies().decompose.applyTo(function)) ||
+                   failed(legalize::getLowerings().applyTo(function)));
   });
 }
 
@@ -65,7 +65,7 @@ Expected<std::unique_ptr<LoadedModel>> LoadedModel::load(StringRef path,
   model->context = createContext();
   model->context->loadAllAvailableDialects();
   model->imported = SKERRY_TRY(importModel(*model->context, path, selection));
-  SKERRY_TRY(model->prepare());
+  SKERRY_TRY(model->prepareModel());
 
   model->functions = findSignatures(model->getModule());
   model->signatures = describeSignatures(model->getModule());

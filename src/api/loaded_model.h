@@ -2,7 +2,7 @@
 
 #include "api/signature.h"
 #include "eval/interpreter.h"
-#include "import/import.h"
+#include "frontends/import.h"
 
 namespace skerry {
 
@@ -29,7 +29,7 @@ public:
   std::function<bool()> isCancelled;
 
 private:
-  Error prepare();
+  Error prepareModel();
 
   std::unique_ptr<MLIRContext> context;
   ImportedModel imported;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/model_format.h"
-#include "import/import.h"
+#include "frontends/import.h"
 
 namespace skerry {
 

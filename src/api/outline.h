@@ -24,7 +24,7 @@ struct Outline {
     std::vector<std::string> resultTypes;
     std::vector<std::pair<std::string, std::string>> attributes;
     uint64_t weightBytes = 0; // of the constants that it is the first to use
-    uint64_t arithmetic = 0;  // in a .tflite, with each open size taken as 1
+    uint64_t arithmetic = 0;  // in a .tflite, with each dynamic size taken as 1
     std::string offXnnpack;   // in a .tflite, why XNNPACK does not take it
   };
 

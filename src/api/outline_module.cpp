@@ -124,7 +124,7 @@ private:
       if (!attr.getName().strref().starts_with("_") && attr.getName() != "device")
         node.attributes.emplace_back(attr.getName().str(), describeAttribute(attr.getValue()));
     if (isLite) {
-      node.arithmetic = countArithmetic(op, /*openSize=*/1).value_or(0);
+      node.arithmetic = countArithmetic(op, /*dynamicSize=*/1).value_or(0);
       node.offXnnpack = findXnnpackObstacle(op);
     }
     addNode(std::move(node), op->getOperands(), op->getResults(), graph);

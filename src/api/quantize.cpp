@@ -3,17 +3,17 @@
 #include "api/compile.h"
 #include "api/describe_signatures.h"
 #include "api/quantize_report.h"
+#include "backends/tflite/optimize/passes.h"
+#include "backends/tflite/quantize/channel_balance.h"
+#include "backends/tflite/quantize/constants.h"
+#include "backends/tflite/quantize/exact_values.h"
+#include "backends/tflite/quantize/kernel_limits.h"
+#include "backends/tflite/quantize/passes.h"
+#include "backends/tflite/quantize/saturation.h"
 #include "dialects/quantfork/ops.h"
 #include "dialects/tfl/versions.h"
 #include "formats/tflite/buffers.h"
 #include "kernels/cast.h"
-#include "passes/lite/passes.h"
-#include "passes/quant/channel_balance.h"
-#include "passes/quant/constants.h"
-#include "passes/quant/exact_values.h"
-#include "passes/quant/kernel_limits.h"
-#include "passes/quant/passes.h"
-#include "passes/quant/saturation.h"
 #include "support/text.h"
 
 #include "mlir/Transforms/Passes.h"
@@ -206,8 +206,8 @@ Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &o
   } else {
     SKERRY_TRY(shrinkWeights(module, options.mode == Quantization::Float16));
   }
-  SKERRY_TRY(runOnFunctions(module, lite::createAvoidKernelFaults()));
-  SKERRY_TRY(runOnFunctions(module, lite::createProtectSharedBuffers()));
+  SKERRY_TRY(runOnFunctions(module, optimize::createAvoidKernelFaults()));
+  SKERRY_TRY(runOnFunctions(module, optimize::createProtectSharedBuffers()));
   if (hasIntegerActivations(options))
     report.floatOps = countFloatOps(module);
   if (reference)

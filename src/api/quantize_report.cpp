@@ -1,12 +1,12 @@
 #include "api/quantize_report.h"
 
 #include "api/difference.h"
+#include "backends/tflite/quantize/statistics.h"
 #include "dialects/node_names.h"
 #include "dialects/tfl/builtin.h"
 #include "dialects/tfl/model_attributes.h"
-#include "eval/builtins.h"
 #include "kernels/cast.h"
-#include "passes/quant/statistics.h"
+#include "reference/builtins.h"
 
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -57,7 +57,7 @@ void FloatReference::judgeLayer(OpResult result, const Tensor &stored) {
       tensor = llvm::expectedToOptional(decode(operand, seen->second));
     if (!tensor && !tfl::isOmitted(operand))
       return;
-    operands.push_back(tensor.value_or(eval::makeOmitted()));
+    operands.push_back(tensor.value_or(reference::makeOmitted()));
   }
   std::optional<Tensors> expected =
       llvm::expectedToOptional(evaluate(original, operands)).value_or(std::nullopt);

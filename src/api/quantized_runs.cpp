@@ -2,8 +2,8 @@
 
 #include "api/model_runner.h"
 #include "api/random_outputs.h"
+#include "backends/tflite/export/export.h"
 #include "dialects/tf_saved_model/signatures.h"
-#include "export/export.h"
 #include "formats/tflite/writer.h"
 #include "support/temporary.h"
 

@@ -12,7 +12,7 @@
 
 namespace skerry {
 
-using lower::Obstacle;
+using legalize::Obstacle;
 
 static std::vector<UnsupportedOp> describe(ArrayRef<Obstacle> obstacles, StringRef folder) {
   auto firstNodeOf = [](const Obstacle &each) { return getQualifiedNodeName(each.nodes.front()); };

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/model_format.h"
-#include "import/selection.h"
-#include "passes/lower/obstacles.h"
+#include "backends/tflite/legalize/obstacles.h"
+#include "frontends/selection.h"
 
 namespace skerry {
 
@@ -15,14 +15,15 @@ struct FlagAdvice {
 
 /// Lists `obstacles` with the ways around them. `folder` may have the lines of Python that made the
 /// nodes.
-Error refuse(ArrayRef<lower::Obstacle> obstacles, StringRef folder, const FlagAdvice &advice = {});
+Error refuse(ArrayRef<legalize::Obstacle> obstacles, StringRef folder,
+             const FlagAdvice &advice = {});
 
 /// A conversion to a .tflite, as far as it decides what is in the way.
 struct LiteRequest {
   StringRef path;
   std::optional<ModelFormat> format; // nothing leaves it to the path
   Selection selection;
-  lower::Allowances allowed;
+  legalize::Allowances allowed;
 };
 
 /// Replaces `error`, at which the passes for `request` stopped, by one that also has the obstacles

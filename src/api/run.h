@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/signature.h"
-#include "import/selection.h"
+#include "frontends/selection.h"
 
 #include <functional>
 

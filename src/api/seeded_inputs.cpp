@@ -24,9 +24,9 @@ std::array<Seeding, 4> Seeding::withSmallestSizes() const {
 
 Expected<Tensor> Seeding::draw(const Port &port, ArrayRef<StringRef> words, uint64_t seed) const {
   Shape shape =
-      port.shape.value_or(port.likelyShape.value_or(size == 1 ? Shape() : Shape{kOpenDim}));
+      port.shape.value_or(port.likelyShape.value_or(size == 1 ? Shape() : Shape{kDynamicDim}));
   for (auto [axis, dim] : llvm::enumerate(shape))
-    dim = dim != kOpenDim ? dim : axis == 0 ? batch : size;
+    dim = dim != kDynamicDim ? dim : axis == 0 ? batch : size;
   if (!checkedElementCount(shape) || sizeOf(port.dtype) == 0)
     return fail("skerry cannot make up the input {0}, which is {1}\nGive samples with --data.",
                 quote(port.key), port.describeType());

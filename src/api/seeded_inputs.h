@@ -16,7 +16,7 @@ struct Seeding {
   /// Floats are normally distributed, and strings are among `words`.
   Expected<Tensor> draw(const Port &port, ArrayRef<StringRef> words, uint64_t seed) const;
 
-  int64_t batch, size;     // for an open first dimension, and for any other
+  int64_t batch, size;     // for a dynamic first dimension, and for any other
   int64_t lowest, highest; // of integers
 };
 

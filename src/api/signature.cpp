@@ -8,7 +8,7 @@ namespace skerry {
 
 bool Port::takes(ArrayRef<int64_t> sizes) const {
   return !shape || llvm::equal(*shape, sizes, [](int64_t own, int64_t size) {
-    return own == kOpenDim || own == size;
+    return own == kDynamicDim || own == size;
   });
 }
 

@@ -3,15 +3,15 @@
 #include "api/compile.h"
 #include "api/describe_signatures.h"
 #include "api/model_file.h"
+#include "backends/tflite/legalize/stand_ins.h"
+#include "backends/tflite/pipeline.h"
 #include "dialects/node_names.h"
 #include "dialects/tfl/model_attributes.h"
-#include "passes/lower/stand_ins.h"
-#include "pipelines/pipelines.h"
 #include "support/text.h"
 
 namespace skerry {
 
-using lower::Obstacle;
+using legalize::Obstacle;
 
 /// Each costs a run of the passes.
 constexpr size_t kMostFailures = 6;
@@ -26,12 +26,12 @@ static Obstacle toObstacle(const PassError &error) {
 }
 
 /// Converts `module`, which is a copy of the trial's source.
-static Error findObstacles(ModuleOp module, lower::Allowances allowed, Trial &trial) {
+static Error findObstacles(ModuleOp module, legalize::Allowances allowed, Trial &trial) {
   SKERRY_TRY(prepareInlined(module, trial.source.folder, /*isForLite=*/true));
   trial.signatures = describeSignatures(module);
   SKERRY_TRY(runStage(module, addLowerPasses));
-  lower::StandInEffects effects(module);
-  llvm::append_range(trial.obstacles, lower::findObstacles(module, allowed, [&](Operation *op) {
+  legalize::StandInEffects effects(module);
+  llvm::append_range(trial.obstacles, legalize::findObstacles(module, allowed, [&](Operation *op) {
                        return effects.contains(op);
                      }));
   if (!trial.obstacles.empty())
@@ -51,7 +51,7 @@ std::optional<Trial> Trial::run(MLIRContext &context, const LiteRequest &request
   DenseSet<Location> failed;
   while (trial.obstacles.size() < kMostFailures) {
     OwningOpRef<ModuleOp> copy = trial.source.module->clone();
-    lower::replaceByStandIns(*copy, failed);
+    legalize::replaceByStandIns(*copy, failed);
     Error error = findObstacles(*copy, request.allowed, trial);
     if (!error)
       break;

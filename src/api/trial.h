@@ -3,7 +3,7 @@
 
 #include "api/refusal.h"
 #include "api/signature.h"
-#include "import/import.h"
+#include "frontends/import.h"
 
 namespace skerry {
 
@@ -12,7 +12,7 @@ struct Trial {
   static std::optional<Trial> run(MLIRContext &context, const LiteRequest &request);
 
   ImportedModel source; // with its calls inlined, and no more
-  std::vector<lower::Obstacle> obstacles;
+  std::vector<legalize::Obstacle> obstacles;
   std::vector<Signature> signatures; // with their inferred shapes, if it got that far
 };
 

@@ -6,8 +6,8 @@
 #include "api/model_file.h"
 #include "api/sample_order.h"
 #include "api/seeded_inputs.h"
+#include "backends/tensorflow/export/serving_graph.h"
 #include "dialects/tf_type/constants.h"
-#include "export/serving_graph.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -17,6 +17,6 @@ namespace skerry {
 using namespace mlir;
 using func::FuncOp;
 
-static_assert(kOpenDim == ShapedType::kDynamic);
+static_assert(kDynamicDim == ShapedType::kDynamic);
 
 } // namespace skerry

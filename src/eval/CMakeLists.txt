@@ -1,1 +1,1 @@
-skerry_layer(eval PRECOMPILED dialects USES skerry_shapes ${FLATBUFFERS_ARCHIVE})
+skerry_layer(eval PRECOMPILED dialects USES skerry_reference)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "eval/evaluate.h"
+#include "reference/evaluate.h"
 
 namespace skerry {
 

@@ -4,7 +4,7 @@
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tfl/builtin.h"
 #include "dialects/tfl/versions.h"
-#include "eval/builtins.h"
+#include "reference/builtins.h"
 #include "support/text.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -184,7 +184,7 @@ static std::optional<Tensors> readConstant(Operation *op) {
     return std::nullopt;
   Value result = op->getResult(0);
   if (tfl::isOmitted(result))
-    return Tensors{makeOmitted()};
+    return Tensors{reference::makeOmitted()};
   std::optional<Tensor> value = toTensor(op->getAttr("value"));
   if (!value || !toDType(result.getType()) ||
       sizeOf(value->dtype()) != sizeOf(storedTypeOf(result)) ||

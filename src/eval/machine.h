@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eval/interpreter.h"
-#include "eval/kernels.h"
+#include "reference/kernels.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
@@ -96,7 +96,7 @@ std::optional<Expected<Tensors>> runControlFlow(Machine &machine, Frame &frame, 
                                                 Tensors &operands);
 
 /// One evaluation of an op that has effects.
-struct Step : Invocation {
+struct Step : reference::Invocation {
   Machine &machine;
 };
 

@@ -1,8 +1,8 @@
 #include "dialects/tf/variables.h"
 #include "dialects/tfl/ops.h"
-#include "eval/boxed.h"
 #include "eval/machine.h"
 #include "kernels/search.h"
+#include "reference/boxed.h"
 
 namespace skerry::eval {
 
@@ -29,11 +29,12 @@ Expected<Tensors> handle(TableOp op, const Step &step) {
   if (name.empty())
     name = formatted("@{0}", static_cast<void *>(op.getOperation()));
   return Tensors{
-      step.machine.state.tables.try_emplace(name, box(DType::Resource, Table())).first->second};
+      step.machine.state.tables.try_emplace(name, reference::box(DType::Resource, Table()))
+          .first->second};
 }
 
 Expected<Tensors> insert(TableOp op, const Step &step) {
-  Table *table = SKERRY_TRY(unbox<Table>(step.operands[0]));
+  Table *table = SKERRY_TRY(reference::unbox<Table>(step.operands[0]));
   const Tensor &keys = step.operands[1], &values = step.operands[2];
   if (values.shape().take_front(keys.rank()) != keys.shape())
     return fail("it needs a value for each key");
@@ -41,19 +42,19 @@ Expected<Tensors> insert(TableOp op, const Step &step) {
     *table = {};
   for (int64_t row : llvm::seq(keys.count()))
     table->entries[kernels::keyOf(keys, row)] = {table->batches.size(), row};
-  table->batches.push_back(asMatrix(values, keys.rank()));
+  table->batches.push_back(reference::asMatrix(values, keys.rank()));
   return Tensors();
 }
 
 Expected<Tensors> erase(tf::LookupTableRemoveV2Op, const Step &step) {
-  Table *table = SKERRY_TRY(unbox<Table>(step.operands[0]));
+  Table *table = SKERRY_TRY(reference::unbox<Table>(step.operands[0]));
   for (int64_t position : llvm::seq(step.operands[1].count()))
     table->entries.erase(kernels::keyOf(step.operands[1], position));
   return Tensors();
 }
 
 Expected<Tensors> find(TableOp op, const Step &step) {
-  const Table *table = SKERRY_TRY(unbox<Table>(step.operands[0]));
+  const Table *table = SKERRY_TRY(reference::unbox<Table>(step.operands[0]));
   const Tensor &keys = step.operands[1];
   Tensor fallback = step.operands[2];
   if (isa<tfl::HashtableFindOp>(op.getOperation()) && fallback.count() == 1)
@@ -77,7 +78,8 @@ Expected<Tensors> find(TableOp op, const Step &step) {
 }
 
 Expected<Tensors> size(TableOp op, const Step &step) {
-  auto count = static_cast<int64_t>(SKERRY_TRY(unbox<Table>(step.operands[0]))->entries.size());
+  auto count =
+      static_cast<int64_t>(SKERRY_TRY(reference::unbox<Table>(step.operands[0]))->entries.size());
   return Tensors{tf::isTfOp(op) ? Tensor::scalar(count) : Tensor::vector<int64_t>(count)};
 }
 

@@ -2,8 +2,8 @@
 #include "dialects/tf/variables.h"
 
 #include "dialects/tfl/ops.h"
-#include "eval/boxed.h"
 #include "eval/machine.h"
+#include "reference/boxed.h"
 #include "support/text.h"
 
 namespace skerry::eval {
@@ -17,13 +17,14 @@ struct Variable {
 };
 
 Expected<Tensor> valueOf(const Step &step) {
-  const std::optional<Tensor> &value = SKERRY_TRY(unbox<Variable>(step.operands[0]))->value;
+  const std::optional<Tensor> &value =
+      SKERRY_TRY(reference::unbox<Variable>(step.operands[0]))->value;
   if (!value)
     return fail("it reads a variable that has no value\nExport the model with its variables.");
   return *value;
 }
 
-Expected<Tensors> toResults(Computed computed) {
+Expected<Tensors> toResults(reference::Computed computed) {
   if (computed.tensors.empty())
     return fail("{0}",
                 computed.problem.empty() ? "it does not take these types" : computed.problem);
@@ -38,7 +39,7 @@ Expected<Tensors> handle(TableOp op, const Step &step) {
 Expected<Tensors> read(TableOp, const Step &step) { return Tensors{SKERRY_TRY(valueOf(step))}; }
 
 Expected<Tensors> assign(TableOp, const Step &step) {
-  SKERRY_TRY(unbox<Variable>(step.operands[0]))->value = step.operands[1];
+  SKERRY_TRY(reference::unbox<Variable>(step.operands[0]))->value = step.operands[1];
   return Tensors();
 }
 
@@ -49,8 +50,8 @@ Effects::Function updatingBy(const OpSpec &spec) {
       return fail("it updates a variable of {0} by {1}", formatShape(before.shape()),
                   formatShape(step.operands[1].shape()));
     DType dtype = before.dtype();
-    Invocation update{op, step.operands, dtype, /*isFolding=*/false};
-    SKERRY_TRY(unbox<Variable>(step.operands[0]))->value =
+    reference::Invocation update{op, step.operands, dtype, /*isFolding=*/false};
+    SKERRY_TRY(reference::unbox<Variable>(step.operands[0]))->value =
         SKERRY_TRY(toResults(update.as(spec, {before, step.operands[1]}))).front();
     return Tensors();
   };
@@ -62,11 +63,12 @@ Expected<Tensors> gather(tf::ResourceGatherOp op, const Step &step) {
 }
 
 Expected<Tensors> shape(tf::VariableShapeOp, const Step &step) {
-  return Tensors{toIndices(SKERRY_TRY(valueOf(step)).shape(), step.dtype())};
+  return Tensors{reference::toIndices(SKERRY_TRY(valueOf(step)).shape(), step.dtype())};
 }
 
 Expected<Tensors> isInitialized(tf::VarIsInitializedOp, const Step &step) {
-  return Tensors{Tensor::scalar(SKERRY_TRY(unbox<Variable>(step.operands[0]))->value.has_value())};
+  return Tensors{
+      Tensor::scalar(SKERRY_TRY(reference::unbox<Variable>(step.operands[0]))->value.has_value())};
 }
 
 Expected<Tensors> check(tf::AssertOp, const Step &step) {
@@ -86,7 +88,7 @@ Expected<Tensors> passOn(TableOp, const Step &step) { return Tensors{step.operan
 } // namespace
 
 Tensor makeVariable(std::optional<Tensor> value) {
-  return box(DType::Resource, Variable{std::move(value)});
+  return reference::box(DType::Resource, Variable{std::move(value)});
 }
 
 void addVariableEffects(Effects &table) {

@@ -12,7 +12,7 @@ std::optional<Shape> readShape(const proto::TensorShapeProto &shape) {
     return std::nullopt;
   Shape sizes;
   for (const auto &dim : shape.dim())
-    sizes.push_back(dim.size() < 0 ? kOpenDim : dim.size());
+    sizes.push_back(dim.size() < 0 ? kDynamicDim : dim.size());
   return sizes;
 }
 
@@ -23,7 +23,7 @@ Expected<std::pair<DType, Shape>> readTensorType(proto::DataType number,
     return fail("its element type, number {0}, is unknown", static_cast<int>(number));
   if (sizeOf(*dtype) == 0)
     return fail("skerry cannot read {0} tensors", nameOf(*dtype));
-  Shape sizes = readShape(shape).value_or(Shape{kOpenDim});
+  Shape sizes = readShape(shape).value_or(Shape{kDynamicDim});
   if (std::ssize(sizes) > kMaxRank || !checkedElementCount(sizes))
     return fail("its shape is incomplete or impossibly large\nExport the model again.");
   return std::pair(*dtype, sizes);

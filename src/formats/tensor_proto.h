@@ -5,7 +5,7 @@
 
 namespace skerry::formats {
 
-/// The sizes, with `kOpenDim` for unknown ones; nothing if the rank is unknown.
+/// The sizes, with `kDynamicDim` for unknown ones; nothing if the rank is unknown.
 std::optional<Shape> readShape(const proto::TensorShapeProto &shape);
 
 /// Checks that skerry can hold a tensor of this type and shape.

@@ -89,11 +89,11 @@ struct Rounder {
 
   double perStep, zeroPoint, lowest, highest;
 
-  Rounder(const Grid &grid, size_t channel)
-      : perStep(1 / grid.scales[channel]),
-        zeroPoint(limit(grid.zeroPoints[channel], kMostZeroPoint)),
-        lowest(limit(grid.lowest, kMostInteger) - zeroPoint),
-        highest(limit(grid.highest, kMostInteger) - zeroPoint) {}
+  Rounder(const QuantParams &params, size_t channel)
+      : perStep(1 / params.scales[channel]),
+        zeroPoint(limit(params.zeroPoints[channel], kMostZeroPoint)),
+        lowest(limit(params.lowest, kMostInteger) - zeroPoint),
+        highest(limit(params.highest, kMostInteger) - zeroPoint) {}
 
   static double limit(int64_t integer, double most) {
     return std::clamp(static_cast<double>(integer), -most, most);
@@ -139,10 +139,10 @@ private:
 template <typename T>
 class QuantizedStorage final : public ConvertedStorage<T> {
 public:
-  QuantizedStorage(const Tensor &input, const Grid &grid)
-      : ConvertedStorage<T>(input), channels(input, grid.axis) {
+  QuantizedStorage(const Tensor &input, const QuantParams &params)
+      : ConvertedStorage<T>(input), channels(input, params.axis) {
     for (size_t channel = 0; channel < channels.count; ++channel)
-      rounders.emplace_back(grid, channel);
+      rounders.emplace_back(params, channel);
   }
 
 private:
@@ -185,13 +185,13 @@ private:
 };
 
 template <typename T>
-Tensor dequantizeFrom(const Tensor &stored, const Grid &grid) {
-  Channels channels(stored, grid.axis);
+Tensor dequantizeFrom(const Tensor &stored, const QuantParams &params) {
+  Channels channels(stored, params.axis);
   ArrayRef<T> all = stored.values<T>();
   return Tensor::create(DType::F32, stored.shape(), [&](char *bytes) {
     auto convert = [&](size_t channel, size_t index, ArrayRef<T> run) {
-      auto scale = static_cast<float>(grid.scales[channel]);
-      auto zero = static_cast<float>(grid.zeroPoints[channel]);
+      auto scale = static_cast<float>(params.scales[channel]);
+      auto zero = static_cast<float>(params.zeroPoints[channel]);
       llvm::transform(run, reinterpret_cast<float *>(bytes) + index,
                       [=](T integer) { return (static_cast<float>(integer) - zero) * scale; });
     };
@@ -220,9 +220,9 @@ std::vector<double> sumAlong(const Tensor &input, int64_t axis, ArrayRef<float> 
   return sums;
 }
 
-Tensor quantize(const Tensor &input, const Grid &grid, DType dtype) {
+Tensor quantize(const Tensor &input, const QuantParams &params, DType dtype) {
   auto as = [&]<typename T>(T) {
-    return Tensor(dtype, input.shape(), std::make_shared<QuantizedStorage<T>>(input, grid));
+    return Tensor(dtype, input.shape(), std::make_shared<QuantizedStorage<T>>(input, params));
   };
   switch (sizeOf(dtype)) {
   case 1:
@@ -236,9 +236,9 @@ Tensor quantize(const Tensor &input, const Grid &grid, DType dtype) {
   }
 }
 
-Tensor dequantize(const Tensor &stored, const Grid &grid) {
-  return stored.dtype() == DType::I8 ? dequantizeFrom<int8_t>(stored, grid)
-                                     : dequantizeFrom<float>(cast(stored, DType::F32), grid);
+Tensor dequantize(const Tensor &stored, const QuantParams &params) {
+  return stored.dtype() == DType::I8 ? dequantizeFrom<int8_t>(stored, params)
+                                     : dequantizeFrom<float>(cast(stored, DType::F32), params);
 }
 
 Tensor toFloat16(const Tensor &input) {
@@ -267,17 +267,18 @@ bool alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t le
   return isExact;
 }
 
-std::vector<double> sumRoundingErrors(const Tensor &weights, const Grid &grid, int64_t axis,
-                                      ArrayRef<double> inputs) {
+std::vector<double> sumRoundingErrors(const Tensor &weights, const QuantParams &params,
+                                      int64_t axis, ArrayRef<double> inputs) {
   std::vector<double> sums(weights.shape()[axis]);
   size_t perGroup = axis == 0 ? weights.shape().back() : 1;
   size_t groupSize = sums.size() / (inputs.size() / perGroup);
   forEachRun(weights, axis, [&](size_t channel, size_t index, ArrayRef<float> run) {
-    size_t slot = grid.axis ? channel : 0, place = index % perGroup;
-    Rounder rounder(grid, slot);
+    size_t slot = params.axis ? channel : 0, place = index % perGroup;
+    Rounder rounder(params, slot);
     ArrayRef<double> group = inputs.slice(channel / groupSize * perGroup, perGroup);
     for (float weight : run) {
-      sums[channel] += (rounder.steps<int32_t>(weight) * grid.scales[slot] - weight) * group[place];
+      sums[channel] +=
+          (rounder.steps<int32_t>(weight) * params.scales[slot] - weight) * group[place];
       place = place + 1 == perGroup ? 0 : place + 1;
     }
   });

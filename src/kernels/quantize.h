@@ -19,7 +19,7 @@ struct Range {
 };
 
 /// The integers `lowest` to `highest`, of which `q` stands for `(q - zeroPoint) * scale`.
-struct Grid {
+struct QuantParams {
   SmallVector<double, 1> scales; // one, or one for each index of `axis`
   SmallVector<int64_t, 1> zeroPoints;
   std::optional<int64_t> axis;
@@ -41,10 +41,10 @@ std::vector<double> sumAlong(const Tensor &input, int64_t axis, ArrayRef<float> 
 
 /// Rounds to the nearest integer of `grid`: halves away from zero, and a NaN to the lowest. Like
 /// `toFloat16`, it returns at once; the work is done when the result is read.
-Tensor quantize(const Tensor &input, const Grid &grid, DType dtype);
+Tensor quantize(const Tensor &input, const QuantParams &params, DType dtype);
 
 /// The float32 numbers that the integers `stored` stand for.
-Tensor dequantize(const Tensor &stored, const Grid &grid);
+Tensor dequantize(const Tensor &stored, const QuantParams &params);
 
 Tensor toFloat16(const Tensor &input);
 
@@ -56,7 +56,7 @@ bool alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t le
 
 /// What rounding `weights` to `grid` adds to the dot product of each index of `axis` with an input
 /// whose channels have the values `inputs`. `axis` is the first, or in a depthwise filter the last.
-std::vector<double> sumRoundingErrors(const Tensor &weights, const Grid &grid, int64_t axis,
-                                      ArrayRef<double> inputs);
+std::vector<double> sumRoundingErrors(const Tensor &weights, const QuantParams &params,
+                                      int64_t axis, ArrayRef<double> inputs);
 
 } // namespace skerry::kernels

@@ -82,7 +82,7 @@ static Inferred examples(TableOp op, Operands &in) {
 static Inferred dequeue(TableOp op, Operands &in) {
   Dims batch;
   if (isa<QueueDequeueManyV2Op>(op.getOperation()))
-    batch = {in.integer(op.getOperand(1)).value_or(kOpenDim)};
+    batch = {in.integer(op.getOperand(1)).value_or(kDynamicDim)};
   else if (isa<QueueDequeueUpToV2Op>(op.getOperation()))
     batch = {Dim()};
   Operation *queue = op.getOperand(0).getDefiningOp();

@@ -88,7 +88,7 @@ std::optional<Dims> broadcast(ArrayRef<Dim> left, ArrayRef<Dim> right) {
     if (dim == 1 || other.isStatic())
       dim = other;
     else if (!dim.isStatic())
-      dim = Dim(); // either open dimension may turn out to be 1
+      dim = Dim(); // either dynamic dimension may turn out to be 1
   }
   return dims;
 }

@@ -7,22 +7,22 @@
 namespace skerry {
 
 /// An integer as far as it is known at compile time: a constant times a product of symbols, each of
-/// which stands for an open dimension. That is enough to see through the shape arithmetic that
+/// which stands for a dynamic dimension. That is enough to see through the shape arithmetic that
 /// frameworks emit around a reshape. Anything else is unknown.
 class Dim {
 public:
-  /// `kOpenDim` makes an unknown one.
-  Dim(int64_t value = kOpenDim) : factor(value) {}
+  /// `kDynamicDim` makes an unknown one.
+  Dim(int64_t value = kDynamicDim) : factor(value) {}
 
   /// `id` is not 0.
   static Dim symbol(uint32_t id);
 
-  bool isKnown() const { return factor != kOpenDim; }
+  bool isKnown() const { return factor != kDynamicDim; }
   bool isStatic() const { return isKnown() && symbols[0] == 0; }
   bool isNonNegative() const { return factor >= 0; }
 
-  /// The number if it is static, and otherwise `kOpenDim`.
-  int64_t value() const { return isStatic() ? factor : kOpenDim; }
+  /// The number if it is static, and otherwise `kDynamicDim`.
+  int64_t value() const { return isStatic() ? factor : kDynamicDim; }
 
   /// The id, if this is one symbol and no more.
   std::optional<uint32_t> asSymbol() const {

@@ -54,11 +54,11 @@ static Inferred combinedSuppression(CombinedNonMaxSuppressionOp op, Operands &in
       llvm::any_of(op->getOperands().drop_front(2),
                    [&](Value scalar) { return in.rank(scalar) != 0; }))
     return mismatch();
-  Dim count = in.integer(op.getMaxTotalSize()).value_or(kOpenDim);
+  Dim count = in.integer(op.getMaxTotalSize()).value_or(kDynamicDim);
   if (op.getPadPerClass())
     count = std::min(
         count.value(),
-        (scores[2] * in.integer(op.getMaxOutputSizePerClass()).value_or(kOpenDim)).value());
+        (scores[2] * in.integer(op.getMaxOutputSizePerClass()).value_or(kDynamicDim)).value());
   return ResultShapes{Dims{scores[0], count, 4}, Dims{scores[0], count}, Dims{scores[0], count},
                       Dims{scores[0]}};
 }

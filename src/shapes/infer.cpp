@@ -108,7 +108,7 @@ bool hasShapeRule(const OpSpec &spec) {
 
 static Error checkResult(ArrayRef<Dim> dims) {
   Shape sizes = toShape(SKERRY_TRY(shapes::checkSizes(dims)));
-  llvm::erase(sizes, kOpenDim);
+  llvm::erase(sizes, kDynamicDim);
   if (std::ssize(dims) > kMaxRank || !checkedElementCount(sizes))
     return fail("the result is impossibly large");
   return Error::success();

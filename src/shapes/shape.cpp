@@ -105,7 +105,7 @@ static Inferred squeeze(SqueezeOp op, Operands &in) {
   const Dims &input = in.shape(op.getInput());
   Ints axes = SKERRY_TRY(checkAxes(op.getSqueezeDims(), std::ssize(input)));
   if (axes.empty() && !isStatic(toShape(input)))
-    return {}; // an open dimension goes or stays by its size
+    return {}; // a dynamic dimension goes or stays by its size
   Dims shape;
   for (auto [axis, dim] : llvm::enumerate(input)) {
     if (axes.empty() ? dim != 1 : !llvm::is_contained(axes, static_cast<int64_t>(axis)))

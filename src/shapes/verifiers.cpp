@@ -71,7 +71,7 @@ static Error checkSqueeze(SqueezeOp op) {
 /// Unlike the other checks, this holds for each of the types that is known.
 static Error checkBatchToSpace(BatchToSpaceOp op) {
   auto sizesOf = [](Value value, size_t rank) {
-    return toDims(findShape(value).value_or(Shape(rank, kOpenDim)));
+    return toDims(findShape(value).value_or(Shape(rank, kDynamicDim)));
   };
   Dims input = sizesOf(op.getInput(), 4), output = sizesOf(op.getResult(), 4);
   std::optional<Ints> crops = findInts(op.getCrops());

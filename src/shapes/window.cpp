@@ -3,7 +3,7 @@
 namespace skerry {
 
 std::optional<std::pair<int64_t, int64_t>> WindowAxis::samePadding(int64_t input) const {
-  if (!reach().isStatic() || (input == kOpenDim && stride != 1))
+  if (!reach().isStatic() || (input == kDynamicDim && stride != 1))
     return std::nullopt;
   int64_t lastStep = stride == 1 || input % stride == 0 ? stride : input % stride;
   int64_t total = std::max<int64_t>(reach().value() - lastStep, 0);

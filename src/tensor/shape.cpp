@@ -40,7 +40,7 @@ std::optional<Ints> normalizeAxes(ArrayRef<int64_t> axes, int64_t rank) {
 }
 
 std::string formatShape(ArrayRef<int64_t> shape) {
-  auto show = [](int64_t size) { return size == kOpenDim ? "?" : std::to_string(size); };
+  auto show = [](int64_t size) { return size == kDynamicDim ? "?" : std::to_string(size); };
   return "[" + llvm::join(llvm::map_range(shape, show), ",") + "]";
 }
 

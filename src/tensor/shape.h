@@ -13,7 +13,7 @@ using Ints = SmallVector<int64_t, 6>;
 using Shape = Ints;
 
 /// The size of an axis that is known only at run time. MLIR uses the same value.
-constexpr int64_t kOpenDim = std::numeric_limits<int64_t>::min();
+constexpr int64_t kDynamicDim = std::numeric_limits<int64_t>::min();
 
 /// TensorFlow's own limit.
 constexpr int64_t kMaxRank = 254;

@@ -28,7 +28,7 @@ Expected<Sample> drawInputs(const Signature &signature) {
   Sample sample;
   for (const Port &port : signature.inputs) {
     Shape shape = port.shape.value_or(Shape());
-    llvm::replace(shape, kOpenDim, int64_t{2});
+    llvm::replace(shape, kDynamicDim, int64_t{2});
     if (checkedElementCount(shape).value_or(kMaxElements) > 1 << 14)
       return fail("too large");
     sample.push_back(SKERRY_TRY(Seeding{2, 2, 0, 1}.draw(port, {"a", "b c"}, 0)));

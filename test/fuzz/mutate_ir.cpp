@@ -33,7 +33,7 @@ public:
 private:
   void changeSize(int64_t &size) {
     int64_t other = random.integer(size);
-    size = other < 0 ? kOpenDim : other;
+    size = other < 0 ? kDynamicDim : other;
   }
 
   Type otherType(Type type) {

@@ -1,9 +1,9 @@
 #include "compat/analysis_fixtures.h"
 
 #include "analysis/side_effects.h"
+#include "backends/tfrt/written_resources.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf_device/device_name.h"
-#include "passes/serving/written_resources.h"
 
 #include "mlir/Pass/Pass.h"
 
@@ -60,7 +60,7 @@ void reportAliases(ModuleOp module) {
 }
 
 void reportWrites(ModuleOp module) {
-  serving::WrittenResources resources(module);
+  tfrt::WrittenResources resources(module);
   module.walk([&](tf::VarHandleOp variable) {
     emitRemark(variable.getLoc()) << formatted(
         "device: \"{0}\", container: \"{1}\", shared_name: \"{2}\", is_potentially_written: {3}",

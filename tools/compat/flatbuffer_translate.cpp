@@ -1,9 +1,9 @@
+#include "backends/tflite/export/export.h"
 #include "compat/tools.h"
 #include "compat/translation.h"
-#include "export/export.h"
 #include "formats/tflite/reader.h"
 #include "formats/tflite/writer.h"
-#include "import/tflite.h"
+#include "frontends/tflite/model.h"
 
 namespace skerry::tools {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/whole_graph.h"
+#include "frontends/tensorflow/whole_graph.h"
 #include "support/input_file.h"
 
 #include "llvm/Support/CommandLine.h"

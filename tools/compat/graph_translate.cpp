@@ -1,9 +1,9 @@
 
+#include "backends/tensorflow/export/graph_def.h"
+#include "backends/tensorflow/export/serving_graph.h"
 #include "compat/graph_flags.h"
 #include "compat/tools.h"
 #include "compat/translation.h"
-#include "export/graph_def.h"
-#include "export/serving_graph.h"
 
 #include <google/protobuf/text_format.h>
 

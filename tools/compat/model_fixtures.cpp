@@ -1,10 +1,11 @@
 #include "compat/model_fixtures.h"
 
+#include "compat/saved_model/passes.h"
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/constants.h"
-#include "passes/graph/bound_inputs.h"
-#include "passes/graph/passes.h"
+#include "prepare/passes.h"
+#include "prepare/variables/bound_inputs.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
@@ -48,14 +49,14 @@ SmallVector<StringRef> findArgumentNames(ModuleOp module) {
   SmallVector<StringRef> names;
   for (auto function : module.getOps<FuncOp>())
     for (unsigned index : llvm::seq(function.getNumArguments()))
-      if (auto name = function.getArgAttrOfType<StringAttr>(index, graph::kResourceName))
+      if (auto name = function.getArgAttrOfType<StringAttr>(index, prepare::kResourceName))
         names.push_back(name);
   return names;
 }
 
 /// Declares the session's variables that `module` names as global tensors, as an importer does.
 void declareVariables(ModuleOp module, bool asResources = false) {
-  llvm::StringMap<SmallVector<Value, 1>> named = graph::findNamedHandles(module);
+  llvm::StringMap<SmallVector<Value, 1>> named = prepare::findNamedHandles(module);
   for (StringRef name : findArgumentNames(module))
     named.try_emplace(name);
 
@@ -97,7 +98,7 @@ private:
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<tf_saved_model::TfSavedModelDialect>();
-    graph::createInitializeVariables()->getDependentDialects(registry);
+    compat::createInitializeVariables()->getDependentDialects(registry);
   }
 
   void runOnOperation() override {
@@ -115,26 +116,26 @@ LogicalResult lackSession(Fixture &, ModuleOp module) {
 
 LogicalResult freeze(Fixture &fixture, ModuleOp module) {
   declareVariables(module);
-  return fixture.run(graph::createFreezeVariables());
+  return fixture.run(prepare::createFreezeVariables());
 }
 
 LogicalResult lift(Fixture &fixture, ModuleOp module) {
   declareVariables(module, fixture.asResources);
-  return fixture.run(graph::createLiftVariables());
+  return fixture.run(prepare::createLiftVariables());
 }
 
 LogicalResult liftWithoutSession(Fixture &fixture, ModuleOp module) {
-  return findArgumentNames(module).empty() ? fixture.run(graph::createLiftVariables())
+  return findArgumentNames(module).empty() ? fixture.run(prepare::createLiftVariables())
                                            : lackSession(fixture, module);
 }
 
 LogicalResult mark(Fixture &fixture, ModuleOp module) {
   declareVariables(module);
-  return fixture.run(graph::createMarkInitializedVariables());
+  return fixture.run(compat::createMarkInitializedVariables());
 }
 
 LogicalResult markWithoutSession(Fixture &fixture, ModuleOp) {
-  return fixture.run(graph::createMarkInitializedVariables());
+  return fixture.run(compat::createMarkInitializedVariables());
 }
 
 llvm::cl::opt<bool> &lacksDevices() {
@@ -152,7 +153,7 @@ LogicalResult initialize(Fixture &fixture, ModuleOp module) {
       return emitError(module.getLoc(), "the session has no variable ") << handle.getSharedName();
     return success();
   });
-  return result.wasInterrupted() ? failure() : fixture.run(graph::createInitializeVariables());
+  return result.wasInterrupted() ? failure() : fixture.run(compat::createInitializeVariables());
 }
 
 /// Runs the import of vocabularies on a SavedModel's folder that has one, as its asset `name`.
@@ -166,7 +167,7 @@ LogicalResult importVocabulary(Fixture &fixture, ModuleOp module, StringRef name
     llvm::raw_fd_ostream((folder + "/assets/" + name).str(), error) << "apple\nbanana\ngrape";
   if (error)
     return emitError(module.getLoc(), error.message());
-  return fixture.run(graph::createImportVocabularies({.folder = folder.str().str()}));
+  return fixture.run(prepare::createImportVocabularies({.folder = folder.str().str()}));
 }
 
 } // namespace

@@ -1,9 +1,10 @@
 #include "compat/analysis_fixtures.h"
+#include "compat/graph/passes.h"
 #include "compat/model_fixtures.h"
+#include "compat/pipelines/registration.h"
 #include "compat/simplify_fixtures.h"
 #include "compat/tools.h"
-#include "passes/graph/passes.h"
-#include "pipelines/pipelines.h"
+#include "prepare/dialects.h"
 #include "support/output_file.h"
 #include "support/temporary.h"
 
@@ -39,6 +40,7 @@ static Expected<bool> printTo(StringRef path, function_ref<LogicalResult(raw_ost
 int runOpt(int argc, char **argv) {
   DialectRegistry registry;
   registerDialects(registry);
+  registerCanonicalization(registry);
   registry.insert<cf::ControlFlowDialect, ml_program::MLProgramDialect, scf::SCFDialect,
                   tensor::TensorDialect>();
   registerPasses();
@@ -55,7 +57,7 @@ int runOpt(int argc, char **argv) {
     if (failed(requested.setupPassPipeline(passes)))
       return failure();
     if (!passes.empty() && passes.getOpAnchorName() == ModuleOp::getOperationName())
-      passes.addPass(graph::createEmbedWeights());
+      passes.addPass(compat::createEmbedWeights());
     return success();
   });
 

@@ -1,14 +1,14 @@
 #include "compat/quantization_flags.h"
 
 #include "api/compile.h"
+#include "backends/tflite/legalize/fake_quant_pairs.h"
+#include "backends/tflite/quantize/passes.h"
+#include "backends/tflite/quantize/statistics.h"
+#include "compat/shapes/passes.h"
+#include "compat/tflite/passes.h"
 #include "dialects/node_names.h"
 #include "dialects/quantfork/ops.h"
-#include "passes/control/passes.h"
-#include "passes/graph/passes.h"
-#include "passes/lower/fake_quant_pairs.h"
-#include "passes/lower/passes.h"
-#include "passes/quant/passes.h"
-#include "passes/quant/statistics.h"
+#include "prepare/passes.h"
 #include "support/input_file.h"
 #include "support/text.h"
 
@@ -27,13 +27,13 @@ Error QuantizationFlags::takeRanges(ModuleOp module) const {
   module.getContext()
       ->loadDialect<tfl::TflDialect, quant::QuantDialect, quantfork::QuantforkDialect>();
   SKERRY_TRY(runStage(module, [](OpPassManager &passes) {
-    passes.addNestedPass<FuncOp>(control::createFunctionalizeControlFlow());
-    passes.addNestedPass<FuncOp>(control::createExecutorToFunctional());
-    passes.addPass(graph::createShapeInference());
-    passes.addNestedPass<FuncOp>(lower::createPrepareTf());
+    passes.addNestedPass<FuncOp>(prepare::createFunctionalizeControlFlow());
+    passes.addNestedPass<FuncOp>(prepare::createExecutorToFunctional());
+    passes.addPass(compat::createShapeInference());
+    passes.addNestedPass<FuncOp>(compat::createPrepareTf());
   }));
   module.walk([](Operation *op) {
-    if (lower::findTrainedType(op, /*usesExactBits=*/false))
+    if (legalize::findTrainedType(op, /*usesExactBits=*/false))
       op->getResult(0).replaceAllUsesWith(op->getOperand(0));
   });
   // The lowering knows 4 bits only with a sign.

@@ -1,6 +1,6 @@
 #include "compat/simplify_fixtures.h"
 
-#include "passes/simplify/passes.h"
+#include "compat/decompose/passes.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -10,7 +10,7 @@ namespace skerry::tools {
 void registerSimplifyFixtures() {
   PassPipelineRegistration<>(
       "test-tf-lower-tf", "The same as --tf-decompose-ops",
-      [](OpPassManager &passes) { passes.addNestedPass<FuncOp>(simplify::createDecomposeOps()); });
+      [](OpPassManager &passes) { passes.addNestedPass<FuncOp>(compat::createDecomposeOps()); });
 }
 
 } // namespace skerry::tools

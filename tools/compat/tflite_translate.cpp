@@ -1,11 +1,11 @@
 #include "api/compile.h"
+#include "backends/tflite/export/export.h"
 #include "compat/graph_flags.h"
 #include "compat/quantization_flags.h"
 #include "compat/tools.h"
 #include "compat/translation.h"
 #include "dialects/node_names.h"
 #include "dialects/tf_executor/ops.h"
-#include "export/export.h"
 #include "formats/tflite/writer.h"
 
 namespace skerry::tools {
@@ -40,7 +40,7 @@ Error runTfliteTranslate(int argc, char **argv) {
     if (!flags.upgradesLegacy)
       SKERRY_TRY(checkHasNoLegacyControlFlow(*model.module));
     SKERRY_TRY(quantization.takeRanges(*model.module));
-    SKERRY_TRY(prepare(model, /*isForLite=*/true));
+    SKERRY_TRY(prepareModel(model, /*isForLite=*/true));
     SKERRY_TRY(lowerToLite(model, {flex, custom || !flags.customOps.empty()}));
     SKERRY_TRY(quantization.quantize(*model.module));
     if (writesIr)

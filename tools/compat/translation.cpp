@@ -2,8 +2,8 @@
 
 #include "api/model_file.h"
 #include "dialects/tf_type/constants.h"
-#include "import/import.h"
-#include "pipelines/pipelines.h"
+#include "frontends/import.h"
+#include "prepare/dialects.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"

@@ -69,7 +69,7 @@ std::optional<Shape> parseShape(StringRef text) {
   text.consume_back(","); // as in Python's (5,)
   for (StringRef item : llvm::split(text, ',')) {
     item = item.trim();
-    int64_t &size = shape.emplace_back(kOpenDim);
+    int64_t &size = shape.emplace_back(kDynamicDim);
     if (item != "?" && item != "-1" && !item.equals_insensitive("none") &&
         (item.getAsInteger(10, size) || size < 0))
       return std::nullopt;
@@ -96,7 +96,7 @@ static Error addInput(StringRef text, Selection &selection) {
   input.shape = parseShape(sizes);
   if (!input.shape)
     return fail("--input {0}: {1} is not a shape\nWrite its sizes as in 1,224,224,3, with ? for an "
-                "open one.",
+                "dynamic one.",
                 printable(name), quote(sizes));
   return Error::success();
 }

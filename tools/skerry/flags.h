@@ -1,7 +1,7 @@
 // A command's flags, as one table for both parsing and --help.
 #pragma once
 
-#include "import/selection.h"
+#include "frontends/selection.h"
 
 #include <functional>
 
@@ -28,7 +28,7 @@ inline bool asksForHelp(StringRef word) { return word == "--help" || word == "-h
 
 void printFlags(ArrayRef<Flag> flags, llvm::raw_ostream &stream);
 
-/// "1,224,224,3", with "?", "-1" or "None" for an open dimension, and perhaps in brackets.
+/// "1,224,224,3", with "?", "-1" or "None" for a dynamic dimension, and perhaps in brackets.
 std::optional<Shape> parseShape(StringRef text);
 
 /// The flags that choose a part of a model.

@@ -40,7 +40,7 @@ void printOutline(const Outline &outline, llvm::raw_ostream &out) {
 }
 
 void printFacts(const LiteFacts &facts, llvm::raw_ostream &out) {
-  StringRef proviso = facts.hasOpenSizes ? ", with each open size at 1" : "";
+  StringRef proviso = facts.hasDynamicSizes ? ", with each dynamic size at 1" : "";
   printFact(out, "quantization", facts.quantization);
   if (!facts.oldestRuntime.empty())
     printFact(out, "oldest runtime", printable(facts.oldestRuntime));

@@ -32,7 +32,7 @@ static Object toMap(const Range &entries, Convert convert) {
 }
 
 Value toJSON(const Port &port) {
-  auto toSize = [](int64_t size) { return size == kOpenDim ? Value(nullptr) : size; };
+  auto toSize = [](int64_t size) { return size == kDynamicDim ? Value(nullptr) : size; };
   Object object{{"key", toText(port.key)},
                 {"tensor", toText(port.tensorName)},
                 {"dtype", nameOf(port.dtype)},
@@ -156,7 +156,7 @@ static Object toObject(const LiteFacts &facts, bool hasGraphs) {
   object["quantization"] = facts.quantization;
   object["oldest_runtime"] = toText(facts.oldestRuntime);
   object["peak_activation_bytes"] = facts.peakActivationBytes;
-  object["has_open_sizes"] = facts.hasOpenSizes;
+  object["has_open_sizes"] = facts.hasDynamicSizes;
   object["off_xnnpack"] = toArray(facts.outline.countOffXnnpack(), [](const auto &entry) {
     return Object{
         {"op", toText(entry.first.first)}, {"reason", entry.first.second}, {"count", entry.second}};

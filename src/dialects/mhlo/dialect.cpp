@@ -18,7 +18,7 @@ void MhloDialect::initialize() {
 Attribute TypeExtensionsAttr::parse(AsmParser &parser, Type) {
   Ints bounds;
   auto parseBound = [&]() -> ParseResult {
-    int64_t &bound = bounds.emplace_back(kOpenDim);
+    int64_t &bound = bounds.emplace_back(kDynamicDim);
     return failure(failed(parser.parseOptionalQuestion()) && parser.parseInteger(bound));
   };
   if (parser.parseLess() || parser.parseKeyword("bounds") || parser.parseEqual() ||
@@ -31,7 +31,7 @@ Attribute TypeExtensionsAttr::parse(AsmParser &parser, Type) {
 void TypeExtensionsAttr::print(AsmPrinter &printer) const {
   printer << "<bounds = [";
   llvm::interleaveComma(getBounds(), printer, [&](int64_t bound) {
-    printer << (bound == kOpenDim ? "?" : std::to_string(bound));
+    printer << (bound == kDynamicDim ? "?" : std::to_string(bound));
   });
   printer << "]>";
 }

@@ -8,7 +8,7 @@ def Mhlo_Dialect : Dialect {
 }
 
 def TypeExtensionsAttr : AttrDef<Mhlo_Dialect, "TypeExtensions"> {
-  let summary = "upper bounds for a tensor type's open dimensions: `<bounds = [8, ?]>`";
+  let summary = "upper bounds for a tensor type's dynamic dimensions: `<bounds = [8, ?]>`";
   let mnemonic = "type_extensions";
   let parameters = (ins ArrayRefParameter<"int64_t">:$bounds);
   let hasCustomAssemblyFormat = 1;

@@ -57,11 +57,11 @@ static Error checkStridedSlice(TableOp op) {
 
 /// `sizes` is the shape of a value of the type `measured`, which may be null.
 static Error checkSizesOf(Type measured, Value sizes) {
-  int64_t count = findElementCount(sizes).value_or(kOpenDim);
+  int64_t count = findElementCount(sizes).value_or(kDynamicDim);
   if (auto ranked = dyn_cast_if_present<RankedTensorType>(measured))
-    return require(count == kOpenDim || count == ranked.getRank(),
+    return require(count == kDynamicDim || count == ranked.getRank(),
                    "gives {0} sizes for a tensor of rank {1}", count, ranked.getRank());
-  if (measured && count != kOpenDim)
+  if (measured && count != kDynamicDim)
     emitWarning(sizes.getLoc(), "the result assumes a rank that the operand's type does not state");
   return Error::success();
 }

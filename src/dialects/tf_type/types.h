@@ -26,7 +26,7 @@ DType dtypeOf(Value value);
 /// An unranked tensor type if there is no `shape`.
 TensorType makeTensorType(const std::optional<Shape> &shape, Type elementType);
 
-/// The shape in the type of `value`, with `kOpenDim` for open dimensions.
+/// The shape in the type of `value`, with `kDynamicDim` for dynamic dimensions.
 std::optional<Shape> findShape(Value value);
 
 /// These are for values that are known to be ranked.
@@ -34,7 +34,7 @@ ArrayRef<int64_t> shapeOf(Value value);
 inline int64_t rankOf(Value value) { return std::ssize(shapeOf(value)); }
 
 inline bool isRanked(Value value) { return isa<RankedTensorType>(value.getType()); }
-inline bool isStatic(ArrayRef<int64_t> shape) { return !llvm::is_contained(shape, kOpenDim); }
+inline bool isStatic(ArrayRef<int64_t> shape) { return !llvm::is_contained(shape, kDynamicDim); }
 
 /// `type`, with whatever more `other` knows about the shape of the same value.
 Type refineType(Type type, Type other);

@@ -13,17 +13,17 @@ namespace {
 int64_t sizeAt(Value value, int64_t axis) {
   std::optional<int64_t> found =
       isRanked(value) ? normalizeAxis(axis, rankOf(value)) : std::nullopt;
-  return found ? shapeOf(value)[*found] : kOpenDim;
+  return found ? shapeOf(value)[*found] : kDynamicDim;
 }
 
 bool mayEqual(int64_t left, int64_t right) {
-  return left == right || left == kOpenDim || right == kOpenDim;
+  return left == right || left == kDynamicDim || right == kDynamicDim;
 }
 
-int64_t rankOrOpen(Value value) { return isRanked(value) ? rankOf(value) : kOpenDim; }
+int64_t rankOrDynamic(Value value) { return isRanked(value) ? rankOf(value) : kDynamicDim; }
 
-int64_t countOrOpen(Value value) {
-  return isRanked(value) ? checkedElementCount(shapeOf(value)).value_or(kOpenDim) : kOpenDim;
+int64_t countOrDynamic(Value value) {
+  return isRanked(value) ? checkedElementCount(shapeOf(value)).value_or(kDynamicDim) : kDynamicDim;
 }
 
 Error expectShape(Value result, ArrayRef<int64_t> shape) {
@@ -68,7 +68,7 @@ Error checkConcatenation(ConcatenationOp op) {
   if (!isRanked(op.getOutput()))
     return Error::success();
   Shape common(shapeOf(op.getOutput()));
-  common[SKERRY_TRY(checkAxis(op.getAxis(), std::ssize(common)))] = kOpenDim;
+  common[SKERRY_TRY(checkAxis(op.getAxis(), std::ssize(common)))] = kDynamicDim;
   for (Value part : llvm::make_filter_range(op.getValues(), isRanked)) {
     SKERRY_TRY(require(succeeded(verifyCompatibleShape(shapeOf(part), common)),
                        "joins shapes that do not fit"));
@@ -104,21 +104,21 @@ Error checkParts(TableOp op, Value input, Value axisOperand, std::optional<Ints>
   int64_t count = op->getNumResults();
   SKERRY_TRY(
       require(count > 0 && op.get<int64_t>("num_splits") == count, "needs 'num_splits' results"));
-  SKERRY_TRY(require(isRanked(axisOperand) && countOrOpen(axisOperand) == 1, "needs one axis"));
+  SKERRY_TRY(require(isRanked(axisOperand) && countOrDynamic(axisOperand) == 1, "needs one axis"));
   std::optional<int64_t> given = findInt(axisOperand);
   if (!given || !sizes || !isRanked(input))
     return Error::success();
   Shape shape(shapeOf(input));
   int64_t &size = shape[SKERRY_TRY(checkAxis(*given, std::ssize(shape)))], whole = size;
   if (sizes->empty())
-    sizes->assign(count, whole == kOpenDim ? kOpenDim : whole / count);
+    sizes->assign(count, whole == kDynamicDim ? kDynamicDim : whole / count);
   else if (std::ssize(*sizes) != count || *llvm::min_element(*sizes) < -1 ||
            llvm::count(*sizes, -1) > 1)
     return fail("needs a size for each result, and at most one of -1");
   llvm::replace(*sizes, int64_t{-1},
-                whole == kOpenDim ? kOpenDim
-                                  : std::max<int64_t>(whole - llvm::sum_of(*sizes) - 1, 0));
-  SKERRY_TRY(require(whole == kOpenDim || llvm::sum_of(*sizes) == whole,
+                whole == kDynamicDim ? kDynamicDim
+                                     : std::max<int64_t>(whole - llvm::sum_of(*sizes) - 1, 0));
+  SKERRY_TRY(require(whole == kDynamicDim || llvm::sum_of(*sizes) == whole,
                      "has parts that do not add up to its operand"));
   for (auto [result, part] : llvm::zip(op->getResults(), *sizes)) {
     size = part;
@@ -136,7 +136,7 @@ Error checkSplitV(SplitVOp op) {
 
 Error checkSlice(SliceOp op) {
   for (Value bound : {op.getBegin(), op.getSize()})
-    SKERRY_TRY(require(mayEqual(countOrOpen(bound), rankOrOpen(op.getInput())),
+    SKERRY_TRY(require(mayEqual(countOrDynamic(bound), rankOrDynamic(op.getInput())),
                        "needs a begin and a size for each axis"));
   Ints begin = findInts(op.getBegin()).value_or(Ints()),
        sizes = findInts(op.getSize()).value_or(Ints());
@@ -144,19 +144,21 @@ Error checkSlice(SliceOp op) {
   sizes.resize(begin.size(), -1);
   for (auto [axis, first, size] : llvm::enumerate(begin, sizes))
     if (int64_t whole = sizeAt(op.getInput(), axis);
-        first < 0 || size < -1 || (whole != kOpenDim && std::max<int64_t>(size, 0) > whole - first))
+        first < 0 || size < -1 ||
+        (whole != kDynamicDim && std::max<int64_t>(size, 0) > whole - first))
       return fail("reaches outside axis {0}", axis);
   return Error::success();
 }
 
 Error checkPad(TableOp op) {
   int64_t pairs = sizeAt(op.getOperand(1), 0);
-  return require(mayEqual(pairs, rankOrOpen(op.getOperand(0))) && pairs <= Builtin::of(op)->maxRank,
+  return require(mayEqual(pairs, rankOrDynamic(op.getOperand(0))) &&
+                     pairs <= Builtin::of(op)->maxRank,
                  "needs a pair of paddings for each axis");
 }
 
 Error checkTranspose(TransposeOp op) {
-  SKERRY_TRY(require(mayEqual(countOrOpen(op.getPerm()), rankOrOpen(op.getInput())),
+  SKERRY_TRY(require(mayEqual(countOrDynamic(op.getPerm()), rankOrDynamic(op.getInput())),
                      "needs a position for each axis"));
   std::optional<Ints> order = findInts(op.getPerm());
   if (!order)
@@ -177,17 +179,17 @@ Error checkTranspose(TransposeOp op) {
 
 Error checkGather(GatherOp op) {
   return require(dtypeOf(op.getParams()) != DType::String ||
-                     mayEqual(rankOrOpen(op.getParams()), 1),
+                     mayEqual(rankOrDynamic(op.getParams()), 1),
                  "takes strings only from a vector");
 }
 
 Error checkFullyConnected(FullyConnectedOp op) {
   int64_t inputs = sizeAt(op.getFilter(), 1), outputs = sizeAt(op.getFilter(), 0),
-          count = countOrOpen(op.getInput());
+          count = countOrDynamic(op.getInput());
   if (!isStatic({inputs, outputs, count}) || inputs == 0 || op->getNumResults() == 0)
     return Error::success();
   return require(count % inputs == 0 &&
-                     mayEqual(countOrOpen(op.getResult()),
+                     mayEqual(countOrDynamic(op.getResult()),
                               llvm::SaturatingMultiply<uint64_t>(count / inputs, outputs)),
                  "has an input or a result that does not fit its filter");
 }
@@ -202,7 +204,7 @@ Error checkConv3D(TableOp op) {
   Value input = op.getOperand(isTransposed ? 2 : 0), filter = op.getOperand(1),
         bias = op->getOperands().back();
   return require(mayEqual(sizeAt(input, 4), sizeAt(filter, isTransposed ? 4 : 3)) &&
-                     mayEqual(countOrOpen(bias), sizeAt(filter, isTransposed ? 3 : 4)),
+                     mayEqual(countOrDynamic(bias), sizeAt(filter, isTransposed ? 3 : 4)),
                  "has channels that do not fit its filter");
 }
 
@@ -220,7 +222,7 @@ Error checkLstm(Op op) {
   int64_t cells = sizeAt(op.getInputToOutputWeights(), 0);
   bool fits = mayEqual(sizeAt(op.getInput(), -1), sizeAt(op.getInputToOutputWeights(), 1));
   for (Value coefficients : op->getOperands().take_back(4))
-    fits &= mayEqual(countOrOpen(coefficients), cells);
+    fits &= mayEqual(countOrDynamic(coefficients), cells);
   return require(fits, "has weights that do not fit its input or its cells");
 }
 

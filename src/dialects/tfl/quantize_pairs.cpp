@@ -28,8 +28,8 @@ static double findLeastWidth(ArrayRef<Range> ranges) {
 QuantizedType IntegerFormat::fit(MLIRContext *context, ArrayRef<Range> ranges,
                                  std::optional<int64_t> axis) const {
   double leastWidth = findLeastWidth(ranges);
-  Grid grid{.axis = axis, .lowest = lowest(), .highest = highest()};
-  auto first = static_cast<double>(grid.lowest), last = static_cast<double>(grid.highest);
+  QuantParams params{.axis = axis, .lowest = lowest(), .highest = highest()};
+  auto first = static_cast<double>(params.lowest), last = static_cast<double>(params.highest);
   for (Range range : ranges) {
     if (range.high - range.low < leastWidth)
       range = range.joined({-leastWidth / 2, leastWidth / 2});
@@ -38,34 +38,35 @@ QuantizedType IntegerFormat::fit(MLIRContext *context, ArrayRef<Range> ranges,
     bool isLowNearer = std::abs(first) + std::abs(range.low / scale) <
                        std::abs(last) + std::abs(range.high / scale);
     double zero = isLowNearer ? first - range.low / scale : last - range.high / scale;
-    grid.scales.push_back(scale);
-    grid.zeroPoints.push_back(isSymmetric ? 0 : std::llround(std::clamp(zero, first, last)));
+    params.scales.push_back(scale);
+    params.zeroPoints.push_back(isSymmetric ? 0 : std::llround(std::clamp(zero, first, last)));
   }
-  return withGrid(context, grid);
+  return withQuantParams(context, params);
 }
 
-QuantizedType IntegerFormat::withGrid(MLIRContext *context, const Grid &grid) const {
+QuantizedType IntegerFormat::withQuantParams(MLIRContext *context,
+                                             const QuantParams &params) const {
   unsigned flags = isSigned ? quant::QuantizationFlags::Signed : 0;
   Type storage = IntegerType::get(context, bits), real = Float32Type::get(context);
-  if (grid.axis)
-    return UniformQuantizedPerAxisType::get(flags, storage, real, grid.scales, grid.zeroPoints,
-                                            static_cast<int32_t>(*grid.axis), grid.lowest,
-                                            grid.highest);
-  return UniformQuantizedType::get(flags, storage, real, grid.scales.front(),
-                                   grid.zeroPoints.front(), grid.lowest, grid.highest);
+  if (params.axis)
+    return UniformQuantizedPerAxisType::get(flags, storage, real, params.scales, params.zeroPoints,
+                                            static_cast<int32_t>(*params.axis), params.lowest,
+                                            params.highest);
+  return UniformQuantizedType::get(flags, storage, real, params.scales.front(),
+                                   params.zeroPoints.front(), params.lowest, params.highest);
 }
 
-Grid gridOf(QuantizedType type) {
-  Grid grid{.lowest = type.getStorageTypeMin(), .highest = type.getStorageTypeMax()};
+QuantParams quantParamsOf(QuantizedType type) {
+  QuantParams params{.lowest = type.getStorageTypeMin(), .highest = type.getStorageTypeMax()};
   if (auto perAxis = dyn_cast<UniformQuantizedPerAxisType>(type)) {
-    llvm::append_range(grid.scales, perAxis.getScales());
-    llvm::append_range(grid.zeroPoints, perAxis.getZeroPoints());
-    grid.axis = perAxis.getQuantizedDimension();
+    llvm::append_range(params.scales, perAxis.getScales());
+    llvm::append_range(params.zeroPoints, perAxis.getZeroPoints());
+    params.axis = perAxis.getQuantizedDimension();
   } else {
-    grid.scales = {cast<UniformQuantizedType>(type).getScale()};
-    grid.zeroPoints = {cast<UniformQuantizedType>(type).getZeroPoint()};
+    params.scales = {cast<UniformQuantizedType>(type).getScale()};
+    params.zeroPoints = {cast<UniformQuantizedType>(type).getZeroPoint()};
   }
-  return grid;
+  return params;
 }
 
 QuantizedType withSign(QuantizedType type, bool isSigned) {
@@ -74,47 +75,47 @@ QuantizedType withSign(QuantizedType type, bool isSigned) {
   IntegerFormat format = IntegerFormat::of(type);
   format.isSigned = isSigned;
   int64_t shift = (isSigned ? -1 : 1) * (int64_t{1} << (format.bits - 1));
-  Grid grid = gridOf(type);
-  grid.lowest += shift;
-  grid.highest += shift;
-  for (int64_t &zeroPoint : grid.zeroPoints)
+  QuantParams params = quantParamsOf(type);
+  params.lowest += shift;
+  params.highest += shift;
+  for (int64_t &zeroPoint : params.zeroPoints)
     zeroPoint += shift;
-  return format.withGrid(type.getContext(), grid);
+  return format.withQuantParams(type.getContext(), params);
 }
 
 QuantizedType transposed(QuantizedType type, ArrayRef<int64_t> order) {
-  Grid grid = gridOf(type);
-  if (grid.axis)
-    grid.axis = llvm::find(order, *grid.axis) - order.begin();
-  return IntegerFormat::of(type).withGrid(type.getContext(), grid);
+  QuantParams params = quantParamsOf(type);
+  if (params.axis)
+    params.axis = llvm::find(order, *params.axis) - order.begin();
+  return IntegerFormat::of(type).withQuantParams(type.getContext(), params);
 }
 
 QuantizedType reshaped(QuantizedType type, ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
-  Grid grid = gridOf(type);
-  if (!grid.axis)
+  QuantParams params = quantParamsOf(type);
+  if (!params.axis)
     return type;
-  if (!checkedElementCount(from).value_or(0) || !isStatic(to) || *grid.axis >= std::ssize(from))
+  if (!checkedElementCount(from).value_or(0) || !isStatic(to) || *params.axis >= std::ssize(from))
     return nullptr;
-  int64_t size = from[*grid.axis], inner = elementCount(from.drop_front(*grid.axis + 1));
+  int64_t size = from[*params.axis], inner = elementCount(from.drop_front(*params.axis + 1));
   for (int64_t axis = std::ssize(to) - 1; axis >= 0; --axis) {
     if (elementCount(to.drop_front(axis + 1)) != inner || to[axis] % size != 0)
       continue;
     // An axis that takes in earlier ones goes through the scales several times.
-    Grid repeated{.axis = axis, .lowest = grid.lowest, .highest = grid.highest};
+    QuantParams repeated{.axis = axis, .lowest = params.lowest, .highest = params.highest};
     for (int64_t turn = 0; turn < to[axis] / size; ++turn) {
-      repeated.scales.append(grid.scales);
-      repeated.zeroPoints.append(grid.zeroPoints);
+      repeated.scales.append(params.scales);
+      repeated.zeroPoints.append(params.zeroPoints);
     }
-    return IntegerFormat::of(type).withGrid(type.getContext(), repeated);
+    return IntegerFormat::of(type).withQuantParams(type.getContext(), repeated);
   }
   return nullptr;
 }
 
 bool covers(QuantizedType outer, Range inner) {
-  Grid grid = gridOf(outer);
-  Range range = grid.rangeOf(0);
-  return !grid.axis && range.low - grid.scales[0] <= inner.low &&
-         inner.high <= range.high + grid.scales[0];
+  QuantParams params = quantParamsOf(outer);
+  Range range = params.rangeOf(0);
+  return !params.axis && range.low - params.scales[0] <= inner.low &&
+         inner.high <= range.high + params.scales[0];
 }
 
 QuantizedType quantizedTypeOf(Value value) {

@@ -9,7 +9,7 @@
 
 namespace skerry {
 
-using kernels::Grid;
+using kernels::QuantParams;
 using kernels::Range;
 using quant::QuantizedType;
 
@@ -37,10 +37,10 @@ struct IntegerFormat {
   /// The type that spans `ranges`: one, or one for each index of `axis`.
   QuantizedType fit(MLIRContext *context, ArrayRef<Range> ranges,
                     std::optional<int64_t> axis = std::nullopt) const;
-  QuantizedType withGrid(MLIRContext *context, const Grid &grid) const;
+  QuantizedType withQuantParams(MLIRContext *context, const QuantParams &params) const;
 };
 
-Grid gridOf(QuantizedType type);
+QuantParams quantParamsOf(QuantizedType type);
 
 /// The type with the same real values as `type`, in signed or in unsigned integers.
 QuantizedType withSign(QuantizedType type, bool isSigned);

@@ -160,7 +160,7 @@ private:
     Shape known(llvm::make_filter_range(shape, [](int64_t size) { return size != -1; }));
     if (std::ssize(shape) > kMaxRank || !checkedElementCount(known))
       return corrupt("its shape is invalid or impossibly large");
-    llvm::replace(shape, int64_t{-1}, kOpenDim);
+    llvm::replace(shape, int64_t{-1}, kDynamicDim);
     return hasRank || !shape.empty() ? std::optional(shape) : std::nullopt;
   }
 

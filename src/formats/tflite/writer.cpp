@@ -117,7 +117,7 @@ private:
 
   Offset<flatbuffers::Vector<int32_t>> buildShape(ArrayRef<int64_t> sizes, int32_t open) {
     return builder.CreateVector<int32_t>(sizes.size(), [&](size_t axis) {
-      return sizes[axis] == kOpenDim ? open : static_cast<int32_t>(sizes[axis]);
+      return sizes[axis] == kDynamicDim ? open : static_cast<int32_t>(sizes[axis]);
     });
   }
 
@@ -172,7 +172,7 @@ private:
                   "Cut the model with --input or --output to leave it out.",
                   quote(tensor.name), nameOf(tensor.dtype), formatShape(sizes));
     auto shape = buildShape(tensor.defaultShape.empty() ? sizes : tensor.defaultShape, 1);
-    auto signature = llvm::is_contained(sizes, kOpenDim) ? buildShape(sizes, -1) : 0;
+    auto signature = llvm::is_contained(sizes, kDynamicDim) ? buildShape(sizes, -1) : 0;
     auto name = builder.CreateString(tensor.name);
     bool isBare = tensor.isIntermediate && tensor.quantization.scales.empty() &&
                   tensor.quantization.min.empty();

@@ -1,0 +1,1 @@
+skerry_layer(tensorflow PRECOMPILED dialects USES skerry_prepare)

@@ -1,0 +1,18 @@
+// TFLite computes little on complex numbers. So an op on them becomes ops on their real and
+// imaginary parts, joined by a `tf.Complex` that the next op sees through.
+#pragma once
+
+#include "rewrite/emitter.h"
+
+namespace skerry::legalize {
+
+struct Complex {
+  /// The parts of the complex64 tensor `value`.
+  static Complex of(Value value, Emitter &e);
+
+  Value join() const { return real.emitter->make<tf::ComplexOp>(DType::C64, {real, imaginary}); }
+
+  Term real, imaginary;
+};
+
+} // namespace skerry::legalize

@@ -1,0 +1,117 @@
+// WHILE sizes its body before it asks the condition, for the values that the loop starts with. That
+// fails for a loop that makes no turn, if its body reads or writes a row of an empty tensor. WHILE
+// also overlooks a value that goes from 0 rows to 1, or from 1 to 0, in the first turn.
+#include "backends/tflite/legalize/guard_loops.h"
+
+#include "backends/tflite/legalize/passes.h"
+#include "dialects/tf/control_flow.h"
+#include "rewrite/fold.h"
+#include "rewrite/match.h"
+#include "rewrite/outline.h"
+
+namespace skerry::legalize {
+
+#define GEN_PASS_DEF_GUARDLOOPS
+#include "backends/tflite/legalize/passes.h.inc"
+
+namespace {
+
+using namespace tf;
+
+bool hasDynamicValues(Operation *loop) {
+  auto isDynamic = [](Value value) {
+    return !hasStaticShape(value) && dtypeOf(value) != DType::Resource;
+  };
+  return llvm::any_of(bodyOf(loop).getArguments(), isDynamic) ||
+         llvm::any_of(findCaptures(loop->getRegions()), isDynamic);
+}
+
+/// Whether the size `next` that a turn gives is the size `current` that it got. Where two dynamic
+/// sizes meet in a broadcast, such as the batches of a state and of an input, they count as equal.
+bool keepsSize(Dim current, Dim next, const ShapeAnalysis &shapes) {
+  if (current == next)
+    return true;
+  auto origin = shapes.findOrigin(next);
+  auto source = origin ? origin->first.getDefiningOp<TableOp>() : TableOp();
+  return source && source.getSpec().has(OpSpec::Elementwise);
+}
+
+bool resizesValues(Operation *loop, ShapeAnalysis &shapes) {
+  Region &body = bodyOf(loop);
+  for (auto [argument, next] : llvm::zip(body.getArguments(), yieldOf(body)->getOperands())) {
+    const std::optional<Dims> &before = shapes[argument].shape, &after = shapes[next].shape;
+    if (!before || !after || !llvm::equal(*before, *after, [&](Dim current, Dim following) {
+          return keepsSize(current, following, shapes);
+        }))
+      return true;
+  }
+  return false;
+}
+
+/// The loop's condition on the values that it starts with, computed in front of it.
+Value copyCondition(Operation *loop, ShapeAnalysis &shapes) {
+  Block &condition = conditionOf(loop).front();
+  IRMapping copies;
+  copies.map(condition.getArguments(), loop->getOperands());
+  OpBuilder builder(loop);
+  for (Operation &op : condition.without_terminator())
+    consumeError(shapes.visit(builder.clone(op, copies)));
+  return copies.lookupOrDefault(condition.getTerminator()->getOperand(0));
+}
+
+/// Turns `loop` into `if (entered) loop`.
+void runOnlyIf(Value entered, Operation *loop) {
+  SmallVector<Value> results, initial;
+  for (auto [result, operand] : llvm::zip(loop->getResults(), loop->getOperands()))
+    if (!result.use_empty()) {
+      results.push_back(result);
+      initial.push_back(operand);
+    }
+  OpBuilder builder(loop);
+  Operation *choice = createControlFlow(builder, loop->getLoc(), IfRegionOp::spec(),
+                                        ValueRange(results).getTypes(), entered);
+  for (auto [result, chosen] : llvm::zip(results, choice->getResults()))
+    result.replaceAllUsesWith(chosen);
+  Block &run = choice->getRegion(0).front(), &skip = choice->getRegion(1).front();
+  loop->moveBefore(&run, run.end());
+  builder.setInsertionPointToEnd(&run);
+  create<YieldOp>(builder, loop->getLoc(), {}, results);
+  builder.setInsertionPointToEnd(&skip);
+  create<YieldOp>(builder, loop->getLoc(), {}, initial);
+}
+
+/// A conditional around the loop costs less than sizing its body for each turn, which is left to
+/// the loops that need it anyway, and to those whose condition cannot be asked twice.
+void guard(Operation *loop, ShapeAnalysis &shapes) {
+  bool canAskTwice = llvm::all_of(conditionOf(loop).front(), [](Operation &op) {
+    return op.hasTrait<OpTrait::IsTerminator>() || isMemoryEffectFree(&op);
+  });
+  if (resizesValues(loop, shapes) || !canAskTwice)
+    return loop->setAttr(kResizesValues, UnitAttr::get(loop->getContext()));
+  Value entered = copyCondition(loop, shapes);
+  if (findUniform(shapes[entered].constant) != 1)
+    runOnlyIf(entered, loop);
+}
+
+struct GuardLoops : impl::GuardLoopsBase<GuardLoops> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    SmallVector<Operation *> loops;
+    getOperation().walk([&](WhileRegionOp loop) {
+      if (hasDynamicValues(loop))
+        loops.push_back(loop);
+    });
+    if (loops.empty())
+      return;
+    ShapeAnalysis shapes;
+    if (failed(inferFunction(getOperation(), shapes)))
+      return signalPassFailure();
+    // The inner ones come first, so that the copy of a condition has its loops guarded.
+    for (Operation *loop : loops)
+      guard(loop, shapes);
+  }
+};
+
+} // namespace
+} // namespace skerry::legalize

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "support/llvm.h"
+
+namespace skerry::legalize {
+
+/// Marks a loop whose body the runtime must size again for each turn, and only once it runs.
+constexpr llvm::StringLiteral kResizesValues = "tfl.resizes_values";
+
+} // namespace skerry::legalize

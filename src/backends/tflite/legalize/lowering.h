@@ -1,0 +1,93 @@
+// What the files of lowering rules share.
+#pragma once
+
+#include "dialects/tfl/ops.h"
+#include "rewrite/match.h"
+#include "rewrite/rule_set.h"
+#include "rewrite/rules.h"
+
+namespace skerry::legalize {
+
+struct Lowerings {
+  /// These spell an op in other `tf` ops, whose shapes are inferred and whose constants are folded.
+  Rules decompose;
+
+  /// Where an op has a builtin, these choose a form that runs faster or that the kernel gets right.
+  Rules tune;
+  /// These make the `tfl` op that matches, one for one. They also run on unchecked types of any
+  /// rank (see `applyAsDeclared`).
+  Rules legalize;
+};
+
+void addBitwiseRules(Lowerings &rules);
+void addBlockRules(Lowerings &rules);
+void addColorRules(Lowerings &rules);
+void addComplexRules(Lowerings &rules);
+void addConvolutionRules(Lowerings &rules);
+void addDequantizeRules(Lowerings &rules);
+void addDetectionRules(Lowerings &rules);
+void addDiagonalRules(Lowerings &rules);
+void addDivisionRules(Lowerings &rules);
+void addEinsumRules(Lowerings &rules);
+void addElementwiseRules(Lowerings &rules);
+void addFakeQuantRules(Lowerings &rules);
+void addFusedRules(Lowerings &rules);
+void addGradientRules(Lowerings &rules);
+void addImageRules(Lowerings &rules);
+void addInfinityRules(Lowerings &rules);
+void addJoiningRules(Lowerings &rules);
+void addMatmulRules(Lowerings &rules);
+void addNormalizationRules(Lowerings &rules);
+void addPatchRules(Lowerings &rules);
+void addPowerRules(Lowerings &rules);
+void addReductionRules(Lowerings &rules);
+void addResampleRules(Lowerings &rules);
+void addScanRules(Lowerings &rules);
+void addScatterRules(Lowerings &rules);
+void addSearchRules(Lowerings &rules);
+void addShapeRules(Lowerings &rules);
+void addSlicingRules(Lowerings &rules);
+void addSpecialFunctionRules(Lowerings &rules);
+void addSpectralRules(Lowerings &rules);
+void addSynonymRules(Lowerings &rules);
+void addVariableRules(Lowerings &rules);
+void addWarpRules(Lowerings &rules);
+void addWindowRules(Lowerings &rules);
+
+/// Rules that work around the kernels' limits on element types and ranks.
+void addRuntimeLimitRules(Lowerings &rules);
+void addHighRankRules(Lowerings &rules);
+
+/// Rules that recognize layers which frameworks spell in several ops.
+void addActivationIdioms(Rules &rules);
+void addNormalizationIdioms(Rules &rules);
+
+const Lowerings &getFamilies();
+/// All kinds of rule together, in the order of `Lowerings`.
+const Rules &getLowerings();
+
+/// Adds to `rules` those that `source` has for `Ops`.
+template <typename... Ops>
+void copyRulesOfAnyRank(Rules &rules, const Rules &source) {
+  copyRules<Ops...>(rules, source);
+  copyRules<Ops...>(rules.anyRank, source.anyRank);
+}
+
+/// Gives each constant of `function` one op, at its start.
+LogicalResult gatherConstants(FuncOp function);
+
+/// The rule that replaces an op by `function` of its operands.
+Rules::Function formula(Term (*function)(Term));
+Rules::Function formula(Term (*function)(Term, Term));
+
+/// Like `direct`, where all operands after the first are sizes or axes, which TFLite wants as
+/// int32.
+template <typename Op>
+Outcome withInt32Indices(TableOp op, Emitter &e) {
+  SmallVector<Value> operands(op->getOperands());
+  for (Value &operand : llvm::drop_begin(operands))
+    operand = e.cast(operand, DType::I32);
+  return e.become<Op>(operands);
+}
+
+} // namespace skerry::legalize

@@ -1,0 +1,85 @@
+#include "backends/tflite/legalize/lowering.h"
+
+namespace skerry::legalize {
+
+using namespace tf;
+
+static Value swapLastAxes(Value matrices, Emitter &e) {
+  Ints order = axesBetween(0, rankOf(matrices));
+  std::swap(order.back(), order[order.size() - 2]);
+  return e.transpose(matrices, order);
+}
+
+static bool isLeftTransposed(TableOp op) {
+  return op.get<bool>("transpose_a") || op.get<bool>("adj_x");
+}
+static bool isRightTransposed(TableOp op) {
+  return op.get<bool>("transpose_b") || op.get<bool>("adj_y");
+}
+
+static Outcome dense(TableOp op, Value left, Value right, Emitter &e) {
+  return e.become<tfl::FullyConnectedOp>(
+      {left, isRightTransposed(op) ? right : e.transpose(right, {1, 0}), e.omitted()},
+      {{"keep_num_dims", isRanked(left) && rankOf(left) > 2}});
+}
+
+/// XNNPACK takes FULLY_CONNECTED only with constant weights, and BATCH_MATMUL only with its left
+/// side untransposed.
+static Outcome chooseKernel(TableOp op, Emitter &e) {
+  Value left = op.getOperand(0), right = op.getOperand(1);
+  if (dtypeOf(left) != dtypeOf(op.getResult()) || dtypeOf(right) != dtypeOf(op.getResult()))
+    return fail("its operands and its result have different element types");
+  if (isLeftTransposed(op))
+    left = swapLastAxes(left, e);
+
+  // XNNPACK fails on an empty sum, and no kernel multiplies matrices of integers.
+  if (shapeOf(left).back() == 0 || kIntegers.contains(dtypeOf(left))) {
+    Value columns = isRightTransposed(op) ? right : swapLastAxes(right, e);
+    return e.make<SumOp>({e.expandDims(left, -2) * e.expandDims(columns, -3), e.integer(-1)});
+  }
+
+  bool isOneMatrix = isConstant(right) && elementCount(shapeOf(right).drop_back(2)) == 1;
+  if (isOneMatrix && rankOf(right) <= rankOf(left))
+    return dense(op, left, e.reshape(right, shapeOf(right).take_back(2)), e);
+  return e.become<tfl::BatchMatmulOp>({left, right},
+                                      {{"adj_x", false}, {"adj_y", isRightTransposed(op)}});
+}
+
+static Outcome matmul(MatMulOp op, Emitter &e) {
+  return dense(op, op.getTransposeA() ? e.transpose(op.getA(), {1, 0}) : op.getA(), op.getB(), e);
+}
+
+static Outcome batchMatmul(TableOp op, Emitter &e) {
+  Value left = op.getOperand(0), right = op.getOperand(1);
+  bool isDense = isFloat(left) && isRanked(left) && !isLeftTransposed(op) && isConstant(right) &&
+                 hasRank(right, 2);
+  return isDense ? dense(op, left, right, e) : direct<tfl::BatchMatmulOp>(op, e);
+}
+
+static Outcome sparseTimesDense(SparseTensorDenseMatMulOp op, Emitter &e) {
+  if (!isRanked(op.getB()) || rankOf(op.getB()) != 2 || !isFloat(op.getB()))
+    return fail("it needs a matrix of floats");
+  Term rowAxis = e.integer(op.getAdjointA()), columnAxis = e.integer(!op.getAdjointA());
+  Term rows = e.gather(op.getAdjointB() ? swapLastAxes(op.getB(), e) : op.getB(),
+                       e.gather(op.getAIndices(), columnAxis, 1));
+  return e.make<UnsortedSegmentSumOp>({rows * e.expandDims(op.getAValues(), 1),
+                                       e.gather(op.getAIndices(), rowAxis, 1),
+                                       e.gather(op.getAShape(), rowAxis)});
+}
+
+static Term cross(Term a, Term b) {
+  Emitter &e = *a.emitter;
+  auto next = [&](Value vectors) { return e.gather(vectors, e.integers({1, 2, 0}), -1); };
+  Term turned = a * next(b);
+  return next(turned - next(a) * b);
+}
+
+void addMatmulRules(Lowerings &rules) {
+  rules.decompose.anyRank.add(sparseTimesDense);
+  rules.decompose.add<CrossOp>(formula(cross));
+  rules.tune.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(chooseKernel);
+  rules.legalize.add(matmul);
+  rules.legalize.add<BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(batchMatmul);
+}
+
+} // namespace skerry::legalize

@@ -1,0 +1,52 @@
+include "mlir/Pass/PassBase.td"
+
+class LoweringPass<string flag, string op = "FuncOp"> : Pass<flag, op> {
+  let dependentDialects = ["tf::TfDialect", "tfl::TflDialect"];
+}
+class ModulePass<string flag> : LoweringPass<flag, "ModuleOp">;
+
+def IdentifyDilatedConv : LoweringPass<"tfl-identify-dilated-conv"> {
+  let summary = "Turn a convolution between SpaceToBatchND and BatchToSpaceND into a dilated one";
+}
+
+def DecomposeTf : LoweringPass<"tfl-decompose-tf"> {
+  let summary = "Recognize GELU and hard swish, and decompose ops that TFLite lacks into other `tf` ops";
+}
+
+def GuardLoops : LoweringPass<"tfl-guard-loops"> {
+  let summary = "Keep the runtime from sizing the body of a loop that makes no turn, and mark the loops that resize their values";
+}
+
+def LowerTf : LoweringPass<"tfl-lower-tf"> {
+  let summary = "Replace `tf` ops by the `tfl` ops that run fastest, within the limits of the kernels";
+}
+
+def RuntimeVerify : LoweringPass<"tfl-runtime-verify"> {
+  let summary = "Report each `tfl` op whose types or ranks the runtime's kernels do not take";
+}
+
+def FuseCompositeFunctions : ModulePass<"tfl-prepare-composite-funcs-tf"> {
+  let summary = "Replace the body of a function by the fused or custom op that it says it implements";
+  let options = [
+    Option<"cellClip", "cell-clip", "float", "10",
+           "The bound on the cell state of a fused LSTM, or 0 for none as in Keras">];
+}
+
+def FuseDetectionStubs : ModulePass<"tfl-fuse-detection-stubs"> {
+  let summary = "Put TFLite_Detection_PostProcess into the empty function that a detector exports for it";
+}
+
+def LegalizeHashtables : ModulePass<"tfl-legalize-hashtables-tf"> {
+  let summary = "Lower tables between strings and int64, and any whose contents are constant";
+  let options = [
+    Option<"staticOnly", "static-only", "bool", "false",
+           "Lower only the tables that the initializer fills with constants">];
+}
+
+def InsertCallOnce : ModulePass<"tfl-insert-call-once-op"> {
+  let summary = "Make each signature run the initializer before its first call";
+}
+
+def OutlineControlFlow : ModulePass<"tfl-outline-control-flow"> {
+  let summary = "Move the regions of `tf` branches and loops into functions that the runtime runs correctly";
+}

@@ -1,0 +1,118 @@
+#include "backends/tflite/legalize/lowering.h"
+
+namespace skerry::legalize {
+
+using namespace tf;
+
+template <typename Op>
+static Outcome reduction(TableOp op, Emitter &e) {
+  Value input = op.getOperand(0);
+  std::optional<Ints> given = findInts(op.getOperand(1));
+  std::optional<Ints> axes =
+      given && isRanked(input) ? normalizeAxes(*given, rankOf(input)) : std::nullopt;
+  if (!axes)
+    return withInt32Indices<Op>(op, e);
+  return axes->empty() ? Outcome(input) : e.become<Op>({input, e.integers(*axes)});
+}
+
+static Outcome approximateTopK(ApproxTopKOp op, Emitter &e) {
+  int64_t axis = op.getReductionDimension();
+  if (!op.getIsMaxK() || !op.getAggregateToTopk() ||
+      (axis != -1 && !hasRank(op.getInput(), axis + 1)))
+    return fail("it converts only for the k largest elements along the last axis");
+  return e.become<TopKV2Op>({op.getInput(), e.integer(op.getK())});
+}
+
+/// TFLite's kernels give other results, or none, where there is nothing to reduce.
+static Outcome reduceNothing(TableOp op, Emitter &e) {
+  Operation *kind = op.getOperation();
+  if (!llvm::is_contained(shapeOf(op.getOperand(0)), 0))
+    return {};
+  Value input = op.getOperand(0);
+  std::optional<Ints> given = findInts(op.getOperand(1));
+  if (!given)
+    return {};
+  Ints axes = fromFront(*given, rankOf(input));
+  SmallVector<Value> sizes;
+  bool isResultEmpty = false;
+  for (auto [axis, size] : llvm::enumerate(shapeOf(input))) {
+    if (!llvm::is_contained(axes, static_cast<int64_t>(axis))) {
+      sizes.push_back(e.size(input, axis));
+      isResultEmpty |= size == 0;
+    } else if (op.get<bool>("keep_dims")) {
+      sizes.push_back(e.integer(1));
+    }
+  }
+  if (!isResultEmpty && isa<MaxOp, MinOp, MeanOp>(kind) && !isFloat(input))
+    return fail("it reduces an empty tensor of integers");
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  double neutral = isResultEmpty       ? 0
+                   : isa<MaxOp>(kind)  ? -kInfinity
+                   : isa<MinOp>(kind)  ? kInfinity
+                   : isa<MeanOp>(kind) ? std::nan("")
+                                       : isa<ProdOp, AllOp>(kind);
+  return e.make<FillOp>({e.vector(sizes), e.number(neutral, dtypeOf(input))});
+}
+
+static Outcome euclideanNorm(EuclideanNormOp op, Emitter &e) {
+  if (!isFloat(op.getInput()))
+    return fail("it needs floats");
+  Term sum = e.make<SumOp>({apply<SquareOp>(e.term(op.getInput())), op.getReductionIndices()},
+                           {{"keep_dims", op.getKeepDims()}});
+  return apply<SqrtOp>(sum);
+}
+
+static Outcome l2Loss(L2LossOp op, Emitter &e) {
+  return e.make<SumOp>({apply<SquareOp>(e.reshape(op.getT(), Ints{-1})), e.integer(0)}) * 0.5;
+}
+
+/// ARG_MAX and ARG_MIN take no int64, so this finds the first element that equals the extreme.
+template <typename Extreme>
+static Outcome argOfWideIntegers(TableOp op, Emitter &e) {
+  Term input = e.term(op.getOperand(0));
+  if (dtypeOf(input) != DType::I64)
+    return {};
+  Term isExtreme =
+      apply<EqualOp>(input, e.make<Extreme>({input, op.getOperand(1)}, {{"keep_dims", true}}));
+  return e.become<ArgMaxOp>({e.cast(isExtreme, DType::I32), op.getOperand(1)});
+}
+
+static Outcome crossEntropy(TableOp op, Emitter &e) {
+  Term logits = e.term(op.getOperand(0)), labels = e.term(op.getOperand(1));
+  if (isa<SoftmaxCrossEntropyWithLogitsOp>(op.getOperation())) {
+    logits = e.broadcastWith(logits, labels);
+    return SmallVector<Value>{-e.make<SumOp>({labels * apply<LogSoftmaxOp>(logits), e.integer(1)}),
+                              apply<SoftmaxOp>(logits) - labels};
+  }
+  Term chosen =
+      e.make<GatherV2Op>({apply<LogSoftmaxOp>(logits), e.expandDims(labels, 1), e.integer(1)},
+                         {{"batch_dims", int64_t{1}}});
+  Term isLabel =
+      apply<EqualOp>(e.range(e.size(logits, 1)), e.expandDims(e.cast(labels, DType::I32), 1));
+  return SmallVector<Value>{-e.squeeze(chosen, 1),
+                            apply<SoftmaxOp>(logits) - e.cast(isLabel, dtypeOf(logits))};
+}
+
+void addReductionRules(Lowerings &rules) {
+  rules.legalize.anyRank.add<SumOp>(reduction<tfl::SumOp>);
+  rules.legalize.anyRank.add<MeanOp>(reduction<tfl::MeanOp>);
+  rules.legalize.anyRank.add<ProdOp>(reduction<tfl::ReduceProdOp>);
+  rules.legalize.anyRank.add<MaxOp>(reduction<tfl::ReduceMaxOp>);
+  rules.legalize.anyRank.add<MinOp>(reduction<tfl::ReduceMinOp>);
+  rules.legalize.anyRank.add<AnyOp>(reduction<tfl::ReduceAnyOp>);
+  rules.legalize.anyRank.add<AllOp>(reduction<tfl::ReduceAllOp>);
+  rules.legalize.add<ArgMaxOp>(withInt32Indices<tfl::ArgMaxOp>);
+  rules.legalize.add<ArgMinOp>(withInt32Indices<tfl::ArgMinOp>);
+  rules.legalize.add<CumsumOp>(withInt32Indices<tfl::CumsumOp>);
+  rules.legalize.add<TopKV2Op>(withInt32Indices<tfl::TopkV2Op>);
+  rules.decompose.add<SumOp, MeanOp, ProdOp, MaxOp, MinOp, AnyOp, AllOp>(reduceNothing);
+  rules.decompose.anyRank.add(euclideanNorm);
+  rules.decompose.anyRank.add(l2Loss);
+  rules.decompose.anyRank.add(approximateTopK);
+  rules.decompose.add<ArgMaxOp>(argOfWideIntegers<MaxOp>);
+  rules.decompose.add<ArgMinOp>(argOfWideIntegers<MinOp>);
+  rules.decompose.add<SoftmaxCrossEntropyWithLogitsOp, SparseSoftmaxCrossEntropyWithLogitsOp>(
+      crossEntropy);
+}
+
+} // namespace skerry::legalize

@@ -1,0 +1,28 @@
+#include "backends/tflite/legalize/passes.h"
+#include "dialects/table/hooks.h"
+#include "dialects/tfl/builtin.h"
+
+namespace skerry::legalize {
+
+#define GEN_PASS_DEF_RUNTIMEVERIFY
+#include "backends/tflite/legalize/passes.h.inc"
+
+namespace {
+
+struct RuntimeVerify : impl::RuntimeVerifyBase<RuntimeVerify> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    getOperation().walk([&](TableOp op) {
+      if (std::optional<std::string> obstacle = tfl::findRuntimeObstacle(op)) {
+        op.emitError(*obstacle);
+        signalPassFailure();
+      } else if (failed(reportInvalid(op, tfl::checkOperands(op)))) {
+        signalPassFailure();
+      }
+    });
+  }
+};
+
+} // namespace
+} // namespace skerry::legalize

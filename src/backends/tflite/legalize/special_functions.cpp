@@ -1,0 +1,16 @@
+#include "backends/tflite/legalize/lowering.h"
+#include "decompose/decompositions.h"
+
+namespace skerry::legalize {
+
+static Outcome atan2(tf::Atan2Op op, Emitter &e) {
+  return e.become<tfl::Atan2Op>(
+      {e.broadcastWith(op.getY(), op.getX()), e.broadcastWith(op.getX(), op.getY())});
+}
+
+void addSpecialFunctionRules(Lowerings &rules) {
+  rules.decompose.anyRank.append(decompose::getSpecialFunctions());
+  rules.legalize.anyRank.add(atan2);
+}
+
+} // namespace skerry::legalize

@@ -1,0 +1,95 @@
+// Replaces the ops that a runtime's kernel gets wrong by forms that it gets right. Unlike tuning,
+// this holds for every model: it runs before quantization, and again on what that leaves in float.
+#include "backends/tflite/optimize/passes.h"
+#include "backends/tflite/optimize/values.h"
+
+namespace skerry::optimize {
+
+#define GEN_PASS_DEF_AVOIDKERNELFAULTS
+#include "backends/tflite/optimize/passes.h.inc"
+
+namespace {
+
+using namespace tfl;
+
+/// Whether `value` has a positive constant added or as its floor, as in a normalization.
+bool hasEpsilon(Value value) {
+  Operation *source = value.getDefiningOp();
+  std::optional<NumberOperand> epsilon =
+      isa_and_present<AddOp, MaximumOp>(source) ? NumberOperand::of(source) : std::nullopt;
+  return epsilon && epsilon->number > 0;
+}
+
+/// XNNPACK's RSQRT gives NaN for 0, where models expect an infinity that they then mask.
+Outcome avoidEstimatedRoot(RsqrtOp op, Emitter &e) {
+  Value x = op.getOperand(0);
+  if (!isFloat32(x) || hasEpsilon(x))
+    return {};
+  Value power = e.become<PowOp>({x, e.number(-0.5, DType::F32)}).front();
+  if (!isRunnable(power))
+    return {};
+  return power;
+}
+
+/// Whether the last `steps` elementwise ops bring a huge constant into `value`, as a mask does.
+bool isMasked(Value value, int steps) {
+  constexpr double kLargestUnmasked = 1e20;
+  if (!isFloat32(value))
+    return false;
+  if (std::optional<Tensor> constant = findConstant(value))
+    return !isWithin(kLargestUnmasked, *constant);
+  auto op = value.getDefiningOp<TableOp>();
+  return steps > 0 && op && op.getSpec().has(OpSpec::Elementwise) &&
+         !isa<MaximumOp, MinimumOp>(op.getOperation()) &&
+         llvm::any_of(op->getOperands(),
+                      [&](Value operand) { return isMasked(operand, steps - 1); });
+}
+
+/// XNNPACK's LOGISTIC gives NaN beyond 1e26, long after the function has reached 0 or 1.
+Outcome clampMaskedLogits(LogisticOp op, Emitter &e) {
+  constexpr int kMostSteps = 4;
+  constexpr double kSaturated = 200;
+  if (!isMasked(op.getX(), kMostSteps))
+    return {};
+  Type type = op.getX().getType();
+  Value above = e.make<MaximumOp>(type, {e.number(-kSaturated, DType::F32), op.getX()});
+  return e.remake(op, e.make<MinimumOp>(type, {e.number(kSaturated, DType::F32), above}));
+}
+
+/// MAXIMUM and MINIMUM give their second operand if either is NaN, and TensorFlow gives the NaN.
+Outcome passNanOn(TableOp op, Emitter &e) {
+  Value x = op.getOperand(0), y = op.getOperand(1);
+  if (!isFloat32(x) || isConstant(x) || !isConstant(y))
+    return {};
+  return e.remake(op, {y, x});
+}
+
+struct AvoidKernelFaults : impl::AvoidKernelFaultsBase<AvoidKernelFaults> {
+  using Base::Base;
+
+  LogicalResult initialize(MLIRContext *) override {
+    // The forms that have no integer kernel wait until it is known which ops stay in float.
+    if (hasFinalTypes) {
+      rules.add(avoidEstimatedRoot);
+      rules.add(clampMaskedLogits);
+      rules.add<MaximumOp, MinimumOp>(passNanOn);
+    }
+    return success();
+  }
+
+  void runOnOperation() override {
+    getOperation().walk([&](Operation *op) {
+      for (const Rules::Function &rule : rules.find(op)) {
+        Emitter e(op);
+        if (Outcome outcome = rule(TableOp(op), e); outcome.replacements && e.getProblem().empty())
+          return e.replaceRoot(*outcome.replacements);
+      }
+    });
+  }
+
+  OpFunctions<Outcome, Emitter> rules;
+};
+
+} // namespace
+
+} // namespace skerry::optimize

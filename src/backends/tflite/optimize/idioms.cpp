@@ -1,0 +1,123 @@
+// Recognizes builtins that a model spells out as a formula.
+#include "backends/tflite/optimize/optimizations.h"
+#include "dialects/tfl/builtin.h"
+
+namespace skerry::optimize {
+
+using namespace tfl;
+
+/// The operand of the `Op` that gives `value` and nothing else; or null.
+template <typename Op>
+static Value inputOf(Value value) {
+  Op op = findPlainProducer<Op>(value);
+  return op ? op.getOperand(0) : nullptr;
+}
+
+/// `x` if `value` is `Op(x, number)`; or null.
+template <typename Op>
+static Value besides(double number, Value value) {
+  Op op = findPlainProducer<Op>(value);
+  std::optional<NumberOperand> operand = op ? NumberOperand::of(op) : std::nullopt;
+  bool fits = operand && isClose(operand->number, number) &&
+              (!operand->isOnLeft || Op::spec().has(OpSpec::Commutative));
+  return fits ? operand->other : nullptr;
+}
+
+/// `x` if `value` is the `Op` of each row of `x`, in a shape that broadcasts over the row; or null.
+template <typename Op>
+static Value rowsReducedTo(Value value) {
+  Op op = findPlainProducer<Op>(value);
+  if (!op || !isLastAxis(op.getOperand(1), op.getOperand(0)))
+    return nullptr;
+  return op.getKeepDims() || rankOf(op.getOperand(0)) == 1 ? op.getOperand(0) : nullptr;
+}
+
+/// A softmax subtracts the largest logit itself.
+static Value withoutCentering(Value logits) {
+  auto difference = logits.getDefiningOp<SubOp>();
+  bool isCentered =
+      difference && activationOf(difference) == "NONE" &&
+      rowsReducedTo<ReduceMaxOp>(difference.getOperand(1)) == difference.getOperand(0);
+  return isCentered ? difference.getOperand(0) : logits;
+}
+
+static bool isCandidate(TableOp op) {
+  return isFloat32(op.getResult()) && activationOf(op) == "NONE" &&
+         rankOf(op.getResult()) <= kHighestRankInXnnpack;
+}
+
+/// `exp(x) / sum(exp(x))`
+static Outcome softmax(DivOp op, Emitter &e) {
+  auto exp = op.getOperand(0).getDefiningOp<ExpOp>();
+  if (!exp || !isCandidate(op) || !exp.getResult().hasNUses(2) ||
+      rowsReducedTo<SumOp>(op.getOperand(1)) != exp.getResult())
+    return {};
+  return e.become<SoftmaxOp>(withoutCentering(exp.getOperand(0)), {{"beta", 1.0}});
+}
+
+/// `x - log(sum(exp(x)))`
+static Outcome logSoftmax(SubOp op, Emitter &e) {
+  if (inputOf<ExpOp>(rowsReducedTo<SumOp>(inputOf<LogOp>(op.getOperand(1)))) != op.getOperand(0) ||
+      !isCandidate(op))
+    return {};
+  return e.become<LogSoftmaxOp>(withoutCentering(op.getOperand(0)));
+}
+
+/// `1 / (1 + exp(-x))`
+static Outcome sigmoid(DivOp op, Emitter &e) {
+  std::optional<NumberOperand> one = NumberOperand::of(op);
+  Value x = one && one->isOnLeft && one->number == 1
+                ? inputOf<NegOp>(inputOf<ExpOp>(besides<AddOp>(1, one->other)))
+                : nullptr;
+  return x && isCandidate(op) ? e.become<LogisticOp>(x) : Outcome();
+}
+
+/// Whether a kernel with one accumulator may lose the sum of a row of `x`.
+static bool hasLongRows(Value x) {
+  return shapeOf(x).back() == kDynamicDim || shapeOf(x).back() > kLongestSum;
+}
+
+/// `x * rsqrt(max(sum(x^2), 1e-12))`. The kernel has that very bound, so no other will do.
+static Outcome l2Normalization(MulOp op, Emitter &e) {
+  constexpr double kSmallestSum = 1e-12;
+  for (unsigned side : {0, 1}) {
+    Value x = op.getOperand(side),
+          sum = besides<MaximumOp>(kSmallestSum, inputOf<RsqrtOp>(op.getOperand(1 - side)));
+    if (inputOf<SquareOp>(rowsReducedTo<SumOp>(sum)) == x && isCandidate(op) && rankOf(x) <= 4 &&
+        !hasLongRows(x))
+      return e.become<L2NormalizationOp>(x);
+  }
+  return {};
+}
+
+/// `x > 0 ? x : exp(x) - 1` and `x > 0 ? x : x * slope`. The two sides agree at 0.
+static Outcome rectifier(TableOp op, Emitter &e) {
+  Value x = op.getOperand(1), condition = op.getOperand(0);
+  Operation *test = condition.getDefiningOp();
+  std::optional<NumberOperand> bound =
+      isa_and_present<GreaterOp, GreaterEqualOp>(test) ? NumberOperand::of(test) : std::nullopt;
+  if (!bound || bound->isOnLeft || bound->number != 0 || bound->other != x || !isCandidate(op))
+    return {};
+  if (auto product = findPlainProducer<MulOp>(op.getOperand(2))) {
+    std::optional<NumberOperand> slope = NumberOperand::of(product);
+    return slope && slope->other == x ? e.become<LeakyReluOp>(x, {{"alpha", slope->number}})
+                                      : Outcome();
+  }
+  Value exponent = inputOf<ExpOp>(besides<SubOp>(1, op.getOperand(2)));
+  // JAX keeps the unused side from overflowing.
+  if (Operation *guard = exponent && exponent != x ? exponent.getDefiningOp() : nullptr;
+      isa_and_present<SelectOp, SelectV2Op>(guard) && guard->getOperand(0) == condition &&
+      isRanked(x) && keepsShape(guard->getOperand(1), shapeOf(x)))
+    exponent = guard->getOperand(2);
+  return exponent == x ? e.become<EluOp>(x) : Outcome();
+}
+
+void addIdiomRules(Rules &rules) {
+  rules.add(softmax);
+  rules.add(logSoftmax);
+  rules.add(sigmoid);
+  rules.add(l2Normalization);
+  rules.add<SelectOp, SelectV2Op>(rectifier);
+}
+
+} // namespace skerry::optimize

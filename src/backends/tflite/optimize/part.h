@@ -1,0 +1,50 @@
+#pragma once
+
+#include "backends/tflite/optimize/values.h"
+#include "shapes/slice_plan.h"
+
+namespace skerry::optimize {
+
+/// Evenly spaced positions along some static axes of a tensor, and all along the others. By
+/// default, the whole tensor.
+class Part {
+public:
+  /// These give nothing unless the part has elements, in their order, and leaves dynamic axes
+  /// whole.
+  static std::optional<Part> of(ArrayRef<int64_t> shape, ArrayRef<AxisRange> ranges);
+  static std::optional<Part> of(tfl::SliceOp op);
+  static std::optional<Part> of(tfl::StridedSliceOp op);
+
+  bool operator==(const Part &) const = default;
+
+  bool isWhole() const { return cutsMade.empty(); }
+  bool cuts(int64_t axis) const { return findCut(axis); }
+  int64_t stepAlong(int64_t axis) const { return cuts(axis) ? findCut(axis)->step : 1; }
+
+  /// The part of `operand` that broadcasts to this part of `result`, if that is known.
+  std::optional<Part> beforeBroadcast(Value operand, Value result) const;
+
+  /// The type of this part of `value`.
+  Type typeIn(Value value) const;
+
+  /// How many elements of `value` it holds if dynamic sizes are 1, and what fraction of all.
+  double countIn(Value value) const;
+  double shareOf(Value value) const { return countIn(value) / Part().countIn(value); }
+
+  /// This part of `value`, which is `value` itself if that has the part's shape.
+  Value takeFrom(Value value, Emitter &e) const;
+
+private:
+  /// It leaves out at least one position of its axis.
+  struct Cut {
+    int64_t axis, first, count, step;
+
+    bool operator==(const Cut &) const = default;
+  };
+
+  const Cut *findCut(int64_t axis) const;
+
+  SmallVector<Cut, 2> cutsMade;
+};
+
+} // namespace skerry::optimize

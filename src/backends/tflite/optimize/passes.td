@@ -1,0 +1,51 @@
+include "mlir/Pass/PassBase.td"
+
+def Optimize : Pass<"tfl-optimize", "FuncOp"> {
+  let summary = "Fuse scales, biases, activations and paddings, and cancel changes of layout";
+  let options = [
+    Option<"canonicalizes", "enable-canonicalization", "bool", "true",
+           "Also apply the canonical forms">,
+    Option<"keepsScaleBeforeDense", "disable-fuse-mul-and-fc", "bool", "false",
+           "Leave a multiplication in front of a dense layer as it is">,
+    Option<"mergesConstants", "merge-constants", "bool", "true",
+           "Move constants to the start and merge equal ones, which loses their names">];
+}
+
+def OptimizeBroadcasts : Pass<"tfl-optimize-broadcast-like", "FuncOp"> {
+  let summary = "Leave broadcasts, fills and uniform constants to the ops that broadcast on their own";
+  let options = [
+    Option<"trustsDynamicSizes", "unsafe-fuse-dynamic-shaped-broadcast", "bool", "false",
+           "Assume that dynamic sizes are equal where they meet">];
+}
+
+def OptimizeOpOrder : Pass<"tfl-optimize-op-order", "FuncOp"> {
+  let summary = "Gather elements before they are dequantized or cast to a wider type";
+}
+
+def SinkTransposes : Pass<"tfl-push-transpose-through-ewise", "FuncOp"> {
+  let summary = "Move transposes past the ops that work in any layout";
+}
+
+def GuardSizes : Pass<"tfl-guard-sizes", "FuncOp"> {
+  let summary = "Work around the faults that kernels have at dynamic, empty or very large sizes";
+  let dependentDialects = ["tf::TfDialect"];
+}
+
+def AvoidKernelFaults : Pass<"tfl-avoid-kernel-faults", "FuncOp"> {
+  let summary = "Replace ops that a runtime's kernel gets wrong by forms that it gets right";
+  let options = [
+    Option<"hasFinalTypes", "final-types", "bool", "true",
+           "No quantization follows, so forms that have no integer kernel may be used">];
+}
+
+def TuneFloatKernels : Pass<"tfl-tune-float-kernels", "FuncOp"> {
+  let summary = "Recast float ops in the forms that the CPU kernels run fastest";
+}
+
+def ProtectSharedBuffers : Pass<"tfl-protect-shared-buffers", "FuncOp"> {
+  let summary = "Copy a reshaped tensor where the runtime would overwrite it while it is still needed";
+}
+
+def SkipUnreadWork : Pass<"tfl-skip-unread-work", "FuncOp"> {
+  let summary = "Compute only the positions that a slice or a strided 1x1 convolution reads";
+}

@@ -1,0 +1,144 @@
+// Moves transposes toward the outputs, where they meet their inverses. A channels-first network has
+// a pair around each convolution, and ends up with one at each end.
+#include "backends/tflite/optimize/optimizations.h"
+#include "dialects/tfl/builtin.h"
+#include "kernels/weights.h"
+
+namespace skerry::optimize {
+namespace {
+
+using namespace tfl;
+
+using Elementwise =
+    OpList<AddOp, SubOp, MulOp, DivOp, MaximumOp, MinimumOp, SquaredDifferenceOp, NegOp, AbsOp,
+           SquareOp, SqrtOp, RsqrtOp, ExpOp, ReluOp, Relu6Op, ReluN1To1Op, Relu0To1Op, LeakyReluOp,
+           PreluOp, EluOp, GeluOp, HardSwishOp, LogisticOp, TanhOp>;
+
+/// Whether `transpose` is likely to die once each of its users has had its turn.
+bool canVanish(TransposeOp transpose) {
+  constexpr unsigned kMostUsers = 8;
+  return !transpose.getResult().hasNUsesOrMore(kMostUsers + 1) &&
+         llvm::all_of(transpose->getUsers(), [&](Operation *user) {
+           return user->getBlock() == transpose->getBlock() &&
+                  (Elementwise::contains(user) || Reductions::contains(user) ||
+                   isa<TransposeOp, PadOp, ConcatenationOp, PackOp>(user));
+         });
+}
+
+/// The layout that operands had before a transpose by `order`.
+struct Layout {
+  Ints order, inverse;
+  Value permutation; // the constant that holds `order`
+
+  /// That of the first of `operands` whose transpose can vanish, if it has the op's full rank.
+  static std::optional<Layout> before(ValueRange operands) {
+    for (Value operand : operands) {
+      auto transpose = operand.getDefiningOp<TransposeOp>();
+      std::optional<Ints> order = findOrder(transpose);
+      if (order && canVanish(transpose) && !isQuantizedPerAxis(operand))
+        return Layout{*order, inverseOf(*order), transpose.getPerm()};
+    }
+    return std::nullopt;
+  }
+
+  Type typeFor(Value value) const { return withShape(value, permuted(shapeOf(value), inverse)); }
+
+  /// `operand` in this layout, if that moves no elements at run time; or null.
+  Value convert(Value operand, Emitter &e) const {
+    if (rankOf(operand) == 0)
+      return operand;
+    if (auto transpose = operand.getDefiningOp<TransposeOp>(); findOrder(transpose) == order)
+      return transpose.getInput();
+    if (shapeOf(operand).size() > order.size())
+      return nullptr;
+    Shape shape(shapeOf(operand));
+    shape.insert(shape.begin(), order.size() - shape.size(), 1);
+    if (std::optional<Tensor> constant =
+            isQuantized(operand) ? std::nullopt : findConstant(operand))
+      return e.constant(kernels::transpose(constant->reshaped(shape), inverse));
+    return keepsElementOrder(shape, inverse) ? reshaped(operand, permuted(shape, inverse), e)
+                                             : nullptr;
+  }
+
+  /// Runs `op` in this layout, and transposes its result.
+  Outcome run(TableOp op, ValueRange operands, ArrayRef<Attr> attrs, Emitter &e) const {
+    if (llvm::is_contained(operands, Value()) || shapeOf(op.getResult()).size() != order.size())
+      return {};
+    Value result = e.makeAll(op.getSpec(), typeFor(op.getResult()), operands, attrs, op).front();
+    return e.become<TransposeOp>({result, permutation});
+  }
+
+  SmallVector<Value> convertAll(ValueRange operands, Emitter &e) const {
+    return llvm::map_to_vector(operands, [&](Value operand) { return convert(operand, e); });
+  }
+};
+
+Outcome belowElementwise(TableOp op, Emitter &e) {
+  std::optional<Layout> layout = Layout::before(op->getOperands());
+  // A transpose that broadcasting made larger would cost more.
+  bool keepsSize = llvm::any_of(op->getOperands(), [&](Value operand) {
+    return operand.getDefiningOp<TransposeOp>() && operand.getType() == op.getResult().getType();
+  });
+  return layout && keepsSize ? layout->run(op, layout->convertAll(op->getOperands(), e), {}, e)
+                             : Outcome();
+}
+
+Outcome belowConcatenation(ConcatenationOp op, Emitter &e) {
+  std::optional<Layout> layout = Layout::before(op->getOperands());
+  if (!layout || !normalizeAxis(op.getAxis(), std::ssize(layout->order)))
+    return {};
+  int64_t axis = layout->order[fromFront(op.getAxis(), std::ssize(layout->order))];
+  return layout->run(op, layout->convertAll(op->getOperands(), e), {{"axis", axis}}, e);
+}
+
+Outcome belowPack(PackOp op, Emitter &e) {
+  std::optional<Layout> layout = Layout::before(op->getOperands());
+  std::optional<int64_t> axis = normalizeAxis(op.getAxis(), rankOf(op.getResult()));
+  if (!layout || !axis || *axis > std::ssize(layout->order) ||
+      rankOf(op.getResult()) > kHighestRankInXnnpack)
+    return {};
+  // The new axis has the same place in both layouts.
+  Ints order(llvm::map_range(layout->order, [&](int64_t old) { return old + (old >= *axis); }));
+  order.insert(order.begin() + *axis, *axis);
+  return Layout{order, inverseOf(order), e.integers(order)}.run(
+      op, layout->convertAll(op->getOperands(), e), {}, e);
+}
+
+Outcome belowPadding(PadOp op, Emitter &e) {
+  std::optional<Layout> layout = Layout::before(op.getInput());
+  std::optional<Ints> pads = findInts(op.getPadding());
+  if (!layout || !pads || pads->size() != 2 * layout->order.size())
+    return {};
+  Ints moved;
+  for (int64_t axis : layout->inverse)
+    moved.append({(*pads)[2 * axis], (*pads)[2 * axis + 1]});
+  return layout->run(op, {layout->convert(op.getInput(), e), e.paddings(moved)}, {}, e);
+}
+
+Outcome belowReduction(TableOp op, Emitter &e) {
+  std::optional<Layout> layout = Layout::before(op.getOperand(0));
+  std::optional<Ints> given = layout ? findInts(op.getOperand(1)) : std::nullopt;
+  std::optional<Ints> axes =
+      layout && given ? normalizeAxes(*given, std::ssize(layout->order)) : std::nullopt;
+  if (!layout || !axes)
+    return {};
+  Ints moved = permuted(layout->order, *axes), kept = layout->order;
+  llvm::sort(moved);
+  SmallVector<Value> operands = {layout->convert(op.getOperand(0), e), e.integers(moved)};
+  if (op.get<bool>("keep_dims"))
+    return layout->run(op, operands, {}, e);
+  llvm::erase_if(kept, [&](int64_t axis) { return llvm::is_contained(moved, axis); });
+  return llvm::is_sorted(kept) ? e.remake(op, operands) : Outcome();
+}
+
+} // namespace
+
+void addTransposeSinkingRules(Rules &rules) {
+  Elementwise::add(rules, belowElementwise);
+  Reductions::add(rules, belowReduction);
+  rules.add(belowConcatenation);
+  rules.add(belowPack);
+  rules.add(belowPadding);
+}
+
+} // namespace skerry::optimize

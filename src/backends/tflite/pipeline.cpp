@@ -1,0 +1,41 @@
+#include "backends/tflite/pipeline.h"
+
+#include "backends/tflite/legalize/passes.h"
+#include "backends/tflite/optimize/passes.h"
+#include "prepare/passes.h"
+
+#include "mlir/Transforms/Passes.h"
+
+namespace skerry {
+
+void addLowerPasses(OpPassManager &passes) {
+  passes.addPass(prepare::createNameAnonymousVariables());
+  passes.addPass(prepare::createUnfreezeMutableGlobalTensors());
+  passes.addPass(legalize::createLegalizeHashtables({.staticOnly = true}));
+  OpPassManager &functions = passes.nest<FuncOp>();
+  functions.addPass(prepare::createCaseToIf());
+  functions.addPass(prepare::createLowerTensorLists());
+  functions.addPass(legalize::createIdentifyDilatedConv());
+  functions.addPass(legalize::createDecomposeTf());
+  functions.addPass(prepare::createSimplifyControlFlow());
+  functions.addPass(prepare::createFoldConstants());
+  functions.addPass(legalize::createGuardLoops());
+  functions.addPass(legalize::createLowerTf());
+}
+
+void addOptimizePasses(OpPassManager &passes, bool staysFloat) {
+  passes.addNestedPass<FuncOp>(optimize::createOptimize({.mergesConstants = false}));
+  passes.addNestedPass<FuncOp>(optimize::createSkipUnreadWork());
+  if (staysFloat)
+    passes.addNestedPass<FuncOp>(optimize::createTuneFloatKernels());
+  passes.addNestedPass<FuncOp>(optimize::createGuardSizes());
+  passes.addNestedPass<FuncOp>(optimize::createAvoidKernelFaults({.hasFinalTypes = staysFloat}));
+  passes.addNestedPass<FuncOp>(createCSEPass());
+  passes.addPass(legalize::createOutlineControlFlow());
+  passes.addPass(legalize::createInsertCallOnce());
+  if (staysFloat) // otherwise it follows quantization
+    passes.addNestedPass<FuncOp>(optimize::createProtectSharedBuffers());
+  passes.addNestedPass<FuncOp>(legalize::createRuntimeVerify());
+}
+
+} // namespace skerry

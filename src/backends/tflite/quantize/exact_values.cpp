@@ -1,0 +1,105 @@
+#include "backends/tflite/quantize/exact_values.h"
+
+#include "analysis/call_sites.h"
+#include "backends/tflite/quantize/scheme.h"
+#include "backends/tflite/quantize/value_flow.h"
+#include "dialects/tfl/builtin.h"
+
+namespace skerry::quantize {
+
+using namespace tfl;
+
+static bool isAnyOp(Operation *) { return true; }
+static bool isNoLayer(Operation *op) { return !isLayer(op); }
+
+static bool isComparison(Operation *op) {
+  return isa<EqualOp, NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>(op);
+}
+
+/// Whether the least change of an operand can change the result of `op` by a whole step.
+static bool decides(Operation *op) {
+  return isComparison(op) || isa<FloorOp, CeilOp, RoundOp, SignOp, FloorDivOp, FloorModOp>(op) ||
+         (isa<CastOp, RangeOp>(op) && !kFloats.contains(dtypeOf(op->getResult(0))));
+}
+
+static void keepProducerInFloat(Value value) {
+  if (Operation *op = value.getDefiningOp())
+    keepInFloat(op);
+}
+
+static llvm::SetVector<FuncOp> findCallees(Region &region, SymbolTableCollection &symbols) {
+  return findReachedFunctions(llvm::to_vector(llvm::make_pointer_range(region.getOps())), symbols);
+}
+
+/// The floats that decide when `loop` ends; none if integers have a say too.
+static SmallVector<Value> findCriteria(WhileOp loop, SymbolTableCollection &symbols) {
+  llvm::SetVector<FuncOp> deciding = findCallees(loop->getRegion(0), symbols);
+  auto isFlag = [](Value value) { return dtypeOf(value) == DType::Bool && !value.use_empty(); };
+  if (!deciding.empty() && llvm::any_of(FuncOp(deciding.front()).getArguments(), isFlag))
+    deciding.insert_range(findCallees(loop->getRegion(1), symbols));
+  SmallVector<Value> compared;
+  for (FuncOp function : deciding)
+    function.walk([&](Operation *op) {
+      if (isComparison(op))
+        llvm::append_range(compared, op->getOperands());
+    });
+  return llvm::all_of(compared, isFloat32) ? compared : SmallVector<Value>();
+}
+
+void keepConvergenceInFloat(ModuleOp module) {
+  SymbolTableCollection symbols;
+  SmallVector<Value> criteria;
+  DenseSet<Operation *> inside;
+  module.walk([&](WhileOp loop) {
+    SmallVector<Value> own = findCriteria(loop, symbols);
+    criteria.append(own);
+    if (!own.empty())
+      inside.insert_range(findReachedFunctions(loop.getOperation(), symbols));
+  });
+  if (criteria.empty())
+    return;
+  for (Value value : ValueFlow(module).findSources(criteria, isAnyOp))
+    if (inside.contains(value.getParentRegion()->getParentOfType<FuncOp>()))
+      keepProducerInFloat(value);
+}
+
+static void keepAccumulatorsInFloat(const ValueFlow &flow, bool roundsGatedState) {
+  // A cycle that only moves values, as in a cache, rounds them to the same integers each time.
+  auto isComputed = [](Value value) {
+    Operation *op = value.getDefiningOp();
+    return op && Builtin::of(op) && Builtin::of(op)->scales != Scales::Same &&
+           !isa<WhileOp, ReadVariableOp, DynamicUpdateSliceOp>(op);
+  };
+  auto isGated = [](Value value) {
+    auto product = value.getDefiningOp<MulOp>();
+    return product && llvm::none_of(product->getOperands(), isConstant);
+  };
+  for (const SmallVector<Value> &cycle : flow.findCycles(isNoLayer))
+    if (llvm::any_of(cycle, isComputed) && !(roundsGatedState && llvm::any_of(cycle, isGated)))
+      llvm::for_each(cycle, keepProducerInFloat);
+}
+
+static void keepDecisionsInFloat(ModuleOp module, const ValueFlow &flow) {
+  SmallVector<Value> deciding, layerResults;
+  module.walk([&](Operation *op) {
+    if (decides(op))
+      llvm::append_range(deciding, llvm::make_filter_range(op->getOperands(), isFloat32));
+    else if (isLayer(op))
+      llvm::append_range(layerResults, op->getResults());
+  });
+  if (deciding.empty())
+    return;
+  // What a layer has rounded does not become exact again.
+  Values rounded = flow.findDependents(layerResults, isAnyOp);
+  for (Value value : flow.findSources(deciding, isNoLayer))
+    if (!rounded.contains(value))
+      keepProducerInFloat(value);
+}
+
+void keepCountersInFloat(ModuleOp module, bool roundsGatedState) {
+  ValueFlow flow(module);
+  keepAccumulatorsInFloat(flow, roundsGatedState);
+  keepDecisionsInFloat(module, flow);
+}
+
+} // namespace skerry::quantize

@@ -1,0 +1,147 @@
+// Gives every value whose range is known or follows a pair, and leaves the ops in float.
+#include "backends/tflite/quantize/passes.h"
+#include "backends/tflite/quantize/propagation.h"
+#include "backends/tflite/quantize/recurrent.h"
+#include "backends/tflite/quantize/statistics.h"
+
+#include "mlir/IR/Iterators.h"
+
+namespace skerry::quantize {
+
+#define GEN_PASS_DEF_PREPAREQUANTIZE
+#include "backends/tflite/quantize/passes.h.inc"
+
+namespace {
+
+using namespace tfl;
+
+/// A value with a pair is returned through it, so that its op has no float user.
+void returnThroughPairs(FuncOp function) {
+  function.walk([](func::ReturnOp op) {
+    for (OpOperand &operand : op->getOpOperands())
+      for (Operation *user : operand.get().getUsers())
+        if (isa<QuantizeOp>(user) && user->hasOneUse() && user->getBlock() == op->getBlock())
+          if (auto pair = dyn_cast<DequantizeOp>(*user->user_begin());
+              pair && pair->getBlock() == op->getBlock() &&
+              pair.getResult().getType() == operand.get().getType()) {
+            operand.set(pair.getResult());
+            break;
+          }
+  });
+}
+
+void makePairsSigned(FuncOp function) {
+  function.walk([](QuantizeOp op) {
+    QuantizedType type = quantizedTypeOf(op.getResult());
+    if (type && llvm::all_of(op->getUsers(), llvm::IsaPred<DequantizeOp>))
+      retype(op, withSign(type, true));
+  });
+}
+
+/// The scale of a bias follows from its op, so no two ops share one.
+void separateBiases(FuncOp function) {
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    std::optional<unsigned> index = Scheme::of(op).bias;
+    Value bias = index ? op->getOperand(*index) : nullptr;
+    if (index && findFloats(bias) && !bias.hasOneUse())
+      op->setOperand(*index,
+                     OpBuilder(bias.getDefiningOp()).clone(*bias.getDefiningOp())->getResult(0));
+  });
+}
+
+/// Weights that the model computes have the type of an activation, which layers do not take.
+void requantizeComputedWeights(Operation *op) {
+  Scheme scheme = Scheme::of(op);
+  if (!scheme.weights || !scheme.bias)
+    return;
+  OpOperand &weights = op->getOpOperand(*scheme.weights);
+  Value source = findQuantizedSource(weights.get()), floats = findBeforePair(weights.get());
+  if (!floats || isConstant(floats) || isSymmetricInt8(quantizedTypeOf(source)))
+    return;
+  QuantizedType type = IntegerFormat::weights(true).fit(
+      op->getContext(), quantParamsOf(quantizedTypeOf(source)).rangeOf(0));
+  OpBuilder builder(op);
+  weights.set(createDequantize(builder, createQuantize(builder, weights.get(), type, kVolatile)));
+}
+
+struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    if (activationBits != 8 && activationBits != 16) {
+      function.emitError("activations have 8 or 16 bits\nChange activation-number-of-bits.");
+      return signalPassFailure();
+    }
+    if (isPostTraining)
+      shareStatistics(function);
+    hoistConstants(function);
+    if (!keepsInputs && llvm::is_contained(allowlist, function.getName()))
+      quantizeInputsAsBytes();
+    returnThroughPairs(function);
+    if (isSigned)
+      makePairsSigned(function);
+    if (isPostTraining && isSigned)
+      quantizeRecurrentOps(function, activations());
+    statisticsToPairs(function, activations(), usesFloatScales);
+    separateBiases(function);
+    if (qdqMode == "None")
+      function.walk([&](Operation *op) { fixResultType(op); });
+    quantizeConstants();
+    propagateScales(function, kVolatile);
+    if (isPostTraining && isSigned)
+      function.walk(requantizeComputedWeights);
+    quantizeBiases(function, biasBits, kVolatile);
+    eraseUnusedConversions(function);
+  }
+
+  IntegerFormat activations() const { return IntegerFormat::activations(activationBits, isSigned); }
+
+  void quantizeInputsAsBytes() {
+    SmallVector<Value> inputs;
+    for (Value input : getOperation().getArguments())
+      if (isFloat32(input) && !findSoleQuantize(input))
+        inputs.push_back(input);
+    for (Value input : llvm::reverse(inputs))
+      insertPair(input, activations().fit(&getContext(), Range{0, 255}));
+  }
+
+  void fixResultType(Operation *op) {
+    Scheme scheme = Scheme::of(op);
+    if (!scheme.fixedRange || !isFloat32(op->getResult(0)))
+      return;
+    QuantizedType type = scheme.fixedType(&getContext(), activations());
+    QuantizeOp user = findSoleQuantize(op->getResult(0));
+    if (!user || quantizedTypeOf(user.getResult()) != type)
+      insertPair(op->getResult(0), type, kVolatile);
+  }
+
+  /// Constants span their own values, unless their user dictates their type.
+  void quantizeConstants() {
+    ConstantPairs constants(kVolatile);
+    constants.keepsTrainedSteps = keepsTrainedSteps;
+    getOperation().walk([&](Operation *op) {
+      Scheme scheme = Scheme::of(op);
+      if (isa<QuantizeOp>(op) || op->hasAttr(kKeepFloat) || scheme.isRecurrent ||
+          (scheme.sharesScale && llvm::count_if(op->getOperands(), isFloat32) > 1))
+        return;
+      for (OpOperand &use : op->getOpOperands()) {
+        if (use.getOperandNumber() == scheme.bias)
+          continue;
+        bool isWeights = use.getOperandNumber() == scheme.weights;
+        bool isPerChannel = isWeights && isSigned && !isPerTensor;
+        // A kernel with no accumulator takes both of its operands in one width.
+        IntegerFormat format = isWeights && (scheme.bias || activationBits == 8)
+                                   ? IntegerFormat::weights(isSigned)
+                                   : activations();
+        if (QuantizedType type =
+                constants.fit(use.get(), format, isPerChannel ? scheme.channelAxis : std::nullopt))
+          constants.insert(use, use.get(), type);
+      }
+    });
+  }
+};
+
+} // namespace
+
+} // namespace skerry::quantize

@@ -1,0 +1,153 @@
+#include "backends/tflite/quantize/propagation.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "mlir/IR/Iterators.h"
+
+namespace skerry::quantize {
+
+using namespace tfl;
+
+static QuantizedType findOperandType(Value operand) {
+  Value source = findQuantizedSource(operand);
+  return source ? quantizedTypeOf(source) : nullptr;
+}
+
+static QuantizedType findResultType(Value result) {
+  QuantizeOp user = findSoleQuantize(result);
+  return user ? quantizedTypeOf(user.getResult()) : nullptr;
+}
+
+static bool isPerAxis(QuantizedType type) { return isa<quant::UniformQuantizedPerAxisType>(type); }
+
+/// The type of the result of `op`, whose first operand has the per-axis `type`; or null.
+static QuantizedType followAxis(Operation *op, QuantizedType type) {
+  std::optional<Shape> from = findShape(op->getOperand(0)), to = findShape(op->getResult(0));
+  if (isa<ReshapeOp>(op) && from && to)
+    return reshaped(type, *from, *to);
+  std::optional<Ints> order = isa<TransposeOp>(op) ? findInts(op->getOperand(1)) : std::nullopt;
+  return order ? transposed(type, *order) : nullptr;
+}
+
+/// The type of an operand of `op` if it holds all the others, or else a new one that does.
+static QuantizedType spanOperands(Operation *op) {
+  SmallVector<QuantizedType> types;
+  Range all;
+  for (Value operand : op->getOperands()) {
+    if (QuantizedType type = findOperandType(operand)) {
+      types.push_back(type);
+      all = all.joined(quantParamsOf(type).rangeOf(0));
+    } else if (std::optional<Tensor> constant = findFloats(operand)) {
+      all = all.joined(kernels::findRanges(*constant).front());
+    }
+  }
+  if (types.empty() || !all.isFinite() || llvm::any_of(types, isPerAxis))
+    return nullptr;
+  auto *widest = llvm::find_if(types, [&](QuantizedType type) { return covers(type, all); });
+  return widest != types.end() ? *widest : IntegerFormat::of(types[0]).fit(op->getContext(), all);
+}
+
+/// The type that the values of `op` are to share, or null if none of them has one yet.
+static QuantizedType chooseSharedType(Operation *op) {
+  if (op->getNumOperands() > 1 && op->getNumResults() == 1)
+    if (QuantizedType type = findResultType(op->getResult(0)))
+      return isPerAxis(type) ? nullptr : type;
+  if (QuantizedType type = spanOperands(op))
+    return type;
+  for (Value result : op->getResults())
+    if (QuantizedType type = findResultType(result); type && !isPerAxis(type))
+      return type;
+  return nullptr;
+}
+
+static void requantizeToShare(Operation *op, QuantizedType type, StringRef mark) {
+  // The kernel for uint8 rescales its operands itself.
+  if (isa<ConcatenationOp>(op) && !type.isSigned())
+    return;
+  for (OpOperand &operand : op->getOpOperands())
+    if (QuantizedType own = findOperandType(operand.get()); own && own != type) {
+      OpBuilder builder(operand.get().getDefiningOp());
+      Value source = findQuantizedSource(operand.get());
+      operand.set(createDequantize(builder, createQuantize(builder, source, type)));
+    }
+  for (Value result : op->getResults())
+    if (QuantizedType own = findResultType(result); own && own != type)
+      insertPair(result, type, mark);
+}
+
+void propagateScales(FuncOp function, StringRef mark) {
+  llvm::SetVector<Operation *> waiting;
+  llvm::MapVector<Operation *, QuantizedType> settled;
+  auto enqueue = [&](Operation *op) {
+    if (op && !settled.contains(op) && Scheme::of(op).sharesScale &&
+        llvm::any_of(op->getResults(), isFloat32))
+      waiting.insert(op);
+  };
+  function.walk<WalkOrder::PostOrder, ReverseIterator>(enqueue);
+
+  ConstantPairs constants(mark);
+  while (!waiting.empty()) {
+    Operation *op = waiting.pop_back_val();
+    if (QuantizedType first = findOperandType(op->getOperand(0)); first && isPerAxis(first)) {
+      if (QuantizedType type = followAxis(op, first); type && !findResultType(op->getResult(0))) {
+        llvm::for_each(op->getUsers(), enqueue);
+        insertPair(op->getResult(0), type, mark);
+      }
+      continue;
+    }
+    QuantizedType type = chooseSharedType(op);
+    if (!type)
+      continue;
+    settled[op] = type;
+    auto spreadTo = [&](Value value) {
+      enqueue(value.getDefiningOp());
+      llvm::for_each(value.getUsers(), enqueue);
+      insertPair(value, type, mark);
+    };
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (findFloats(operand.get()))
+        constants.insert(operand, operand.get(), type);
+      else if (isFloat32(operand.get()) && !findOperandType(operand.get()))
+        spreadTo(operand.get());
+    }
+    for (Value result : op->getResults())
+      if (isFloat32(result) && !result.use_empty() && !findResultType(result))
+        spreadTo(result);
+  }
+  for (auto [op, type] : settled)
+    requantizeToShare(op, type, mark);
+  function.walk([](DequantizeOp op) {
+    if (op->use_empty())
+      op->erase();
+  });
+}
+
+void mergeRequantizations(FuncOp function) {
+  function.walk([](QuantizeOp op) {
+    if (Value source = findQuantizedSource(op.getOperand(0)))
+      op->setOperand(0, source);
+    if (op.getOperand(0).getType() == op.getResult().getType())
+      op.getResult().replaceAllUsesWith(op.getOperand(0));
+  });
+  eraseUnusedConversions(function);
+}
+
+void skipIntermediateTypes(FuncOp function) {
+  function.walk([](QuantizeOp op) {
+    auto first = op.getOperand(0).getDefiningOp<QuantizeOp>();
+    QuantizedType last = quantizedTypeOf(op.getResult());
+    if (!first || !last || !findSoleQuantize(first.getResult()) ||
+        !quantizedTypeOf(first.getResult()))
+      return;
+    if (Operation *producer = first.getOperand(0).getDefiningOp())
+      if (Scheme scheme = Scheme::of(producer); scheme.sharesScale || scheme.fixedRange)
+        return;
+    // A type that training chose also clamps.
+    if (first->hasAttr(kVolatile) ||
+        covers(quantizedTypeOf(first.getResult()), quantParamsOf(last).rangeOf(0)))
+      op->setOperand(0, first.getOperand(0));
+  });
+  eraseUnusedConversions(function);
+}
+
+} // namespace skerry::quantize

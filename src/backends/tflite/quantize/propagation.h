@@ -1,0 +1,25 @@
+// Steps that work out the types of values from those of their neighbours.
+#pragma once
+
+#include "backends/tflite/quantize/constants.h"
+
+namespace skerry::quantize {
+
+/// Spreads types both ways through the ops whose operands and results share one, and requantizes
+/// where two meet. New pairs get the attribute `mark`.
+void propagateScales(FuncOp function, StringRef mark);
+
+/// Gives each constant bias the product of its op's input scale and weight scales. Weights whose
+/// type is only proposed get a coarser one where the bias would overflow.
+void quantizeBiases(FuncOp function, unsigned bits, StringRef mark);
+
+/// The type of the bias of `op`, or null unless its input and weights have theirs.
+QuantizedType findBiasType(Operation *op, unsigned bits);
+
+/// Turns a `tfl.dequantize` and a `tfl.quantize` in a row into one conversion, or none.
+void mergeRequantizations(FuncOp function);
+
+/// Quantizes a float straight to the type that it would be requantized to.
+void skipIntermediateTypes(FuncOp function);
+
+} // namespace skerry::quantize

@@ -1,0 +1,1 @@
+skerry_layer(tfrt PRECOMPILED dialects USES skerry_prepare)

@@ -1,0 +1,1 @@
+skerry_layer(xla PRECOMPILED dialects USES skerry_tensorflow MLIRParser)

@@ -1,0 +1,2 @@
+skerry_layer(compat PRECOMPILED dialects USES skerry_frontends skerry_tflite skerry_xla skerry_tfrt
+  MLIRControlFlowDialect MLIRMLProgramDialect MLIRSCFDialect MLIRTensorDialect)

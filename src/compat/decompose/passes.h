@@ -1,0 +1,15 @@
+// Passes that spell `tf` ops in others. passes.td describes them.
+#pragma once
+
+#include "dialects/tf/ops.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Pass/Pass.h"
+
+namespace skerry::compat {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "compat/decompose/passes.h.inc"
+
+} // namespace skerry::compat

@@ -1,0 +1,14 @@
+// Passes that fuse `tf` ops for TensorFlow's own kernels. passes.td describes them.
+#pragma once
+
+#include "dialects/tf/ops.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace skerry::compat {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "compat/fusion/passes.h.inc"
+
+} // namespace skerry::compat

@@ -1,0 +1,78 @@
+#include "compat/pipelines/registration.h"
+
+#include "backends/tensorflow/graph/passes.h"
+#include "backends/tflite/legalize/passes.h"
+#include "backends/tflite/optimize/passes.h"
+#include "backends/tflite/pipeline.h"
+#include "backends/tflite/quantize/passes.h"
+#include "backends/tfrt/passes.h"
+#include "backends/xla/passes.h"
+#include "compat/canonical/canonicalize.h"
+#include "compat/canonical/passes.h"
+#include "compat/collections/passes.h"
+#include "compat/control_flow/passes.h"
+#include "compat/decompose/passes.h"
+#include "compat/fusion/passes.h"
+#include "compat/graph/passes.h"
+#include "compat/islands/passes.h"
+#include "compat/layout/passes.h"
+#include "compat/pipelines/bridge.h"
+#include "compat/pipelines/executor.h"
+#include "compat/pipelines/simplification.h"
+#include "compat/quantize/passes.h"
+#include "compat/saved_model/passes.h"
+#include "compat/shapes/passes.h"
+#include "compat/tflite/canonical_forms.h"
+#include "compat/tflite/passes.h"
+#include "prepare/passes.h"
+#include "prepare/pipeline.h"
+
+#include "mlir/Transforms/Passes.h"
+
+namespace skerry {
+
+void registerCanonicalization(DialectRegistry &registry) {
+  compat::registerCanonicalForms(registry);
+  compat::registerLiteCanonicalForms(registry);
+}
+
+void registerPasses() {
+  prepare::registerPreparePasses();
+  tensorflow::registerGraphPasses();
+  legalize::registerLegalizePasses();
+  optimize::registerOptimizePasses();
+  quantize::registerQuantizePasses();
+  xla::registerXlaPasses();
+  tfrt::registerTfrtPasses();
+  compat::registerIslandsPasses();
+  compat::registerControlFlowPasses();
+  compat::registerSavedModelPasses();
+  compat::registerGraphPasses();
+  compat::registerCollectionsPasses();
+  compat::registerShapesPasses();
+  compat::registerCanonicalPasses();
+  compat::registerDecomposePasses();
+  compat::registerFusionPasses();
+  compat::registerLayoutPasses();
+  compat::registerTflitePasses();
+  compat::registerQuantizePasses();
+  registerCanonicalizerPass();
+  registerCSEPass();
+  registerInlinerPass();
+  registerLoopInvariantCodeMotionPass();
+  registerSymbolDCEPass();
+  registerSimplificationPipelines();
+  registerBridgePipelines();
+  registerExecutorPipelines();
+  PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`",
+                             [](OpPassManager &passes) {
+                               addInliningPasses(passes);
+                               addFreezingPasses(passes, "");
+                             });
+  PassPipelineRegistration<>("skerry-lower", "The second stage of `convert`", addLowerPasses);
+  PassPipelineRegistration<>(
+      "skerry-optimize", "The third stage of `convert`",
+      [](OpPassManager &passes) { addOptimizePasses(passes, /*staysFloat=*/true); });
+}
+
+} // namespace skerry

@@ -1,0 +1,17 @@
+// The steps of TensorFlow's quantizer that `convert` does without. passes.td describes them.
+#pragma once
+
+#include "dialects/tf/ops.h"
+#include "dialects/tfl/ops.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Pass/Pass.h"
+
+namespace skerry::compat {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "compat/quantize/passes.h.inc"
+
+} // namespace skerry::compat

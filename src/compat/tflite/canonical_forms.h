@@ -1,0 +1,10 @@
+#pragma once
+
+#include "dialects/ir.h"
+
+namespace skerry::compat {
+
+/// Makes `-canonicalize` simplify `tfl` ops.
+void registerLiteCanonicalForms(DialectRegistry &registry);
+
+} // namespace skerry::compat

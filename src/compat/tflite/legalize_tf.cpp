@@ -1,0 +1,44 @@
+// The one-to-one part of the lowering, by itself.
+#include "backends/tflite/legalize/fake_quant_pairs.h"
+#include "backends/tflite/legalize/fused_rnn.h"
+#include "backends/tflite/legalize/lowering.h"
+#include "compat/tflite/passes.h"
+#include "compat/tflite/rules.h"
+#include "rewrite/patterns.h"
+
+namespace skerry::compat {
+
+#define GEN_PASS_DEF_LEGALIZETF
+#include "compat/tflite/passes.h.inc"
+
+namespace {
+
+using namespace tf;
+
+struct LegalizeTf : impl::LegalizeTfBase<LegalizeTf> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    function.walk(legalize::fuseHintedRnn);
+
+    Rules decompositions;
+    legalize::copyRulesOfAnyRank<ApproxTopKOp, BiasAddOp, GatherOp, ReciprocalOp, ReluOp, Relu6Op,
+                                 SigmoidGradOp, SoftplusOp, SoftsignOp>(
+        decompositions, legalize::getFamilies().decompose);
+    if (!preserveAssert)
+      legalize::copyRulesOfAnyRank<AssertOp>(decompositions, legalize::getFamilies().decompose);
+
+    Rules rules = legalize::getFamilies().legalize;
+    addExplicitBroadcastRules(rules);
+    legalize::addFakeQuantPairRules(rules);
+    if (!checkTypes)
+      rules.validate = nullptr;
+    if (failed(decompositions.applyTo(function)) || failed(applyAsDeclared(rules, function)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+
+} // namespace skerry::compat

@@ -1,1 +1,0 @@
-skerry_layer(export PRECOMPILED dialects USES skerry_dialects)

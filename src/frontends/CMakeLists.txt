@@ -1,0 +1,1 @@
+skerry_layer(frontends PRECOMPILED dialects USES skerry_shapes MLIRParser)

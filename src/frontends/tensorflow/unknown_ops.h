@@ -1,0 +1,29 @@
+// A graph does not say what outputs a custom op has, or of which types. Its users do.
+#pragma once
+
+#include "frontends/tensorflow/node_importer.h"
+
+#include <map>
+
+namespace skerry {
+
+/// Which outputs of each node some edge reads.
+class OutputUses {
+public:
+  OutputUses(ArrayRef<const formats::Node *> nodes, ArrayRef<StringRef> results);
+
+  /// Gives each named output of `node` its first position, and returns how many results there are.
+  Expected<unsigned> layOut(StringRef node,
+                            SmallVectorImpl<std::pair<StringRef, unsigned>> &starts) const;
+
+private:
+  DenseMap<StringRef, std::map<StringRef, uint64_t>> counts; // by node and output
+};
+
+/// The type of a custom op's result until a user states it.
+Type getUndecidedType(MLIRContext *context);
+
+/// Gives those of `operands` that custom ops produce the types that the node `user` expects.
+Error adoptOperandTypes(const NodeParts &user, ValueRange operands);
+
+} // namespace skerry

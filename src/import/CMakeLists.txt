@@ -1,1 +1,0 @@
-skerry_layer(import PRECOMPILED dialects USES skerry_analysis MLIRParser)

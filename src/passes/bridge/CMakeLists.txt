@@ -1,1 +1,0 @@
-skerry_passes(bridge skerry_rewrite MLIRParser)

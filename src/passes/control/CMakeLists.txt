@@ -1,2 +1,0 @@
-skerry_passes(control skerry_rewrite MLIRControlFlowDialect MLIRSCFDialect MLIRTensorDialect
-  MLIRTransforms)

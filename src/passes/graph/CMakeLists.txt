@@ -1,1 +1,0 @@
-skerry_passes(graph skerry_control_passes MLIRMLProgramDialect MLIRParser MLIRTensorDialect)

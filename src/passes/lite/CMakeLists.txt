@@ -1,1 +1,0 @@
-skerry_passes(lite skerry_lower_passes)

@@ -1,1 +1,0 @@
-skerry_passes(lower skerry_simplify_passes skerry_graph_passes skerry_import)

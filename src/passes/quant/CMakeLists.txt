@@ -1,1 +1,0 @@
-skerry_passes(quant skerry_rewrite skerry_lower_passes)

@@ -1,1 +1,0 @@
-skerry_passes(serving skerry_graph_passes)

@@ -1,1 +1,0 @@
-skerry_passes(simplify skerry_rewrite)

@@ -1,1 +1,0 @@
-skerry_passes(tpu skerry_graph_passes)

@@ -1,0 +1,2 @@
+skerry_layer(prepare PRECOMPILED dialects USES skerry_rewrite MLIRTransforms
+  MLIRFuncInlinerExtension)

@@ -1,0 +1,66 @@
+#include "dialects/tf/control_flow.h"
+#include "prepare/control_flow/dead_values.h"
+#include "prepare/passes.h"
+#include "rewrite/fold.h"
+
+namespace skerry::prepare {
+
+#define GEN_PASS_DEF_SIMPLIFYCONTROLFLOW
+#include "prepare/passes.h.inc"
+
+namespace {
+
+using namespace tf;
+
+/// Removes the identities and casts that calls leave behind, which hide what a loop leaves alone.
+void removeCopies(Operation *op) {
+  if (!isa<IdentityOp, CastOp>(op) ||
+      isa<tf_type::RefType>(getElementTypeOrSelf(op->getOperand(0))) ||
+      dtypeOf(op->getOperand(0)) != dtypeOf(op->getResult(0)))
+    return;
+  op->replaceAllUsesWith(op->getOperands());
+  op->erase();
+}
+
+/// A value that a loop carries unchanged, or that all branches yield, need not pass through the op.
+void bypassUnchanged(Operation *op) {
+  for (OpResult result : op->getResults()) {
+    unsigned position = result.getResultNumber();
+    Value yielded = yieldOf(op->getRegions().back())->getOperand(position);
+    if (isLoop(op)) {
+      Value initial = op->getOperand(position);
+      if (yielded != bodyOf(op).getArgument(position) && yielded != initial)
+        continue;
+      result.replaceAllUsesWith(initial);
+      for (Region &region : op->getRegions())
+        region.getArgument(position).replaceAllUsesWith(initial);
+    } else if (op->getNumRegions() > 1 && llvm::all_of(op->getRegions(), [&](Region &branch) {
+                 return yieldOf(branch)->getOperand(position) == yielded;
+               })) {
+      result.replaceAllUsesWith(yielded);
+    }
+  }
+}
+
+struct SimplifyControlFlow : impl::SimplifyControlFlowBase<SimplifyControlFlow> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    if (!function.walk([](Operation *op) { return WalkResult(failure(isControlFlow(op))); })
+             .wasInterrupted())
+      return;
+    function.walk(removeCopies);
+    function.walk([](Operation *op) {
+      if (isControlFlow(op))
+        bypassUnchanged(op);
+    });
+    eraseDeadValues(function);
+    if (failed(foldFunction(function)))
+      return signalPassFailure();
+    eraseDeadValues(function);
+  }
+};
+
+} // namespace
+} // namespace skerry::prepare

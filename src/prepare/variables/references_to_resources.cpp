@@ -1,0 +1,146 @@
+#include "dialects/tf/variables.h"
+#include "prepare/passes.h"
+#include "rewrite/rules.h"
+
+namespace skerry::prepare {
+
+#define GEN_PASS_DEF_READONLYREFERENCESTORESOURCES
+#define GEN_PASS_DEF_REFERENCESTORESOURCES
+#include "prepare/passes.h.inc"
+
+namespace {
+
+using namespace tf;
+
+/// Any op may take a reference as a value. Only one that asks for a reference can write to it.
+bool asksForReference(OpOperand &use) {
+  const OpSpec *spec = OpSpec::of(use.getOwner()->getName());
+  return spec && use.getOperandNumber() < spec->operands.size() &&
+         spec->operands[use.getOperandNumber()].isRef;
+}
+
+bool isUnconverted(OpOperand &use) {
+  return asksForReference(use) && dtypeOf(use.get()) != DType::Resource;
+}
+
+/// The op that does to a handle what `op` does to a reference.
+std::optional<RegisteredOperationName> findResourceForm(Operation *op) {
+  StringRef name = op->getName().stripDialect();
+  std::string form = name.starts_with("Assign")        ? formatted("tf.{0}VariableOp", name)
+                     : name == "IsVariableInitialized" ? "tf.VarIsInitializedOp"
+                                                       : formatted("tf.Resource{0}", name);
+  return RegisteredOperationName::lookup(form, op->getContext());
+}
+
+/// Replaces `op`, all of whose references have become handles. An op that gave back its first
+/// reference adds that result to `references`.
+void convertWriter(Operation *op, RegisteredOperationName form,
+                   SmallVectorImpl<std::pair<Value, Value>> &references) {
+  auto isRef = [](Type type) { return isa<tf_type::RefType>(getElementTypeOrSelf(type)); };
+  if (op->getNumResults() == 1 && isRef(op->getResult(0).getType()))
+    references.emplace_back(op->getResult(0), op->getOperand(0));
+  OperationState state(op->getLoc(), form, op->getOperands(), {});
+  if (!OpSpec::of(form)->results.empty())
+    state.addTypes(op->getResultTypes());
+  for (NamedAttribute attr : op->getAttrDictionary())
+    if (OpSpec::of(form)->findAttr(attr.getName()))
+      state.attributes.push_back(attr);
+  Operation *converted = OpBuilder(op).create(state);
+  if (converted->getNumResults() != 0)
+    op->replaceAllUsesWith(converted);
+}
+
+void convertReferences(FuncOp function) {
+  SmallVector<std::pair<Value, Value>> references; // each with its variable's handle
+  SmallVector<Operation *> replaced;
+  function.walk([&](Operation *op) {
+    if (!isa<VariableV2Op, VariableOp>(op))
+      return;
+    OpBuilder builder(op);
+    auto handle =
+        create<VarHandleOp>(builder, op->getLoc(), makeResourceType(getVariableType(op)), {});
+    for (StringRef name : {"container", "shared_name"})
+      handle->setAttr(name, TableOp(op).get<Attribute>(name));
+    references.emplace_back(op->getResult(0), handle.getResult());
+    replaced.push_back(op);
+  });
+
+  while (!references.empty()) {
+    auto [reference, handle] = references.pop_back_val();
+    for (OpOperand &use : llvm::make_early_inc_range(reference.getUses())) {
+      Operation *user = use.getOwner();
+      if (!asksForReference(use)) { // the variable is read when its user runs
+        OpBuilder builder(user);
+        use.set(create<ReadVariableOp>(builder, reference.getLoc(), getContentsType(handle), handle)
+                    .getResult());
+      } else if (isa<RefIdentityOp>(user)) {
+        references.emplace_back(user->getResult(0), handle);
+        replaced.push_back(user);
+      } else if (std::optional<RegisteredOperationName> form = findResourceForm(user)) {
+        use.set(handle);
+        if (llvm::none_of(user->getOpOperands(), isUnconverted)) {
+          convertWriter(user, *form, references);
+          replaced.push_back(user);
+        }
+      }
+    }
+  }
+  for (Operation *op : llvm::reverse(replaced))
+    if (op->use_empty())
+      op->erase();
+  updateResultTypes(function);
+}
+
+struct ReferencesToResources : impl::ReferencesToResourcesBase<ReferencesToResources> {
+  using Base::Base;
+
+  void runOnOperation() override { convertReferences(getOperation()); }
+};
+
+/// The nodes that `op` asks to be placed with. TF1 places a variable's reads with the variable.
+SmallVector<StringRef> findColocations(Operation *op) {
+  SmallVector<StringRef> names;
+  if (auto classes = op->getAttrOfType<ArrayAttr>("_class"))
+    for (Attribute entry : classes)
+      if (auto text = dyn_cast<StringAttr>(entry); text && text.strref().starts_with("loc:@"))
+        names.push_back(text.strref().split('@').second);
+  return names;
+}
+
+LogicalResult nameReadonlyVariable(VariableV2Op variable) {
+  for (Operation *user : variable->getUsers())
+    if (!isa<IdentityOp>(user))
+      return variable.emitError("the variable is used by ")
+             << user->getName() << ", not only read\nUse -tf-references-to-resources instead.";
+  if (!variable.getSharedName().empty())
+    return success();
+  SmallVector<StringRef> names = findColocations(variable);
+  if (names.empty())
+    names = findColocations(*variable->user_begin());
+  if (names.size() != 1)
+    return variable.emitError("the variable has no name\nGive it a shared_name, or one \"loc:@\" "
+                              "entry in _class.");
+  variable->setAttr("shared_name", StringAttr::get(variable.getContext(), names.front()));
+  return success();
+}
+
+struct ReadonlyReferencesToResources
+    : impl::ReadonlyReferencesToResourcesBase<ReadonlyReferencesToResources> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    WalkResult result = getOperation().walk([](VariableV2Op variable) -> WalkResult {
+      if (!variable->use_empty())
+        return nameReadonlyVariable(variable);
+      variable.erase();
+      return success();
+    });
+    if (result.wasInterrupted())
+      return signalPassFailure();
+    convertReferences(getOperation());
+  }
+};
+
+} // namespace
+
+} // namespace skerry::prepare

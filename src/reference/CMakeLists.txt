@@ -1,0 +1,1 @@
+skerry_layer(reference PRECOMPILED dialects USES skerry_shapes ${FLATBUFFERS_ARCHIVE})
