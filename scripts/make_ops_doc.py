@@ -101,7 +101,11 @@ def rules_in(path: Path) -> Iterator[tuple[str, str]]:
 
 def all_rules() -> Iterator[tuple[Path, str, str]]:
     """The lowering's own rules, those that it copyRuless, and last those for complex numbers."""
-    own = [p for p in sorted(SOURCE.glob("backends/tflite/legalize/*.cpp")) if p.stem not in WORKAROUNDS]
+    own = [
+        p
+        for p in sorted(SOURCE.glob("backends/tflite/legalize/*.cpp"))
+        if p.stem not in WORKAROUNDS
+    ]
     lists = re.findall(r"copyRules<([^>]*)>", "".join(path.read_text() for path in own))
     copyRulesed = set(re.findall(r"(\w+)Op", " ".join(lists)))
     for path in sorted(SOURCE.glob("decompose/*.cpp")):

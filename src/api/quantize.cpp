@@ -183,6 +183,7 @@ Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &o
   widenFloat16(module);
   mergeEqualWeights(module);
   SKERRY_TRY(markKeptInFloat(module, options.keptInFloat));
+  keepReturnedConstantsInFloat(module);
   if (options.mode != Quantization::Float16)
     keepConvergenceInFloat(module);
   if (options.mode == Quantization::Int16x8)

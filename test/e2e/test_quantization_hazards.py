@@ -79,6 +79,7 @@ READERS = {
     "softmax": nn.softmax,
     "epsilon": lambda z: nn.softmax(z + 1e-9),
     "scaled": lambda z: nn.softmax(z * 0.5, 0),
+    "tempered": lambda z: nn.softmax(z / (1 + tf.reduce_max(tf.sigmoid(z)))),
     "by_hand": softmax_by_hand,
     "logarithm": nn.log_softmax,
     "largest": lambda z: tf.reduce_max(z, -1),
@@ -148,6 +149,10 @@ UNITS = np.geomspace(1e-2, 1e3, 64, dtype="float32")
     padded=lambda x: tf.pad(scores(x), [[0, 0], [2, 0]], constant_values=-5000.0),
     floored=lambda x: tf.maximum(scores(x), [5000.0, 5000, 0, 0]),
     scaled=lambda x: (1 + tf.sigmoid(dense(x, 8))) * SIZES,
+    averaged=lambda x: tf.reduce_mean(tf.concat([boxes(x), scores(x)], -1), 0),
+    from_a_branch=lambda x: tf.transpose(
+        tf.cond(x[0, 0] > -1.5, lambda: tf.concat([boxes(x), scores(x)], -1), lambda: x[:, :8])
+    ),
     shifted_layer=lambda x: dense(x, 8) + (SIZES - 1),
     read_by_a_layer=lambda x: (
         tf.concat([boxes(x), scores(x)], -1) @ (weights(8, 8) / SIZES[:, None])
@@ -234,6 +239,11 @@ def test_extreme_channels_stay_in_integers(case, mode):
     steep=lambda x: tf.tanh(x * 1e9),
     infinite=lambda x: dense(tf.minimum(tf.math.rsqrt(nn.relu(x)), 7.0)),
     deep_logarithms=lambda x: nn.log_softmax(dense(x) * 20),
+    dilation=lambda x: nn.dilation2d(
+        tf.reshape(x, [1, 4, 8, 4]), weights(2, 2, 4), [1] * 4, "SAME", "NHWC", [1] * 4
+    ),
+    empty_segment=lambda x: tf.math.segment_max(dense(x), [0, 0, 2, 2, 3, 3, 3, 3]),
+    compared_with_a_copy=lambda x: tf.image.adjust_saturation(tf.sigmoid(dense(x, 3))[None], 1.5),
     rank_5=lambda x: nn.softmax(tf.reshape(x, [2, 2, 2, 2, 8])),
 )
 def test_values_that_a_kernel_cannot_take(case, mode):
@@ -254,6 +264,10 @@ def test_long_sums(case, mode):
 
 def test_long_sums_of_weights_with_float_inputs():
     check("dynamic", lambda x: x @ np.ones([8192, 2], "float32"), floats(1, 8192), samples=2)
+
+
+def test_a_product_over_a_dynamic_axis():
+    check("int8", lambda x: tf.reduce_prod(x, 0), floats((2, 4), 64, low=-3, high=3))
 
 
 def test_a_short_mean_stays_in_integers():
@@ -291,6 +305,18 @@ def test_counters_and_accumulators(case, mode):
 @pytest.mark.parametrize("mode", ["int8", "int16x8", "dynamic"])
 def test_a_loop_that_waits_for_convergence_ends(mode):
     check(mode, converge, floats(4, 64), samples=4)
+
+
+@pytest.mark.parametrize("mode", ["int8", "fp16"])
+@pytest.mark.parametrize("shape", [(), (8, 16)])
+def test_a_loop_body_that_gives_a_constant(mode, shape):
+    def swap(x):
+        def step(i, first, _):
+            return i + 1, tf.fill(shape, 1.5), first
+
+        return tf.while_loop(lambda i, *_: i < 2, step, (0, x, x))[1:]
+
+    check(mode, swap, floats(*shape))
 
 
 def test_a_bounded_loop_has_integer_layers():

@@ -57,8 +57,7 @@ Profiles startProfiles(ModuleOp module) {
   return profiles;
 }
 
-/// The inputs outside which the result of `user` no longer changes in `bits` bits.
-static Range findResponsiveRange(Operation *user, unsigned bits) {
+Range findResponsiveRange(Operation *user, unsigned bits) {
   double depth = (bits + 1) * std::numbers::ln2; // e to the minus this is half a step
   return llvm::TypeSwitch<Operation *, Range>(user)
       .Case([&](LogisticOp) { return Range{-depth, depth}; })
@@ -120,7 +119,7 @@ void keepMisfitsInFloat(const Profiles &profiles, unsigned bits) {
     double step = std::ldexp(dictated->span(), -static_cast<int>(bits));
     // Samples without the thing that a model detects give probabilities that are all small.
     bool isWipedOut = !isa<LogisticOp, SoftmaxOp>(op) && profile.range().span() < kFewSteps * step;
-    if (isWipedOut || profile.range().reach() > 2 * dictated->reach())
+    if (isWipedOut || profile.range().reach() > dictated->reach() + kFewSteps * step)
       keepInFloat(op);
   }
 }

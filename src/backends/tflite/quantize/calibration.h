@@ -25,6 +25,9 @@ using Profiles = llvm::MapVector<Value, Profile>;
 /// An empty profile for each float value of `module` that is worth quantizing.
 Profiles startProfiles(ModuleOp module);
 
+/// The inputs outside which the result of `user` no longer changes in `bits` bits.
+Range findResponsiveRange(Operation *user, unsigned bits);
+
 /// `tensor`, which is a value of `value`, without the extremes that make no difference to its
 /// users.
 Tensor keepWhatMatters(Value value, const Tensor &tensor, unsigned bits);

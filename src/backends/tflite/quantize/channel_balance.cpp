@@ -53,17 +53,22 @@ static bool readsChannels(Operation *layer) {
 }
 
 double findSmallSize(ArrayRef<double> sizes, bool countsDead) {
-  constexpr double kDeadShare = 0x1p-17;
+  constexpr double kDeadShare = 0x1p-17, kSlack = 4, kGap = 128;
+  constexpr size_t kMostForGaps = 256;
   if (sizes.empty())
     return 0;
   double largest = *llvm::max_element(sizes);
   auto live = llvm::filter_to_vector(
       sizes, [&](double size) { return size > (countsDead ? 0 : largest * kDeadShare); });
-  if (live.size() <= (sizes.size() - 1) / 8)
+  llvm::sort(live);
+  size_t eighth = (sizes.size() - 1) / 8;
+  if (live.size() <= eighth)
     return largest;
-  auto *eighth = live.begin() + (sizes.size() - 1) / 8;
-  std::nth_element(live.begin(), eighth, live.end());
-  return std::min(largest, 4 * *eighth);
+  // A few channels count as well where they stand far apart, like one score among coordinates.
+  for (size_t index = 0; index < eighth && sizes.size() <= kMostForGaps; ++index)
+    if (live[index] * kGap < live[index + 1])
+      return kSlack * live[index];
+  return std::min(largest, kSlack * live[eighth]);
 }
 
 Balance Balance::of(Operation *layer, ArrayRef<double> widths, double span) {
@@ -71,7 +76,7 @@ Balance Balance::of(Operation *layer, ArrayRef<double> widths, double span) {
   // A channel that adds less than this to the sums is treated as if it added that much, which
   // leaves room for values that the samples lack.
   constexpr double kLeastShare = 1.0 / 256;
-  if (!readsChannels(layer) || !std::isfinite(span) || findSmallSize(widths, true) == 0 ||
+  if (!readsChannels(layer) || !std::isfinite(span) || widths.empty() ||
       *llvm::min_element(widths) * kWideRatio > span)
     return {};
   SmallVector<double> weights = measureWeights(layer, -1);

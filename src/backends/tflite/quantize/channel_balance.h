@@ -9,8 +9,8 @@ namespace skerry::quantize {
 /// Channels that differ by less share a scale well enough.
 constexpr double kWideRatio = 16;
 
-/// The magnitude of the smallest eighth of `sizes`, times four for slack; at most the largest.
-/// Channels that are zero or next to it are dead, and count only if `countsDead`.
+/// The magnitude of the smallest `sizes`, by a robust measure and times four for slack; at most the
+/// largest. Channels that are zero or next to it are dead, and count only if `countsDead`.
 double findSmallSize(ArrayRef<double> sizes, bool countsDead = false);
 
 /// How to scale the input channels of a layer, so that they and the weights that read them are

@@ -22,6 +22,11 @@ static bool decides(Operation *op) {
          (isa<CastOp, RangeOp>(op) && !kFloats.contains(dtypeOf(op->getResult(0))));
 }
 
+static bool keepsScale(Operation *op) {
+  const Builtin *builtin = op ? Builtin::of(op) : nullptr;
+  return builtin && builtin->scales == Scales::Same;
+}
+
 static void keepProducerInFloat(Value value) {
   if (Operation *op = value.getDefiningOp())
     keepInFloat(op);
@@ -67,7 +72,7 @@ static void keepAccumulatorsInFloat(const ValueFlow &flow, bool roundsGatedState
   // A cycle that only moves values, as in a cache, rounds them to the same integers each time.
   auto isComputed = [](Value value) {
     Operation *op = value.getDefiningOp();
-    return op && Builtin::of(op) && Builtin::of(op)->scales != Scales::Same &&
+    return op && Builtin::of(op) && !keepsScale(op) &&
            !isa<WhileOp, ReadVariableOp, DynamicUpdateSliceOp>(op);
   };
   auto isGated = [](Value value) {
@@ -89,10 +94,23 @@ static void keepDecisionsInFloat(ModuleOp module, const ValueFlow &flow) {
   });
   if (deciding.empty())
     return;
-  // What a layer has rounded does not become exact again.
-  Values rounded = flow.findDependents(layerResults, isAnyOp);
+  // What a layer has rounded does not become exact again, until it is made a whole number.
+  Values rounded = flow.findDependents(layerResults, std::not_fn(decides));
   for (Value value : flow.findSources(deciding, isNoLayer))
     if (!rounded.contains(value))
+      keepProducerInFloat(value);
+}
+
+/// A value equals the maximum that picked it only if neither was rounded again on the way.
+static void keepCopiesInFloat(ModuleOp module, const ValueFlow &flow) {
+  SmallVector<Value> compared;
+  module.walk([&](Operation *op) {
+    if (isComparison(op) && isFloat32(op->getOperand(0)) &&
+        llvm::none_of(op->getOperands(), isConstant))
+      llvm::append_range(compared, op->getOperands());
+  });
+  for (Value value : flow.findSources(compared, keepsScale))
+    if (keepsScale(value.getDefiningOp()))
       keepProducerInFloat(value);
 }
 
@@ -100,6 +118,7 @@ void keepCountersInFloat(ModuleOp module, bool roundsGatedState) {
   ValueFlow flow(module);
   keepAccumulatorsInFloat(flow, roundsGatedState);
   keepDecisionsInFloat(module, flow);
+  keepCopiesInFloat(module, flow);
 }
 
 } // namespace skerry::quantize

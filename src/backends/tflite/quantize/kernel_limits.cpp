@@ -125,6 +125,7 @@ bool isWithinKernelLimits(Operation *op, ArrayRef<QuantizedType> operands, Quant
       .Case<SoftmaxOp, LogSoftmaxOp>([&](auto) { return canExponentiate(op, operands[0]); })
       .Case<LogisticOp, TanhOp>(
           [&](auto) { return !isWide(result) || scaleOf(operands[0]) > kLeastWideScale; })
+      .Case([](ReduceProdOp) { return false; }) // it rounds after each factor, at a guessed scale
       .Default(true);
 }
 
@@ -139,6 +140,14 @@ Range widenForKernel(Value value, Range range, int64_t steps) {
                    (activation != "NONE" && activation != "RELU");
   double least = kLargestBound / kMostAccumulated * static_cast<double>(steps);
   return hasBounds ? range.joined({0, least}) : range;
+}
+
+void keepReturnedConstantsInFloat(ModuleOp module) {
+  module.walk([](func::ReturnOp op) {
+    for (Value result : op->getOperands())
+      if (auto copy = result.getDefiningOp<ReshapeOp>(); copy && isConstant(copy.getInput()))
+        keepInFloat(copy);
+  });
 }
 
 void addZeroBiases(ModuleOp module) {

@@ -11,6 +11,10 @@ bool isWithinKernelLimits(Operation *op, ArrayRef<QuantizedType> operands, Quant
 /// `range`, or a wider one if the producer of `value` cannot take `steps` steps that fine.
 Range widenForKernel(Value value, Range range, int64_t steps);
 
+/// Keeps in float the copy of a constant that a function returns. XNNPACK takes the dequantization
+/// of a constant for a constant, and never writes it to an output.
+void keepReturnedConstantsInFloat(ModuleOp module);
+
 /// Gives a bias of zeros to each dense layer that has none. Without a bias of 64 bits, the kernel
 /// for int16 sums in 32.
 void addZeroBiases(ModuleOp module);

@@ -3,6 +3,7 @@
 // it. A value that is far wider than both stays in float, with the ops on either side of it.
 #include "backends/tflite/quantize/resolution.h"
 
+#include "analysis/call_sites.h"
 #include "backends/tflite/quantize/constants.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/builtin.h"
@@ -40,9 +41,12 @@ bool picks(Operation *op) {
 
 /// Whether a change of an operand of `op` changes its result by as much, or not at all.
 bool hasUnitGain(Operation *op) {
-  return picks(op) ||
-         isa<AddOp, SubOp, AddNOp, NegOp, AbsOp, ReluOp, Relu6Op, DynamicUpdateSliceOp>(op);
+  return picks(op) || isa<AddOp, SubOp, AddNOp, NegOp, AbsOp, ReluOp, Relu6Op, LeakyReluOp,
+                          DynamicUpdateSliceOp, UnsortedSegmentMaxOp, UnsortedSegmentMinOp>(op);
 }
+
+/// Averaging narrows the errors as much as the values.
+bool averages(Operation *op) { return isa<MeanOp, AveragePool2DOp>(op); }
 
 /// Whether `op` hands its operands on as they are, or compares their elements.
 bool isEnd(Operation *op) {
@@ -79,8 +83,6 @@ public:
       traceArgument(argument, function.isPublic() && options.hasIntegerInputs);
     function.walk([&](Operation *op) { trace(op); });
     function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) { resolve(op); });
-    signals.clear();
-    unfoldings.clear();
   }
 
   ResolutionPlan plan;
@@ -116,14 +118,22 @@ private:
   /// Nothing unless `op` is close to linear in this operand.
   std::optional<Gain> findGain(OpOperand &use) const {
     Operation *op = use.getOwner();
-    if (hasUnitGain(op))
+    if (hasUnitGain(op) || averages(op))
       return Gain();
+    if (isa<SquaredDifferenceOp>(op)) {
+      double slope = 2 * std::sqrt(measure(op->getResult(0)).reach);
+      return Gain{slope, slope};
+    }
     if (!isa<MulOp, DivOp>(op))
       return std::nullopt;
     OpOperand &other = op->getOpOperand(1 - use.getOperandNumber());
     std::optional<Tensor> constant = findFloats(other.get());
-    if (isa<DivOp>(op) && (!constant || use.getOperandNumber() != 0))
+    if (isa<DivOp>(op) && use.getOperandNumber() != 0)
       return std::nullopt;
+    if (isa<DivOp>(op) && !constant) {
+      double ratio = measure(op->getResult(0)).reach / signalOf(use).reach;
+      return std::isnormal(ratio) ? Gain{ratio, ratio} : Gain();
+    }
     if (!constant) {
       Signal signal = signalOf(other);
       return Gain{finer(signal.detail, signal.reach), signal.reach};
@@ -176,6 +186,24 @@ private:
     return success(isLinear);
   }
 
+  /// The same for the result of a loop, a branch or a call.
+  LogicalResult carryFromCallees(OpResult value, Signal &result) {
+    SmallVector<Region *, 2> bodies;
+    if (isa<WhileOp>(value.getOwner()))
+      bodies.push_back(&value.getOwner()->getRegion(1));
+    for (CallSite site : findCallSites(value.getOwner(), symbols))
+      bodies.push_back(&site.function.getBody());
+    for (Region *body : bodies) {
+      ValueRange given = body->back().back().getOperands();
+      if (value.getResultNumber() >= given.size())
+        return failure();
+      Signal inner = signals.lookup(given[value.getResultNumber()]);
+      result.noise = finer(result.noise, inner.noise);
+      result.detail = finer(result.detail, inner.detail);
+    }
+    return success(result.noise > 0);
+  }
+
   void traceLayer(Operation *op, Signal &result) {
     double inputReach = signals.lookup(op->getOperand(Scheme::of(op).input)).reach;
     std::optional<Unfolding> unfolding = Unfolding::of(op, inputReach);
@@ -196,15 +224,19 @@ private:
         continue;
       }
       double span = signal.range.span();
-      if (failed(carry(op, signal))) {
+      if (failed(carry(op, signal)) && failed(carryFromCallees(cast<OpResult>(value), signal))) {
         signal.noise = llvm::any_of(op->getOperands(), isFloat32) ? span : 0;
         signal.detail = span;
+      }
+      if (averages(op)) {
+        signal.noise = std::min(signal.noise, span);
+        signal.detail = std::min(signal.detail, span);
       }
       if (isa<LogSoftmaxOp>(op)) // the likely classes matter, however unlikely the others are
         signal.noise = signal.detail = std::min(span, 8 * kLogitSpan);
       if (hasConstantWeights(op))
         traceLayer(op, signal);
-      if (profile->hasFewLevels() && !isLayer(op))
+      if (profile->hasFewLevels())
         signal.noise = signal.detail = 0;
       else if (signal.detail == 0)
         signal.detail = span;
@@ -226,11 +258,13 @@ private:
       return findLayerDemand(use);
     std::optional<Gain> gain = findGain(use);
     if (!gain)
-      return operand.range.span() > 0 ? operand.range.span() : HUGE_VAL;
+      return finer(operand.range.span(), findResponsiveRange(op, 8).span());
     double demand = HUGE_VAL;
     for (Value value : op->getResults()) {
       Signal result = signals.lookup(value);
       double needed = finer(result.needed, result.range.span());
+      if (averages(op) && !result.isExact)
+        continue;
       if (isFloat32(value) && gain->large > 0)
         demand = std::min(demand, std::max(needed, result.noise) / gain->large);
     }
@@ -334,6 +368,7 @@ private:
 
   const Profiles &profiles;
   ResolutionOptions options;
+  SymbolTableCollection symbols;
   DenseSet<Value> logits;
   DenseMap<Value, Signal> signals;
   DenseMap<Value, Range> passedBack;
@@ -345,7 +380,9 @@ private:
 ResolutionPlan ResolutionPlan::of(ModuleOp module, const Profiles &profiles,
                                   ResolutionOptions options) {
   Planner planner(profiles, options);
-  for (FuncOp function : module.getOps<FuncOp>())
+  SymbolTableCollection symbols;
+  DenseSet<Operation *> seen;
+  for (FuncOp function : orderCalleesFirst(llvm::to_vector(module.getOps<FuncOp>()), symbols, seen))
     planner.run(function);
   return std::move(planner.plan);
 }
