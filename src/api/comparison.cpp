@@ -213,12 +213,8 @@ OutputError Comparison::judge(const SignaturePair &pair, size_t position) const 
     if (pair.isRandom[position] && runtime != Runtime::Evaluator)
       continue;
     const Difference &total = totals[position];
-    OutputError output{signature.key,
-                       signature.outputs[position].key,
-                       tolerance.errorOf(total),
-                       total.largest,
-                       total.mismatch,
-                       tolerance.allows(total),
+    OutputError output{signature.key, signature.outputs[position].key, tolerance.errorOf(total),
+                       total.largest, tolerance.findMismatch(total),   tolerance.allows(total),
                        runtime};
     if (!worst || std::pair(!output.passes, output.error) > std::pair(!worst->passes, worst->error))
       worst = output;

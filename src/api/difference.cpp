@@ -4,8 +4,6 @@
 #include "support/error.h"
 #include "support/text.h"
 
-#include <cmath>
-
 namespace skerry {
 
 namespace {
@@ -69,26 +67,37 @@ private:
 
 /// Sums of squares over some elements.
 struct Energy {
-  void add(double gap, double value) {
+  void add(double gap, double value, double growth = 0) {
     noise += gap * gap;
+    drift += growth * value;
     signal += value * value;
     ++count;
   }
 
   Difference::Power findPower(double leastSignal) const {
     return count == 0 ? Difference::Power()
-                      : Difference::Power{noise / count, std::max(signal, leastSignal) / count};
+                      : Difference::Power{noise / count, std::max(signal, leastSignal) / count,
+                                          drift / count};
   }
 
-  double noise = 0, signal = 0, count = 0;
+  double noise = 0, signal = 0, drift = 0, count = 0;
 };
 
 double ratioOf(Difference::Power power) {
   return power.noise == 0 || std::isinf(power.noise) ? power.noise : power.noise / power.signal;
 }
 
+/// The factor that fits best, less one, and less the noise that remains after it.
+double findGain(Difference::Power power) {
+  if (power.signal == 0 || !std::isfinite(power.noise))
+    return 0;
+  double fitted = power.drift / power.signal;
+  double remaining = std::sqrt(std::max(ratioOf(power) - fitted * fitted, 0.0));
+  return std::copysign(std::max(std::abs(fitted) - remaining, 0.0), fitted);
+}
+
 Difference unlike(std::string what) {
-  return {INFINITY, INFINITY, INFINITY, false, std::move(what)};
+  return {INFINITY, INFINITY, INFINITY, 0, false, std::move(what)};
 }
 
 Tensor toDoubles(const Tensor &tensor) {
@@ -109,6 +118,9 @@ Difference measure(ArrayRef<double> rights, ArrayRef<double> givens) {
   double floor = magnitudes.findNoiseFloor(), scale = std::max(magnitudes.findTypical(), floor);
   // Probabilities and activations fall off steeply, and their peaks are what matters in them.
   double outlier = std::max(2 * scale, 16.0);
+  // A zero is mostly what a ReLU has cut off. If it counted for nothing, an output that is nearly
+  // all zeros would be judged by the few elements that just pass.
+  double sizeOfZero = std::min(floor, 0.005);
 
   Difference run;
   Energy all, inliers, differing;
@@ -116,10 +128,11 @@ Difference measure(ArrayRef<double> rights, ArrayRef<double> givens) {
     double gap = findGap(right, given), size = std::isfinite(right) ? std::abs(right) : 0;
     run.largest = std::max(run.largest, gap);
     run.ofElement = std::max(run.ofElement, gap / std::max(size, scale));
-    all.add(gap, size);
+    double growth = size > 0 && gap > 0 ? std::copysign(gap, (given - right) * right) : 0;
+    all.add(gap, right == 0 ? sizeOfZero : size, growth);
     differing.add(gap > 0 ? 1 : 0, 1);
     if (std::isfinite(right) && size <= outlier)
-      inliers.add(gap, size);
+      inliers.add(gap, size, growth);
   }
   run.ofAll = all.findPower(kLeastScale * kLeastScale);
   run.ofInliers = inliers.findPower(inliers.count * floor * floor);
@@ -162,7 +175,10 @@ void Difference::add(const Difference &other) {
        {&Difference::ofAll, &Difference::ofInliers, &Difference::ofCount}) {
     (this->*power).noise += (other.*power).noise;
     (this->*power).signal += (other.*power).signal;
+    (this->*power).drift += (other.*power).drift;
   }
+  gain = std::ranges::max(findGain(ofAll), findGain(ofInliers), {},
+                          [](double each) { return std::abs(each); });
   ofEnergy =
       std::isinf(largest) ? INFINITY : std::sqrt(std::max(ratioOf(ofAll), ratioOf(ofInliers)));
 }
@@ -176,8 +192,15 @@ double Tolerance::errorOf(const Difference &difference) const {
   return difference.ofEnergy;
 }
 
+std::string Tolerance::findMismatch(const Difference &difference) const {
+  if (!difference.mismatch.empty() || difference.isWhole || std::abs(difference.gain) <= gainLimit)
+    return difference.mismatch;
+  return formatted("it is at least {0:P0} too {1} throughout", std::abs(difference.gain),
+                   difference.gain > 0 ? "large" : "small");
+}
+
 bool Tolerance::allows(const Difference &difference) const {
-  if (!difference.mismatch.empty())
+  if (!findMismatch(difference).empty())
     return false;
   return difference.isWhole && !isLossy ? difference.largest == 0 : errorOf(difference) <= limit;
 }

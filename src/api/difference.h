@@ -3,6 +3,8 @@
 
 #include "tensor/tensor.h"
 
+#include <cmath>
+
 namespace skerry {
 
 /// No measure lets large elements, such as masked logits, hide the errors of the others.
@@ -23,12 +25,17 @@ struct Difference {
   /// elements, and again without the outliers, and the larger counts.
   double ofEnergy = 0;
 
+  /// By how much all elements are too large, or too small if it is negative, beyond what noise can
+  /// explain. A wrong scale shows here.
+  double gain = 0;
+
   bool isWhole = false; // the elements are not floats
   std::string mismatch; // of types, shapes or strings, which leaves the numbers infinite
 
   /// Mean squares, summed over the runs.
   struct Power {
     double noise = 0, signal = 0;
+    double drift = 0; // the product of difference and element
   };
   Power ofAll, ofInliers;
   Power ofCount; // each element that differs counts as a noise of 1
@@ -39,8 +46,12 @@ struct Tolerance {
   double errorOf(const Difference &difference) const;
   bool allows(const Difference &difference) const;
 
+  /// What is wrong apart from the size of the error; empty if nothing is.
+  std::string findMismatch(const Difference &difference) const;
+
   double limit;
   bool isLossy; // a model is quantized
+  double gainLimit = INFINITY;
 };
 
 } // namespace skerry

@@ -222,7 +222,8 @@ Expected<VerifyReport> compare(const VerifyOptions &options, ModelRunner &refere
                                ModelRunner &candidate) {
   Tolerance tolerance =
       findDefaultTolerance(reference.model.getModule(), candidate.model.getModule());
-  tolerance.limit = options.checks.tolerance.value_or(tolerance.limit);
+  if (options.checks.tolerance)
+    tolerance = {*options.checks.tolerance, tolerance.isLossy};
   std::vector<std::string> notes;
   while (true) { // once more for each runtime that a model has to give up
     Comparison comparison(reference, candidate, tolerance, options.checks.timeLimit);

@@ -82,7 +82,8 @@ def test_a_mismatch_is_reported_too():
     convert(*write_graph(trace(tf.sin, floats(4))), output="sin.tflite")
     convert(*write_graph(trace(tf.cos, floats(4))), output="cos.tflite")
     assert skerry("verify", "sin.tflite", "cos.tflite", "--report=report.html").returncode == 1
-    assert "The models differ" in ask('return all("#facts")[0].innerText;')
+    facts = ask('return all("#facts")[0].innerText;')
+    assert "The models differ" in facts and "Checked on skerry's evaluator" in facts
 
 
 def test_a_report_replaces_no_model():

@@ -92,8 +92,8 @@ def test_large_elements_hide_no_error(case, flags):
     assert "DIFFERS" in verify_against(scaled(1), "model.tflite").stdout
 
 
-@pytest.mark.parametrize("mode", ["fp16", "dynamic", "int16x8"])
-def test_a_fifth_is_too_much_for_the_finer_quantizations(mode):
+@pytest.mark.parametrize("mode", ["fp16", "dynamic", "int8", "int16x8"])
+def test_no_quantization_excuses_a_scale_that_is_a_fifth_off(mode):
     def dense(scale):
         return trace(lambda x: x @ (weights(64, 64) * scale), floats(4, 64))
 
@@ -102,6 +102,15 @@ def test_a_fifth_is_too_much_for_the_finer_quantizations(mode):
     convert(*write_graph(dense(1)), *flags, "--verify")
     convert(*write_graph(dense(1.2)), *flags)
     assert "DIFFERS" in verify_against(dense(1), "model.tflite").stdout
+    assert verify_against(dense(1), "model.tflite", "--tolerance", "0.25").returncode == 0
+
+
+def test_an_output_that_is_nearly_all_zeros_is_not_judged_by_the_rest():
+    """Rounding the weight to 1 takes away a fifth of what passes the ReLU."""
+    scale, bias = np.float32([1.0004] * 20_000), np.float32([-0.998] + [-9] * 19_999)
+    np.save("data.npy", np.ones([1, 1], "float32"))
+    graph = write_graph(trace(lambda x: tf.nn.relu(x * scale + bias), floats(1)))
+    convert(*graph, "--quantize", "fp16", "--data", "data.npy")
 
 
 def test_a_quantized_output_near_zero_is_no_mismatch():
