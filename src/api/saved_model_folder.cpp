@@ -58,7 +58,7 @@ static bool hasContents(const Twine &path, StringRef contents) {
 
 Error replaceSavedModel(proto::SavedModel model, const std::map<std::string, InputFile> &assets,
                         OutputFolder &output) {
-  const std::string &folder = output.getPath();
+  StringRef folder = output.getPath();
   std::set<std::string> stale;
   llvm::copy(listSavedModelFiles(folder), std::inserter(stale, stale.end()));
   stale.erase(kGraph.str());
