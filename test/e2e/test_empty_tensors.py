@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from harness import BATCH, cases, check, floats, weights
+from harness import BATCH, cases, check, floats, ints, weights
 
 SOME_THEN_NONE = (3, 0, 1, 4)
 ANY_ROWS = tf.TensorShape([None, 2])
@@ -115,3 +115,10 @@ def test_loop_that_surely_runs_has_no_guard():
 def test_constant_output_of_nothing():
     lite = check(lambda x: (-x, tf.zeros([0, 2])), floats(2))
     assert lite.load().get_signature_runner()(x0=np.ones(2, "float32"))["y1"].shape == (0, 2)
+
+
+def test_inferred_size_beside_an_empty_one():
+    def regroup(flat, sizes):
+        return tf.reshape(tf.reshape(flat, [sizes[0], 3]), [1, sizes[0], -1])
+
+    check(regroup, floats((0,)), ints(1, low=0, high=1))

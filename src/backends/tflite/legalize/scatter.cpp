@@ -116,13 +116,18 @@ static Outcome sortedSegments(TableOp op, Emitter &e) {
   return reduced;
 }
 
-/// A segment without rows gets 0.
+/// A segment without rows gets 0. It is given a row of zeros, so that no value is ever the lowest
+/// float, which would spoil a quantized range. The unsorted ops drop the rows of segment -1.
 static Outcome sortedExtremes(TableOp op, Emitter &e) {
   Term data = e.term(op.getOperand(0)), segments = e.cast(op.getOperand(1), DType::I32);
-  Term extremes = extremeOfSegments(isa<SegmentMaxOp>(op.getOperation()), data, segments,
-                                    countUpToHighest(segments, e));
-  return e.select(apply<EqualOp>(countRows(data, segments, e), 0.0), e.number(0, dtypeOf(data)),
-                  extremes);
+  Term count = countUpToHighest(segments, e);
+  Term sizes = e.make<UnsortedSegmentSumOp>({e.make<OnesLikeOp>(segments), segments, count});
+  Term emptySegments = e.select(apply<EqualOp>(sizes, 0.0), e.range(count), e.integer(-1));
+  SmallVector<Value> shape = e.sizes(data);
+  shape.front() = count;
+  Term zeros = e.make<FillOp>({e.vector(shape), e.number(0, dtypeOf(data))});
+  return extremeOfSegments(isa<SegmentMaxOp>(op.getOperation()), e.concat({data, zeros}, 0),
+                           e.concat({segments, emptySegments}, 0), count);
 }
 
 /// An empty segment gets the lowest or highest value of the type, which a wider type would miss.

@@ -34,9 +34,18 @@ static Outcome knownRank(RankOp op, Emitter &e) {
   return constantFor(op, rankOf(op.getOperand(0)), e);
 }
 
+/// A -1 beside a 0 in the target stands for a size that follows from the input's other sizes, and
+/// not from its count of elements.
+static bool mayDependOnShape(ReshapeOp op) {
+  if (std::optional<Ints> target = findInts(op.getShape()))
+    return llvm::is_contained(*target, -1) && llvm::is_contained(*target, 0);
+  return !hasStaticShape(op.getInput()) || llvm::is_contained(shapeOf(op.getInput()), 0);
+}
+
 static Outcome mergeReshapes(ReshapeOp op, Emitter &e) {
   Operation *previous = op.getInput().getDefiningOp();
-  if (!isa_and_present<ReshapeOp, SqueezeOp, ExpandDimsOp>(previous))
+  if (!isa_and_present<ReshapeOp, SqueezeOp, ExpandDimsOp>(previous) ||
+      (isa<ReshapeOp>(previous) && mayDependOnShape(op)))
     return {};
   return e.become<ReshapeOp>({previous->getOperand(0), op.getShape()});
 }
