@@ -76,17 +76,6 @@ def FreezeVariables : Pass<"tf-freeze-variables", "ModuleOp"> {
   let summary = "Replace variables that only their restore op writes by the values of their global tensors";
 }
 
-def ReadonlyReferencesToResources : Pass<"tf-readonly-references-to-resources", "FuncOp"> {
-  let summary = "Turn TF1's variables into handles, and fail if one is not just read";
-}
-
-def ImportVocabularies : Pass<"tf-init-text-file-to-import", "FuncOp"> {
-  let summary = "Fill the tables that map a file's lines to their numbers from constants";
-  let options = [
-    Option<"folder", "tf-saved-model-dir", "std::string", "",
-           "The folder of the SavedModel">];
-}
-
 def NameAnonymousVariables : Pass<"tf-name-anonymous-variables", "ModuleOp"> {
   let summary = "Give each anonymous variable a name of its own, and let it live on";
 }

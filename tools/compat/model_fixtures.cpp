@@ -167,7 +167,7 @@ LogicalResult importVocabulary(Fixture &fixture, ModuleOp module, StringRef name
     llvm::raw_fd_ostream((folder + "/assets/" + name).str(), error) << "apple\nbanana\ngrape";
   if (error)
     return emitError(module.getLoc(), error.message());
-  return fixture.run(prepare::createImportVocabularies({.folder = folder.str().str()}));
+  return fixture.run(compat::createImportVocabularies({.folder = folder.str().str()}));
 }
 
 } // namespace

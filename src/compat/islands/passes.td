@@ -37,3 +37,8 @@ def ControlToDataOutputs : Pass<"tf-executor-convert-control-to-data-outputs", "
     Option<"splitsByDevice", "composite-tpuexecute-side-effects", "bool", "false",
            "Order ops that have a device and use only composite variables by that device alone">];
 }
+
+def SplitIntoIslandPerOp : Pass<"tf-executor-split-into-island-per-op", "ModuleOp"> {
+  let summary = "Give each op an island, without control edges";
+  let dependentDialects = ["tf::TfDialect"];
+}

@@ -36,7 +36,7 @@ void addToExecutorV1Passes(OpPassManager &passes) {
 
 void addToExecutorV2Passes(OpPassManager &passes) {
   addSingleIslandPasses(passes);
-  passes.addPass(tensorflow::createSplitIntoIslandPerOp());
+  passes.addPass(compat::createSplitIntoIslandPerOp());
   OpPassManager &functions = passes.nest<FuncOp>();
   functions.addPass(xla::createReplicateToIslands({.keepsIslands = false}));
   functions.addPass(xla::createParallelExecuteToIslands({.keepsIslands = false}));

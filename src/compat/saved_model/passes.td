@@ -73,3 +73,14 @@ def PromoteResourcesToArgs : Pass<"tf-promote-resources-to-args", "ModuleOp"> {
 def PromoteVarHandlesToArgs : Pass<"tf-promote-var-handles-to-args", "ModuleOp"> {
   let summary = "Turn the handles of variables into arguments";
 }
+
+def ReadonlyReferencesToResources : Pass<"tf-readonly-references-to-resources", "FuncOp"> {
+  let summary = "Turn TF1's variables into handles, and fail if one is not just read";
+}
+
+def ImportVocabularies : Pass<"tf-init-text-file-to-import", "FuncOp"> {
+  let summary = "Fill the tables that map a file's lines to their numbers from constants";
+  let options = [
+    Option<"folder", "tf-saved-model-dir", "std::string", "",
+           "The folder of the SavedModel">];
+}

@@ -1,7 +1,7 @@
 // The one-to-one part of the lowering, by itself.
 #include "backends/tflite/legalize/fake_quant_pairs.h"
-#include "backends/tflite/legalize/fused_rnn.h"
 #include "backends/tflite/legalize/lowering.h"
+#include "compat/tflite/fused_rnn.h"
 #include "compat/tflite/passes.h"
 #include "compat/tflite/rules.h"
 #include "rewrite/patterns.h"
@@ -20,7 +20,7 @@ struct LegalizeTf : impl::LegalizeTfBase<LegalizeTf> {
 
   void runOnOperation() override {
     FuncOp function = getOperation();
-    function.walk(legalize::fuseHintedRnn);
+    function.walk(fuseHintedRnn);
 
     Rules decompositions;
     legalize::copyRulesOfAnyRank<ApproxTopKOp, BiasAddOp, GatherOp, ReciprocalOp, ReluOp, Relu6Op,

@@ -106,3 +106,11 @@ def UnfoldLargeSplats : Pass<"unfold-large-splat-constant", "FuncOp"> {
   let summary = "Replace large constants whose elements are all equal by FILL";
   let dependentDialects = ["tfl::TflDialect"];
 }
+
+def FuseCompositeFunctions : Pass<"tfl-prepare-composite-funcs-tf", "ModuleOp"> {
+  let summary = "Replace the body of a function by the fused or custom op that it says it implements";
+  let options = [
+    Option<"cellClip", "cell-clip", "float", "10",
+           "The bound on the cell state of a fused LSTM, or 0 for none as in Keras">];
+  let dependentDialects = ["tf::TfDialect", "tfl::TflDialect"];
+}

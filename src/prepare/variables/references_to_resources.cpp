@@ -1,10 +1,11 @@
+#include "prepare/variables/references_to_resources.h"
+
 #include "dialects/tf/variables.h"
 #include "prepare/passes.h"
 #include "rewrite/rules.h"
 
 namespace skerry::prepare {
 
-#define GEN_PASS_DEF_READONLYREFERENCESTORESOURCES
 #define GEN_PASS_DEF_REFERENCESTORESOURCES
 #include "prepare/passes.h.inc"
 
@@ -50,6 +51,8 @@ void convertWriter(Operation *op, RegisteredOperationName form,
     op->replaceAllUsesWith(converted);
 }
 
+} // namespace
+
 void convertReferences(FuncOp function) {
   SmallVector<std::pair<Value, Value>> references; // each with its variable's handle
   SmallVector<Operation *> replaced;
@@ -91,54 +94,12 @@ void convertReferences(FuncOp function) {
   updateResultTypes(function);
 }
 
+namespace {
+
 struct ReferencesToResources : impl::ReferencesToResourcesBase<ReferencesToResources> {
   using Base::Base;
 
   void runOnOperation() override { convertReferences(getOperation()); }
-};
-
-/// The nodes that `op` asks to be placed with. TF1 places a variable's reads with the variable.
-SmallVector<StringRef> findColocations(Operation *op) {
-  SmallVector<StringRef> names;
-  if (auto classes = op->getAttrOfType<ArrayAttr>("_class"))
-    for (Attribute entry : classes)
-      if (auto text = dyn_cast<StringAttr>(entry); text && text.strref().starts_with("loc:@"))
-        names.push_back(text.strref().split('@').second);
-  return names;
-}
-
-LogicalResult nameReadonlyVariable(VariableV2Op variable) {
-  for (Operation *user : variable->getUsers())
-    if (!isa<IdentityOp>(user))
-      return variable.emitError("the variable is used by ")
-             << user->getName() << ", not only read\nUse -tf-references-to-resources instead.";
-  if (!variable.getSharedName().empty())
-    return success();
-  SmallVector<StringRef> names = findColocations(variable);
-  if (names.empty())
-    names = findColocations(*variable->user_begin());
-  if (names.size() != 1)
-    return variable.emitError("the variable has no name\nGive it a shared_name, or one \"loc:@\" "
-                              "entry in _class.");
-  variable->setAttr("shared_name", StringAttr::get(variable.getContext(), names.front()));
-  return success();
-}
-
-struct ReadonlyReferencesToResources
-    : impl::ReadonlyReferencesToResourcesBase<ReadonlyReferencesToResources> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    WalkResult result = getOperation().walk([](VariableV2Op variable) -> WalkResult {
-      if (!variable->use_empty())
-        return nameReadonlyVariable(variable);
-      variable.erase();
-      return success();
-    });
-    if (result.wasInterrupted())
-      return signalPassFailure();
-    convertReferences(getOperation());
-  }
 };
 
 } // namespace

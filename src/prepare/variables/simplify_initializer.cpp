@@ -2,19 +2,17 @@
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "formats/assets.h"
-#include "formats/vocabulary.h"
 #include "prepare/control_flow/dead_values.h"
 #include "prepare/passes.h"
+#include "prepare/variables/vocabularies.h"
 #include "rewrite/fold.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/Path.h"
 
 namespace skerry::prepare {
 
-#define GEN_PASS_DEF_IMPORTVOCABULARIES
 #define GEN_PASS_DEF_SIMPLIFYINITIALIZER
 #include "prepare/passes.h.inc"
 
@@ -67,31 +65,6 @@ void eraseUnreadWrites(ModuleOp module) {
   });
 }
 
-/// The file's name must be a constant. The table's contents become constants of the same dialect.
-Error importTextFile(InitializeTableFromTextFileV2Op op, HashTableV2Op table,
-                     const InputFile &file) {
-  Dialect *dialect = op.getFilename().getDefiningOp()->getDialect();
-  StringRef path = file->getBufferIdentifier();
-  std::vector<std::string> lines =
-      SKERRY_TRY(at(path, formats::readLines(file->getBuffer(), op.getVocabSize())));
-  OpBuilder builder(table);
-  SmallVector<Value> operands = {op.getTableHandle()};
-  for (auto [index, type] : {std::pair(op.getKeyIndex(), table.getKeyDtype()),
-                             std::pair(op.getValueIndex(), table.getValueDtype())}) {
-    formats::VocabularyColumn column{index, toDType(type).value_or(DType::Variant),
-                                     op.getDelimiter(), op.getOffset()};
-    Tensor values = SKERRY_TRY(at(path, formats::readColumn(lines, column)));
-    ElementsAttr contents = toAttribute(op.getContext(), values);
-    operands.push_back(
-        dialect->materializeConstant(builder, contents, contents.getType(), op.getLoc())
-            ->getResult(0));
-  }
-  builder.setInsertionPoint(op);
-  create<LookupTableImportV2Op>(builder, op.getLoc(), {}, operands);
-  op.erase();
-  return Error::success();
-}
-
 Error importAsset(InitializeTableFromTextFileV2Op op, HashTableV2Op table, StringRef folder) {
   std::optional<Tensor> name = findConstant(op.getFilename());
   StringRef path = name && name->count() == 1 ? name->values<StringRef>().front() : "";
@@ -117,31 +90,6 @@ void eraseInitializer(FuncOp initializer) {
   }
   initializer.erase();
 }
-
-struct ImportVocabularies : impl::ImportVocabulariesBase<ImportVocabularies> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    using formats::VocabularyColumn;
-    getOperation().walk([&](InitializeTableFromTextFileV2Op op) {
-      auto table = op.getTableHandle().getDefiningOp<HashTableV2Op>();
-      std::optional<Tensor> name = findConstant(op.getFilename());
-      if (!table || !name || name->count() != 1 ||
-          op.getKeyIndex() != VocabularyColumn::kWholeLine ||
-          op.getValueIndex() != VocabularyColumn::kLineNumber)
-        return;
-      StringRef path = name->values<StringRef>().front();
-      Expected<InputFile> file =
-          openInput(folder.empty() ? path.str()
-                                   : formatted("{0}/assets/{1}", folder.getValue(),
-                                               llvm::sys::path::filename(path)));
-      if (Error error = file ? importTextFile(op, table, *file) : file.takeError()) {
-        (void)report(op, std::move(error));
-        signalPassFailure();
-      }
-    });
-  }
-};
 
 struct SimplifyInitializer : impl::SimplifyInitializerBase<SimplifyInitializer> {
   using Base::Base;

@@ -6,7 +6,6 @@
 namespace skerry::tensorflow {
 
 #define GEN_PASS_DEF_BREAKUPISLANDS
-#define GEN_PASS_DEF_SPLITINTOISLANDPEROP
 #include "backends/tensorflow/graph/passes.h.inc"
 
 namespace {
@@ -103,19 +102,6 @@ private:
 };
 
 /// Runs `action` on the graph of each function that has a body.
-LogicalResult forEachGraph(ModuleOp module, function_ref<LogicalResult(GraphOp)> action) {
-  for (FuncOp function : module.getOps<FuncOp>()) {
-    if (function.isExternal())
-      continue;
-    GraphOp graph = getSoleGraph(function);
-    if (!graph)
-      return verifyOneOpPerIsland(function);
-    if (failed(action(graph)))
-      return failure();
-  }
-  return success();
-}
-
 struct BreakUpIslands : impl::BreakUpIslandsBase<BreakUpIslands> {
   using Base::Base;
 
@@ -126,26 +112,6 @@ struct BreakUpIslands : impl::BreakUpIslandsBase<BreakUpIslands> {
       return success();
     };
     if (failed(forEachGraph(getOperation(), breakUp)))
-      signalPassFailure();
-  }
-};
-
-LogicalResult splitWithoutControls(GraphOp graph) {
-  auto island = dyn_cast<IslandOp>(graph.getBody()->front());
-  if (!island || !llvm::hasNItems(*graph.getBody(), 2))
-    return graph.emitError("the graph is not a single island\nUse -tf-executor-break-up-islands, "
-                           "which keeps control edges.");
-  Operation *fetch = graph.getBody()->getTerminator();
-  fetch->eraseOperands(graph.getNumResults(), fetch->getNumOperands() - graph.getNumResults());
-  splitIsland(island);
-  return success();
-}
-
-struct SplitIntoIslandPerOp : impl::SplitIntoIslandPerOpBase<SplitIntoIslandPerOp> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    if (failed(forEachGraph(getOperation(), splitWithoutControls)))
       signalPassFailure();
   }
 };

@@ -14,11 +14,6 @@ def BreakUpIslands : Pass<"tf-executor-break-up-islands", "ModuleOp"> {
   let dependentDialects = ["tf::TfDialect"];
 }
 
-def SplitIntoIslandPerOp : Pass<"tf-executor-split-into-island-per-op", "ModuleOp"> {
-  let summary = "Give each op an island, without control edges";
-  let dependentDialects = ["tf::TfDialect"];
-}
-
 def InlineInitializers : Pass<"tf-saved-model-inline-initializers", "ModuleOp"> {
   let summary = "Make each signature fill its tables and variables itself, so that it needs no init op";
 }

@@ -32,4 +32,17 @@ void splitIsland(IslandOp island) {
   island.erase();
 }
 
+LogicalResult forEachGraph(ModuleOp module, function_ref<LogicalResult(GraphOp)> action) {
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    GraphOp graph = getSoleGraph(function);
+    if (!graph)
+      return verifyOneOpPerIsland(function);
+    if (failed(action(graph)))
+      return failure();
+  }
+  return success();
+}
+
 } // namespace skerry::tensorflow

@@ -25,13 +25,6 @@ def RuntimeVerify : LoweringPass<"tfl-runtime-verify"> {
   let summary = "Report each `tfl` op whose types or ranks the runtime's kernels do not take";
 }
 
-def FuseCompositeFunctions : ModulePass<"tfl-prepare-composite-funcs-tf"> {
-  let summary = "Replace the body of a function by the fused or custom op that it says it implements";
-  let options = [
-    Option<"cellClip", "cell-clip", "float", "10",
-           "The bound on the cell state of a fused LSTM, or 0 for none as in Keras">];
-}
-
 def FuseDetectionStubs : ModulePass<"tfl-fuse-detection-stubs"> {
   let summary = "Put TFLite_Detection_PostProcess into the empty function that a detector exports for it";
 }

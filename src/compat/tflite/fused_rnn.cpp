@@ -1,9 +1,11 @@
-#include "backends/tflite/legalize/fused_rnn.h"
+#include "compat/tflite/fused_rnn.h"
 
-#include "backends/tflite/legalize/lowering.h"
 #include "dialects/tf/ops.h"
+#include "dialects/tfl/ops.h"
+#include "rewrite/match.h"
+#include "rewrite/rules.h"
 
-namespace skerry::legalize {
+namespace skerry::compat {
 
 using namespace tf;
 
@@ -207,4 +209,4 @@ SmallVector<Value> emitFusedLstm(FuncOp function, float cellClip, OpBuilder &bui
   return results;
 }
 
-} // namespace skerry::legalize
+} // namespace skerry::compat

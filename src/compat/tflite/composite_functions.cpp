@@ -1,52 +1,26 @@
 // A model can mark a function as the implementation of a larger op, for which the runtime or the
 // application has a kernel.
-#include "backends/tflite/legalize/custom_op.h"
-#include "backends/tflite/legalize/fused_rnn.h"
-#include "backends/tflite/legalize/passes.h"
+#include "backends/tflite/legalize/detection_stubs.h"
+#include "backends/tflite/legalize/implementations.h"
+#include "compat/tflite/fused_rnn.h"
+#include "compat/tflite/passes.h"
 #include "flatbuffers/flexbuffers.h"
 #include "support/text.h"
 
-namespace skerry::legalize {
+namespace skerry::compat {
 
 #define GEN_PASS_DEF_FUSECOMPOSITEFUNCTIONS
-#define GEN_PASS_DEF_FUSEDETECTIONSTUBS
-#include "backends/tflite/legalize/passes.h.inc"
+#include "compat/tflite/passes.h.inc"
 
 namespace {
 
-using Body = function_ref<SmallVector<Value>(OpBuilder &)>;
+using namespace legalize;
 
-constexpr llvm::StringLiteral kImplements = "tf._implements";
 constexpr llvm::StringLiteral kFusable = "tfl_fusable_op";
-constexpr llvm::StringLiteral kDetection = "TFLite_Detection_PostProcess";
-
-void replaceBody(FuncOp function, Body emit) {
-  function.eraseBody();
-  OpBuilder builder = OpBuilder::atBlockBegin(function.addEntryBlock());
-  func::ReturnOp::create(builder, function.getLoc(), emit(builder));
-}
-
-void becomeCustomOp(FuncOp function, StringRef code, ArrayRef<uint8_t> options) {
-  replaceBody(function, [&](OpBuilder &builder) -> SmallVector<Value> {
-    return createCustomOp(builder, function.getLoc(), function.getResultTypes(),
-                          function.getArguments(), code, options)
-        ->getResults();
-  });
-}
-
-void rename(FuncOp function, StringRef implemented) {
-  function->setAttr(kImplements, StringAttr::get(function.getContext(), implemented));
-}
-
-Error checkArity(FuncOp function, unsigned arguments, unsigned results) {
-  if (function.getNumArguments() != arguments || function.getNumResults() != results)
-    return fail("the op takes {0} tensors and gives {1}", arguments, results);
-  return Error::success();
-}
 
 Error fuseEmbedding(FuncOp function) {
   SKERRY_TRY(checkArity(function, 2, 1));
-  rename(function, "embedding_lookup");
+  setImplements(function, "embedding_lookup");
   replaceBody(function, [&](OpBuilder &builder) -> SmallVector<Value> {
     return tf::create<tfl::EmbeddingLookupOp>(builder, function.getLoc(), function.getResultTypes(),
                                               {function.getArgument(1), function.getArgument(0)})
@@ -72,37 +46,6 @@ Error fuseSuppression(FuncOp function) {
   return Error::success();
 }
 
-Error fuseDetection(FuncOp function, DictionaryAttr attrs) {
-  SKERRY_TRY(checkArity(function, 3, 4));
-  flexbuffers::Builder options;
-  size_t start = options.StartMap();
-  auto addInteger = [&](const char *name) -> Error {
-    auto attr = attrs.getAs<IntegerAttr>(name);
-    if (!attr)
-      return fail("the op needs the integer {0}", name);
-    options.Int(name, isa<BoolAttr>(attr) ? cast<BoolAttr>(attr).getValue()
-                                          : attr.getValue().getSExtValue());
-    return Error::success();
-  };
-  for (const char *name : {"max_detections", "max_classes_per_detection", "num_classes"})
-    SKERRY_TRY(addInteger(name));
-  for (const char *name :
-       {"nms_score_threshold", "nms_iou_threshold", "y_scale", "x_scale", "h_scale", "w_scale"}) {
-    auto attr = attrs.getAs<FloatAttr>(name);
-    if (!attr)
-      return fail("the op needs the float {0}", name);
-    options.Float(name, static_cast<float>(attr.getValueAsDouble()));
-  }
-  for (const char *name : {"detections_per_class", "use_regular_nms"})
-    if (attrs.contains(name))
-      SKERRY_TRY(addInteger(name));
-  options.EndMap(start);
-  options.Finish();
-  rename(function, kDetection);
-  becomeCustomOp(function, kDetection, options.GetBuffer());
-  return Error::success();
-}
-
 /// The options are the bytes of the runtime's `TfLitePoolParams`.
 Error fuseUnpooling(FuncOp function, DictionaryAttr attrs) {
   SKERRY_TRY(checkArity(function, 2, 1));
@@ -118,7 +61,7 @@ Error fuseUnpooling(FuncOp function, DictionaryAttr attrs) {
       fields.push_back(cast<IntegerAttr>(size).getValue().getSExtValue());
   }
   fields.append(5, 0); // no activation, and room for the padding that the kernel computes
-  rename(function, "MaxUnpooling2D");
+  setImplements(function, "MaxUnpooling2D");
   becomeCustomOp(function, "MaxUnpooling2D",
                  {reinterpret_cast<const uint8_t *>(fields.data()), fields.size_in_bytes()});
   return Error::success();
@@ -133,7 +76,7 @@ Error fuseWarp(FuncOp function) {
   if (!llvm::all_of(function.getArgumentTypes(), isImage) ||
       !isImage(function.getResultTypes().front()))
     return fail("the op takes and gives float32 of rank 4");
-  rename(function, "DenseImageWarp");
+  setImplements(function, "DenseImageWarp");
   becomeCustomOp(function, "DenseImageWarp", {});
   return Error::success();
 }
@@ -209,38 +152,6 @@ struct FuseCompositeFunctions : impl::FuseCompositeFunctionsBase<FuseCompositeFu
   }
 };
 
-/// Gives a detector's function the shapes of the boxes, classes, scores and count that the op
-/// finds, since the stub's own results are mere scalars.
-void declareDetections(FuncOp function) {
-  Type element = Float32Type::get(function.getContext());
-  auto shaped = [&](ArrayRef<int64_t> shape) -> Type {
-    return RankedTensorType::get(shape, element);
-  };
-  function.setType(FunctionType::get(function.getContext(), function.getArgumentTypes(),
-                                     {shaped({1, kDynamicDim, 4}), shaped({1, kDynamicDim}),
-                                      shaped({1, kDynamicDim}), shaped({1})}));
-}
-
-struct FuseDetectionStubs : impl::FuseDetectionStubsBase<FuseDetectionStubs> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    for (auto function : getOperation().getOps<FuncOp>()) {
-      auto call = function->getAttrOfType<tf_type::FuncAttr>(kImplements);
-      if (!call || call.getName().getLeafReference() != kDetection)
-        continue;
-      if (function.getNumResults() == 4)
-        declareDetections(function);
-      if (Error error = fuseDetection(function, call.getAttrs())) {
-        emitError(function.getLoc(),
-                  formatted("{0} cannot become {1}: {2}\nExport the detector again.",
-                            quote(function.getName()), kDetection, toString(std::move(error))));
-        return signalPassFailure();
-      }
-    }
-  }
-};
-
 } // namespace
 
-} // namespace skerry::legalize
+} // namespace skerry::compat

@@ -3,7 +3,7 @@
 
 #include "dialects/ir.h"
 
-namespace skerry::legalize {
+namespace skerry::compat {
 
 /// If `op` is one that TF1's op hints made of a recurrent layer, replaces it by the fused op.
 void fuseHintedRnn(Operation *op);
@@ -18,4 +18,4 @@ SmallVector<Value> emitFusedLstm(FuncOp function, float cellClip, OpBuilder &bui
 /// Why the types of such a function do not suit the fused op, if they do not.
 Error checkLstmTypes(FuncOp function);
 
-} // namespace skerry::legalize
+} // namespace skerry::compat

@@ -1,0 +1,2 @@
+// The link tests need a program, but run none.
+int main() { return 0; }
