@@ -20,9 +20,8 @@ BUILTIN_OF_CLASS = {op.name.replace("_", "") + "op": op.fact("builtin")[0] for o
 TF_NAMES = {op.name for op in read_tables([SOURCE / "dialects/tf/registry.ops"])}
 
 WORKAROUNDS = {"high_ranks", "runtime_limits"}  # the page describes these in words
-ADOPTED_WHOLE = {"optimizers", "special_functions", "variable"}  # of decompose
 
-REGISTRAR = re.compile(r"void add\w+\((Lowerings|RuleSet) &|(\w+ )?RuleSet ")
+REGISTRAR = re.compile(r"void add\w+\((Lowerings|Rules|RuleSet) &|(\w+ )?RuleSet ")
 REGISTRATION = re.compile(r"\.add(?:<([\w:,\s]+)>)?\((.*?)\);(?: \})?$", re.DOTALL | re.MULTILINE)
 # A function or class at the left margin, up to where its statement or its braces end.
 DEFINITION = re.compile(
@@ -100,19 +99,11 @@ def rules_in(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def all_rules() -> Iterator[tuple[Path, str, str]]:
-    """The lowering's own rules, those that it copyRuless, and last those for complex numbers."""
-    own = [
-        p
-        for p in sorted(SOURCE.glob("backends/tflite/legalize/*.cpp"))
-        if p.stem not in WORKAROUNDS
-    ]
-    lists = re.findall(r"copyRules<([^>]*)>", "".join(path.read_text() for path in own))
-    copyRulesed = set(re.findall(r"(\w+)Op", " ".join(lists)))
-    for path in sorted(SOURCE.glob("decompose/*.cpp")):
-        for op, code in rules_in(path):
-            if op in copyRulesed or path.stem in ADOPTED_WHOLE:
-                yield path, op, code
-    for path in sorted(own, key=lambda path: path.stem == "complex"):
+    """The rules that `convert` runs, with those for complex numbers last."""
+    paths = sorted(SOURCE.glob("decompose/*.cpp"))
+    paths += sorted(SOURCE.glob("backends/tflite/legalize/*.cpp"))
+    used = [path for path in paths if path.stem not in WORKAROUNDS | {"synonyms"}]
+    for path in sorted(used, key=lambda path: path.stem == "complex"):
         for op, code in rules_in(path):
             yield path, op, code
 

@@ -7,6 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 FAMILIES = {
     "prepare": "Preparing a model",
+    "decompose": "The core",
     "backends/tensorflow/graph": "Graphs for TensorFlow",
     "backends/tflite/legalize": "From `tf` to `tfl`",
     "backends/tflite/optimize": "Optimization of `tfl`",
@@ -32,7 +33,6 @@ HEAD = """# Passes
 any of these by its flag, as well as MLIR's own, such as `--canonicalize`. `--help` describes the
 options. [Compatibility](compatibility.md) says where a pass differs from TensorFlow's."""
 
-
 def read_help() -> tuple[dict[str, str], list[str]]:
     """The row of each pass and pipeline by its flag, and the flags of the pipelines."""
     text = subprocess.check_output([ROOT / "build/bin/tf-opt", "--help"], text=True)
@@ -43,10 +43,8 @@ def read_help() -> tuple[dict[str, str], list[str]]:
         rows[flag] = f"| `--{flag}` | {summary} | {names} |"
     return rows, [match[0] for match in entry.findall(text.partition("Pass Pipelines:")[2])]
 
-
 def print_section(title: str, rows: list[str]) -> None:
     print(f"\n## {title}\n\n| Flag | Job | Options |\n| --- | --- | --- |", *sorted(rows), sep="\n")
-
 
 def main() -> None:
     rows, pipelines = read_help()
@@ -59,7 +57,6 @@ def main() -> None:
             r'^def \w+\s*:\s*\w+<\s*"([\w-]+)"', definitions[family].read_text(), re.M
         )
         print_section(FAMILIES[family], [rows[flag] for flag in flags])
-
 
 if __name__ == "__main__":
     main()

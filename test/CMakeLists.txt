@@ -4,7 +4,7 @@ find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE skerry_shapes GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE skerry_eval GTest::gtest_main)
 target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h> ../src/support/error.h)
 add_test(NAME unit COMMAND unit_tests)
 

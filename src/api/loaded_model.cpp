@@ -5,13 +5,10 @@
 #include "api/describe_signatures.h"
 #include "api/model_file.h"
 #include "api/unsupported_ops.h"
-#include "backends/tflite/legalize/lowering.h"
-#include "dialects/diagnostics.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/compatibility.h"
-#include "rewrite/fold.h"
 #include "support/spelling.h"
 #include "support/text.h"
 
@@ -49,14 +46,6 @@ static void addLikelyShapes(FuncOp function, Signature &signature) {
       signature.inputs[argument.getArgNumber()].likelyShape = source.shape;
 }
 
-static Error lowerExpansion(FuncOp function) {
-  return captureDiagnostics(function.getContext(), [&] {
-    return failure(failed(foldFunction(function)) ||
-                   failed(legalize::getFamilies().decompose.applyTo(function)) ||
-                   failed(legalize::getLowerings().applyTo(function)));
-  });
-}
-
 Expected<std::unique_ptr<LoadedModel>> LoadedModel::load(StringRef path,
                                                          const Selection &selection) {
   auto model = std::make_unique<LoadedModel>();
@@ -82,8 +71,7 @@ Expected<std::unique_ptr<LoadedModel>> LoadedModel::load(StringRef path,
                              if (self->observe)
                                self->observe(value, tensor);
                            },
-                       .isCancelled = [self] { return self->isCancelled && self->isCancelled(); },
-                       .lower = lowerExpansion});
+                       .isCancelled = [self] { return self->isCancelled && self->isCancelled(); }});
   return model;
 }
 

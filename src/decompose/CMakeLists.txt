@@ -1,1 +1,1 @@
-skerry_layer(decompose PRECOMPILED dialects USES skerry_rewrite)
+skerry_layer(decompose PRECOMPILED dialects USES skerry_rewrite MLIRPass)

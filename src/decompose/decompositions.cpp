@@ -1,17 +1,59 @@
+// Gathers the families' rules into one table.
 #include "decompose/decompositions.h"
+
+#include "decompose/families.h"
 
 namespace skerry::decompose {
 
-const RuleSet &getBasicDecompositions() {
-  static const RuleSet all = [] {
-    RuleSet rules;
+Rules::Function formula(Term (*function)(Term)) {
+  return [=](TableOp op, Emitter &e) -> Outcome { return function(e.term(op.getOperand(0))); };
+}
+
+Rules::Function formula(Term (*function)(Term, Term)) {
+  return [=](TableOp op, Emitter &e) -> Outcome {
+    return function(e.term(op.getOperand(0)), e.term(op.getOperand(1)));
+  };
+}
+
+const Rules &getDecompositions() {
+  static const Rules all = [] {
+    Rules rules;
+    addColorDecompositions(rules);
+    addConvolutionDecompositions(rules);
+    addDetectionDecompositions(rules);
+    addDiagonalDecompositions(rules);
+    addEinsumDecompositions(rules);
     addElementwiseDecompositions(rules);
+    addFusedDecompositions(rules);
     addGradientDecompositions(rules);
     addImageDecompositions(rules);
-    addMovementDecompositions(rules);
+    addJoiningDecompositions(rules);
+    addMatmulDecompositions(rules);
+    addNormalizationDecompositions(rules);
     addQuantizationDecompositions(rules);
-    addSoftmaxDecompositions(rules);
-    copyRules<tf::Expm1Op, tf::LgammaOp, tf::DigammaOp>(rules, getSpecialFunctions());
+    addReductionDecompositions(rules);
+    addResampleDecompositions(rules);
+    addScanDecompositions(rules);
+    addScatterDecompositions(rules);
+    addSearchDecompositions(rules);
+    addShapeDecompositions(rules);
+    addSlicingDecompositions(rules);
+    addSpecialFunctionDecompositions(rules);
+    addVariableDecompositions(rules);
+    addWarpDecompositions(rules);
+    addWindowDecompositions(rules);
+    return rules;
+  }();
+  return all;
+}
+
+const Rules &getRulesToCore() {
+  static const Rules all = [] {
+    Rules rules;
+    addComplexDecompositions(rules);
+    rules.append(getDecompositions());
+    rules.anyRank.append(getDecompositions().anyRank);
+    addSynonymDecompositions(rules);
     return rules;
   }();
   return all;

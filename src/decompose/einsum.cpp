@@ -1,7 +1,7 @@
 // An einsum is a batched matrix product, between transposes and reshapes.
 #include "shapes/einsum.h"
 
-#include "decompose/decompositions.h"
+#include "decompose/families.h"
 
 namespace skerry::decompose {
 namespace {
@@ -136,6 +136,12 @@ Outcome decomposeEinsum(EinsumOp op, EinsumOperands operands, Emitter &e) {
   if (isArranged && (isConstant(inputs[0].value) || (endsOnLeft && !isConstant(inputs[1].value))))
     std::swap(inputs[0], inputs[1]);
   return multiply(inputs[0], inputs[1], equation.output, isArranged).arranged(equation.output);
+}
+
+void addEinsumDecompositions(Rules &rules) {
+  rules.add<EinsumOp>([](TableOp op, Emitter &e) {
+    return decomposeEinsum(EinsumOp(op.getOperation()), EinsumOperands::Arranged, e);
+  });
 }
 
 } // namespace skerry::decompose

@@ -1,10 +1,9 @@
-#include "decompose/decompositions.h"
+// Arithmetic and tests on single elements.
+#include "decompose/families.h"
 
 namespace skerry::decompose {
 
 using namespace tf;
-
-static Term isZero(Term x) { return apply<EqualOp>(x, scalarLike(0, x)); }
 
 /// `Op`, except that it gives zero where `y` is zero.
 template <typename Op>
@@ -20,11 +19,6 @@ static RuleSet::Function guardedByFirst(Term (*function)(Term, Term)) {
   };
 }
 
-static Term squaredDifference(Term x, Term y) {
-  Term difference = x - y;
-  return difference * (holdsComplex(x) ? apply<ConjOp>(difference) : difference);
-}
-
 static Term truncateDiv(Term x, Term y) {
   Term quotient = divide(x, y);
   if (!isFloat(x))
@@ -33,22 +27,18 @@ static Term truncateDiv(Term x, Term y) {
                            apply<FloorOp>(quotient));
 }
 
-/// A half goes to the even neighbour.
-static Term roundToEven(Term x) {
-  Emitter &e = *x.emitter;
-  if (!isFloat(x))
-    return apply<IdentityOp>(x);
-  Term below = apply<FloorOp>(x), fraction = x - below;
-  Term isPastHalf = apply<GreaterOp>(fraction, 0.5), isHalf = apply<EqualOp>(fraction, 0.5);
-  Term isOdd = apply<EqualOp>(below - apply<FloorOp>(x * 0.5) * 2.0, 1.0);
-  Term goesUp = apply<LogicalOrOp>(isPastHalf, apply<LogicalAndOp>(isHalf, isOdd));
-  Term rounded = e.select(goesUp, below + 1.0, below);
-  return e.select(isZero(rounded), scalarLike(0, x), rounded);
+Term roundsUp(Term x, Term y) {
+  Term signsDiffer = apply<NotEqualOp>(apply<LessOp>(x, 0.0), apply<LessOp>(y, 0.0));
+  return x.emitter->cast(
+      apply<LogicalAndOp>(signsDiffer, apply<NotEqualOp>(apply<FloorModOp>(x, y), 0.0)),
+      dtypeOf(x));
 }
 
-static Term selu(Term x) {
-  return x.emitter->select(apply<GreaterOp>(x, 0.0), x * kSeluScale,
-                           (apply<ExpOp>(x) - 1.0) * kSeluLimit);
+/// The remainder that has the sign of `x`.
+static Term truncatingMod(Term x, Term y) {
+  if (isFloat(x))
+    return apply<SignOp>(x) * apply<FloorModOp>(apply<AbsOp>(x), apply<AbsOp>(y));
+  return apply<FloorModOp>(x, y) - roundsUp(x, y) * y;
 }
 
 /// Adds neighbours in rounds, so that the sums of one round can run at once.
@@ -62,13 +52,6 @@ static Outcome addN(AddNOp op, Emitter &e) {
   return terms.front();
 }
 
-static Outcome l2Loss(L2LossOp op, Emitter &e) {
-  Term x = e.term(op.getT());
-  return isRanked(x)
-             ? divide(e.make<SumOp>({x * x, int64Vector(axesBetween(0, rankOf(x)), e)}), 2.0)
-             : Outcome();
-}
-
 static Outcome composition(_UnaryOpsCompositionOp op, Emitter &e) {
   Value value = op.getX();
   for (StringRef name : op.getOpNames().getAsValueRange<StringAttr>()) {
@@ -80,27 +63,55 @@ static Outcome composition(_UnaryOpsCompositionOp op, Emitter &e) {
   return value;
 }
 
-void addElementwiseDecompositions(RuleSet &rules) {
-  rules.add<AddOp>(onNumbers([](Term x, Term y) { return x + y; }));
-  rules.add<SquareOp>(onNumbers([](Term x) { return x * x; }));
-  rules.add<SquaredDifferenceOp>(onNumbers(squaredDifference));
-  rules.add<ReciprocalOp, InvOp>(onNumbers([](Term x) { return divide(scalarLike(1, x), x); }));
-  rules.add<TruncateDivOp>(onNumbers(truncateDiv));
-  rules.add<DivNoNanOp>(onNumbers(guardedBySecond<DivOp>));
-  rules.add<MulNoNanOp>(onNumbers(guardedBySecond<MulOp>));
-  rules.add<XdivyOp>(guardedByFirst([](Term x, Term y) { return divide(x, y); }));
-  rules.add<XlogyOp>(guardedByFirst([](Term x, Term y) { return x * apply<LogOp>(y); }));
-  rules.add<Xlog1pyOp>(guardedByFirst([](Term x, Term y) { return x * apply<Log1pOp>(y); }));
-  rules.add<IsNanOp>(onNumbers([](Term x) { return apply<NotEqualOp>(x, x); }));
-  rules.add<IsInfOp>(onNumbers([](Term x) {
+static Outcome clip(ClipByValueOp op, Emitter &e) {
+  return apply<MaximumOp>(apply<MinimumOp>(e.term(op.getT()), op.getClipValueMax()),
+                          op.getClipValueMin());
+}
+
+/// A scalar is true unless it is zero or "", and any other tensor unless it is empty.
+static Outcome toBool(ToBoolOp op, Emitter &e) {
+  Term x = e.term(op.getInput());
+  Term hasElements = apply<GreaterOp>(e.make<SizeOp>(DType::I32, x), 0.0);
+  if (isRanked(x) && rankOf(x) > 0)
+    return hasElements;
+  if (dtypeOf(x) != DType::Bool)
+    x = apply<NotEqualOp>(x, e.constant(Tensor::zeros(dtypeOf(x), {})));
+  if (isRanked(x))
+    return x;
+  Term isScalar = apply<EqualOp>(e.make<RankOp>(DType::I32, x), 0.0);
+  return e.select(isScalar, e.make<AnyOp>({e.reshape(x, Ints{-1}), e.integer(0)}), hasElements);
+}
+
+static Outcome approximateEqual(ApproximateEqualOp op, Emitter &e) {
+  return apply<LessOp>(apply<AbsOp>(e.term(op.getX()) - op.getY()), op.getTolerance());
+}
+
+static Outcome isFinite(IsFiniteOp op, Emitter &e) {
+  return apply<LessOp>(apply<AbsOp>(e.term(op.getX())), std::numeric_limits<double>::infinity());
+}
+
+void addElementwiseDecompositions(Rules &rules) {
+  rules.anyRank.add<ReciprocalOp, InvOp>(
+      onNumbers([](Term x) { return divide(scalarLike(1, x), x); }));
+  rules.anyRank.add<TruncateDivOp>(onNumbers(truncateDiv));
+  rules.anyRank.add<DivNoNanOp>(onNumbers(guardedBySecond<DivOp>));
+  rules.anyRank.add<MulNoNanOp>(onNumbers(guardedBySecond<MulOp>));
+  rules.anyRank.add<XdivyOp>(guardedByFirst([](Term x, Term y) { return divide(x, y); }));
+  rules.anyRank.add<XlogyOp>(guardedByFirst([](Term x, Term y) { return x * apply<LogOp>(y); }));
+  rules.anyRank.add<Xlog1pyOp>(
+      guardedByFirst([](Term x, Term y) { return x * apply<Log1pOp>(y); }));
+  rules.anyRank.add<IsNanOp>(onNumbers([](Term x) { return apply<NotEqualOp>(x, x); }));
+  rules.anyRank.add<IsInfOp>(onNumbers([](Term x) {
     return apply<EqualOp>(apply<AbsOp>(x), std::numeric_limits<double>::infinity());
   }));
-  rules.add<IsFiniteOp>(onNumbers([](Term x) { return isZero(apply<SubOp>(x, x)); }));
-  rules.add<RoundOp, RintOp>(onNumbers(roundToEven));
-  rules.add<SeluOp>(onNumbers(selu));
-  rules.add(addN);
-  rules.add(l2Loss);
-  rules.add(composition);
+  rules.anyRank.add(addN);
+  rules.anyRank.add(composition);
+  rules.anyRank.add<SoftsignOp>(formula([](Term x) { return x / (1 + apply<AbsOp>(x)); }));
+  rules.anyRank.add<ModOp, TruncateModOp>(formula(truncatingMod));
+  rules.anyRank.add(clip);
+  rules.anyRank.add(approximateEqual);
+  rules.anyRank.add(toBool);
+  rules.anyRank.add(isFinite);
 }
 
 } // namespace skerry::decompose

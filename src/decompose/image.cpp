@@ -1,135 +1,75 @@
-#include "decompose/decompositions.h"
+// Crops of images, and the older ops that move square blocks.
+#include "decompose/families.h"
 
 namespace skerry::decompose {
 
 using namespace tf;
 
-static Term join(SmallVector<Value> parts, Emitter &e) {
-  parts.push_back(int64Scalar(0, e));
-  return e.make<ConcatV2Op>(parts);
+template <typename Op>
+static Outcome withSquareBlock(TableOp op, Emitter &e) {
+  return e.become<Op>(
+      {op.getOperand(0), e.integers(Ints(2, op.get<int64_t>("block_size"))), op.getOperand(1)});
 }
 
-/// The `count` elements of `vector`, each as a vector.
-static SmallVector<Value> split(Term vector, int64_t count) {
-  Type type = RankedTensorType::get(1, getElementTypeOrSelf(vector));
-  return vector.emitter->makeAll(SplitOp::spec(), SmallVector<Type>(count, type),
-                                 {vector.emitter->integer(0), vector});
-}
+namespace {
 
-/// The `count` slices of `value` along `axis`.
-static SmallVector<Value> unpack(Term value, int64_t count, int64_t axis = 0) {
-  Shape shape(shapeOf(value));
-  shape.erase(shape.begin() + axis);
-  Builder builder(value.getContext());
-  SmallVector<Type> types(count, RankedTensorType::get(shape, getElementTypeOrSelf(value)));
-  return SmallVector<Value>(
-      declare<UnpackOp>(*value.emitter, types, value,
-                        builder.getNamedAttr("axis", builder.getI64IntegerAttr(axis)))
-          .getOutput());
-}
-
-/// The number of axes that the op cuts into blocks, if the shapes of its operands are static and
-/// agree.
-static std::optional<int64_t> findBlockRank(TableOp op) {
-  if (!llvm::all_of(op->getOperands(), hasStaticShape) || rankOf(op.getOperand(1)) != 1)
-    return std::nullopt;
-  int64_t count = shapeOf(op.getOperand(1)).front();
-  bool agree = count > 0 && count < rankOf(op.getOperand(0)) &&
-               shapeOf(op.getOperand(2)) == ArrayRef<int64_t>{count, 2};
-  return agree ? std::optional(count) : std::nullopt;
-}
-
-static Outcome spaceToBatch(SpaceToBatchNDOp op, Emitter &e) {
-  std::optional<int64_t> count = findBlockRank(op);
-  if (!count)
-    return {};
-  Value input = op.getInput();
-  int64_t rank = rankOf(input);
-  SmallVector<Value> rows(rank - *count + 1, e.constant(Tensor::zeros(DType::I64, {1, 2})));
-  rows[1] = e.cast(op.getPaddings(), DType::I64);
-  Term paddings = join(rows, e);
-  Shape paddedShape(shapeOf(input));
-  std::fill_n(paddedShape.begin() + 1, *count, kDynamicDim);
-  Term padded =
-      e.make<PadOp>(makeTensorType(paddedShape, getElementTypeOrSelf(input)), {input, paddings});
-
-  SmallVector<Value> margins = unpack(paddings, 2, /*axis=*/1);
-  SmallVector<Value> sizes =
-      split(e.term(margins[0]) + margins[1] + int64Vector(shapeOf(input), e), rank);
-  SmallVector<Value> block = split(e.cast(op.getBlockShape(), DType::I64), *count),
-                     cut = {sizes[0]};
-  Ints order, outer = {0};
-  for (int64_t axis = 1; axis <= *count; ++axis) {
-    sizes[0] = e.term(sizes[0]) * block[axis - 1];
-    sizes[axis] = divide(e.term(sizes[axis]), block[axis - 1]);
-    cut.append({sizes[axis], block[axis - 1]});
-    outer.push_back(2 * axis - 1);
-    order.push_back(2 * axis);
+/// Where the crops sample the image along one of its axes: a row of coordinates for each box.
+struct Samples {
+  Samples(CropAndResizeOp op, int64_t axis, int64_t count, Emitter &e)
+      : last(e.cast(e.size(op.getImage(), axis) - 1.0, DType::F32)), places(last) {
+    Term from = e.slice(op.getBoxes(), 1, axis - 1, axis),
+         to = e.slice(op.getBoxes(), 1, axis + 1, axis + 2);
+    places = count == 1 ? 0.5 * (from + to) * last
+                        : from * last + e.cast(e.range(e.integer(count)), DType::F32) *
+                                            ((to - from) * last / (count - 1.0));
   }
-  llvm::append_range(cut, ArrayRef(sizes).drop_front(*count + 1));
-  order.append(outer);
-  order.append(axesBetween(2 * *count + 1, rank + *count));
-  Term blocks =
-      e.make<TransposeOp>({e.make<ReshapeOp>({padded, join(cut, e)}), int64Vector(order, e)});
-  return e.become<ReshapeOp>({blocks, join(sizes, e)});
-}
 
-static Outcome batchToSpace(BatchToSpaceNDOp op, Emitter &e) {
-  std::optional<Ints> block = findInts(op.getBlockShape()), crops = findInts(op.getCrops());
-  std::optional<int64_t> count = findBlockRank(op),
-                         area = block ? checkedElementCount(*block) : std::nullopt;
-  if (!block || !crops || !count || !area || area == 0)
-    return {};
-  Shape whole(shapeOf(op.getInput())), cut = *block;
-  whole[0] /= *area;
-  cut.append(whole);
-  Ints order = {*count}, begin(whole.size()), sizes = whole;
-  for (int64_t axis = 1; axis <= *count; ++axis) {
-    order.append({*count + axis, axis - 1});
-    whole[axis] *= (*block)[axis - 1];
-    begin[axis] = (*crops)[2 * axis - 2];
-    sizes[axis] = whole[axis] - begin[axis] - (*crops)[2 * axis - 1];
+  Term isInside() const {
+    return apply<LogicalAndOp>(apply<GreaterEqualOp>(places, 0.0),
+                               apply<LessEqualOp>(places, last));
   }
-  order.append(axesBetween(2 * *count + 1, std::ssize(cut)));
-  Term blocks = e.make<TransposeOp>({reshapeTo(e.term(op.getInput()), cut), int64Vector(order, e)});
-  return e.become<SliceOp>(
-      {reshapeTo(blocks, whole), int64Vector(begin, e), int64Vector(sizes, e)});
-}
+  Term fraction() const { return places - apply<FloorOp>(places); }
+  Term toIndex(Term whole) const {
+    return whole.emitter->cast(apply<MaximumOp>(apply<MinimumOp>(whole, last), 0.0), DType::I32);
+  }
+  Term below() const { return toIndex(apply<FloorOp>(places)); }
+  Term above() const { return toIndex(apply<CeilOp>(places)); }
+  Term nearest() const { return toIndex(apply<FloorOp>(places + 0.5)); }
 
-/// For each of `count` pixels along an axis that had `size`, the position of the one that it
-/// copies.
-static Term nearestPositions(Value size, Value count, Emitter &e) {
-  Term from = e.cast(size, DType::F32), to = e.cast(count, DType::F32), scale = divide(from, to);
-  return e.cast(e.make<RangeOp>({scalarLike(0, to), to, scalarLike(1, to)}) * scale, DType::I32);
-}
+  Term last, places;
+};
 
-/// One gather from the image as a list of pixels.
-static Outcome resizeNearest(ResizeNearestNeighborOp op, Emitter &e) {
-  Value image = op.getImages();
-  if (op.getAlignCorners() || op.getHalfPixelCenters() || !hasRank(image, 4) ||
-      !hasRank(op.getSize(), 1))
-    return {};
-  SmallVector<Value> sizes = unpack(e.cast(e.make<ShapeOp>(DType::I64, image), DType::I32), 4);
-  Value batch = sizes[0], height = sizes[1], width = sizes[2], channels = sizes[3];
-  Term area = e.term(height) * width;
-  SmallVector<Value> target = unpack(e.term(op.getSize()), 2);
-  Term targetArea = e.term(target[0]) * target[1];
-  Term shape = e.vector({batch, target[0], target[1], channels});
+} // namespace
 
-  auto reshape = [&](Value value, ArrayRef<Value> to) {
-    return e.make<ReshapeOp>({value, e.vector(to)});
+static Outcome cropAndResize(CropAndResizeOp op, Emitter &e) {
+  std::optional<Ints> size = findInts(op.getCropSize());
+  if (!size || *llvm::min_element(*size) < 1)
+    return fail("its crop size is not a positive constant");
+  Samples ys(op, 1, (*size)[0], e), xs(op, 2, (*size)[1], e);
+  auto asRows = [&](Value values) { return e.reshape(values, Ints{-1, (*size)[0], 1, 1}); };
+  auto asColumns = [&](Value values) { return e.reshape(values, Ints{-1, 1, (*size)[1], 1}); };
+
+  Value image = op.getImage();
+  Term pixels = e.reshape(e.cast(image, DType::F32), {e.size(image, {0, 1, 2}), e.size(image, 3)});
+  auto sample = [&](Term y, Term x) {
+    Term row = e.reshape(op.getBoxInd(), Ints{-1, 1, 1, 1}) * e.size(image, 1) + asRows(y);
+    return e.make<GatherNdOp>({pixels, row * e.size(image, 2) + asColumns(x)});
   };
-  Term rows = reshape(nearestPositions(height, target[0], e), {target[0], e.integer(1)}) * width;
-  Term columns = reshape(nearestPositions(width, target[1], e), {e.integer(1), target[1]});
-  Term positions = e.make<ReshapeOp>({rows + columns, reshapeTo(targetArea, 1)});
-  return e.become<ReshapeOp>(
-      {e.gather(reshape(image, {batch, area, channels}), positions, 1), shape});
+  auto mix = [](Term from, Term to, Term fraction) { return from + (to - from) * fraction; };
+  auto alongRow = [&](Term y) {
+    return mix(sample(y, xs.below()), sample(y, xs.above()), asColumns(xs.fraction()));
+  };
+  Term crops = op.getMethod() == "nearest"
+                   ? sample(ys.nearest(), xs.nearest())
+                   : mix(alongRow(ys.below()), alongRow(ys.above()), asRows(ys.fraction()));
+  return e.select(apply<LogicalAndOp>(asRows(ys.isInside()), asColumns(xs.isInside())), crops,
+                  e.number(op.getExtrapolationValue(), DType::F32));
 }
 
-void addImageDecompositions(RuleSet &rules) {
-  rules.add(spaceToBatch);
-  rules.add(batchToSpace);
-  rules.add(resizeNearest);
+void addImageDecompositions(Rules &rules) {
+  rules.anyRank.add<SpaceToBatchOp>(withSquareBlock<SpaceToBatchNDOp>);
+  rules.anyRank.add<BatchToSpaceOp>(withSquareBlock<BatchToSpaceNDOp>);
+  rules.add(cropAndResize);
 }
 
 } // namespace skerry::decompose

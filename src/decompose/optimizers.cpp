@@ -1,5 +1,5 @@
 // The steps of TensorFlow's optimizers, as reads, arithmetic and writes.
-#include "decompose/decompositions.h"
+#include "decompose/families.h"
 
 namespace skerry::decompose {
 

@@ -1,6 +1,6 @@
 // Special functions, in forms that keep their precision near zero and do not overflow
 // early.
-#include "decompose/decompositions.h"
+#include "decompose/families.h"
 
 #include <numbers>
 
@@ -129,8 +129,8 @@ static RuleSet::Function inFloat32(Term (*function)(Term)) {
   };
 }
 
-static RuleSet makeFormulas() {
-  RuleSet formulas;
+void addSpecialFunctionDecompositions(Rules &rules) {
+  RuleSet &formulas = rules.anyRank;
   formulas.add<Log1pOp>(inFloat32(log1p));
   formulas.add<Expm1Op>(inFloat32(expm1));
   formulas.add<SoftplusOp>(inFloat32(softplus));
@@ -149,12 +149,6 @@ static RuleSet makeFormulas() {
   formulas.add<ErfinvOp>(inFloat32(erfinv));
   formulas.add<LgammaOp>(inFloat32(lgamma));
   formulas.add<DigammaOp>(inFloat32(digamma));
-  return formulas;
-}
-
-const RuleSet &getSpecialFunctions() {
-  static const RuleSet all = makeFormulas();
-  return all;
 }
 
 } // namespace skerry::decompose

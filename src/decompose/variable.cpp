@@ -1,4 +1,6 @@
-#include "decompose/decompositions.h"
+// Ops on variables, as a read, arithmetic and a write.
+#include "decompose/families.h"
+#include "dialects/tf/variables.h"
 
 namespace skerry::decompose {
 
@@ -78,6 +80,61 @@ const RuleSet &getResourceDecompositions() {
     return rules;
   }();
   return all;
+}
+
+static Outcome requireRankedVariable(TableOp op, Emitter &) {
+  TensorType contents = getContentsType(op.getOperand(0));
+  return contents && contents.hasRank() ? Outcome() : fail("{0}", Rules::kUnknownRank);
+}
+
+static Outcome requireRankedOperands(TableOp op, Emitter &) {
+  auto isKnown = [](Value operand) {
+    return isRanked(operand) || dtypeOf(operand) == DType::Resource;
+  };
+  return llvm::all_of(op->getOperands(), isKnown) ? Outcome() : fail("{0}", Rules::kUnknownRank);
+}
+
+/// The shape of the variable that `op` updates.
+static Term shapeOfVariable(TableOp op, Emitter &e) {
+  return e.shape(readVariable(op.getOperand(0), op->getOperands().back(), e));
+}
+
+static Outcome withLastOperand(TableOp op, Value last, Emitter &e) {
+  SmallVector<Value> operands(op->getOperands());
+  operands.back() = last;
+  return e.makeAll(op.getSpec(), {}, operands, {}, op);
+}
+
+/// The operand of an update of the whole variable must have its shape, even if undeclared.
+static Outcome shapeAmount(TableOp op, Emitter &e) {
+  Value amount = op.getOperand(1);
+  return isRanked(amount)
+             ? Outcome()
+             : withLastOperand(op, e.make<ReshapeOp>({amount, shapeOfVariable(op, e)}), e);
+}
+
+/// The older scatters take one update for all rows, which the newer ones do not.
+static Outcome spreadUpdate(TableOp op, Emitter &e) {
+  Value indices = op.getOperand(1), update = op.getOperand(2);
+  if (rankOf(update) > 0)
+    return {};
+  Term shape = e.concat({e.shape(indices), e.slice(shapeOfVariable(op, e), 0, 1, std::nullopt)}, 0);
+  Term spread = e.make<BroadcastToOp>({update, shape});
+  return hasRank(spread, 0) ? Outcome() : withLastOperand(op, spread, e);
+}
+
+void addVariableDecompositions(Rules &rules) {
+  const RuleSet &decompositions = getResourceDecompositions();
+  for (const OpSpec &spec : kOps) {
+    if (!spec.results.empty() || decompositions.find(&spec).empty())
+      continue;
+    bool isWhole = &spec == &AssignAddVariableOp::spec() || &spec == &AssignSubVariableOp::spec();
+    rules.anyRank.add(spec, requireRankedVariable);
+    rules.anyRank.add(spec, isWhole ? shapeAmount : requireRankedOperands);
+  }
+  rules.anyRank.add<ResourceScatterUpdateOp, ResourceScatterAddOp, ResourceScatterSubOp,
+                    ResourceScatterMaxOp, ResourceScatterMinOp>(spreadUpdate);
+  rules.anyRank.append(decompositions);
 }
 
 } // namespace skerry::decompose

@@ -1,1 +1,1 @@
-skerry_layer(eval PRECOMPILED dialects USES skerry_reference)
+skerry_layer(eval PRECOMPILED dialects USES skerry_decompose)

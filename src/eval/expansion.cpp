@@ -1,14 +1,26 @@
+// Runs an op that no kernel takes, as a function of its decomposition.
+#include "decompose/decompositions.h"
+#include "dialects/diagnostics.h"
 #include "eval/machine.h"
+#include "rewrite/fold.h"
 
 namespace skerry::eval {
 
-/// Lowerings need axes, sizes and the like to be constants, so what may be one of them becomes one.
+/// Decompositions need axes and sizes to be constants, so any operand that small becomes one.
 static bool becomesConstant(Value operand, const Tensor &tensor) {
   if (sizeOf(tensor.dtype()) == 0)
     return false;
   return isConstant(operand) ||
          (tensor.dtype() != DType::String &&
           tensor.count() <= (kFloats.contains(tensor.dtype()) ? 2 : 2 * kMaxRank));
+}
+
+static Error decomposeToCore(FuncOp function) {
+  return captureDiagnostics(function.getContext(), [&] {
+    if (failed(foldFunction(function)))
+      return failure();
+    return decompose::getRulesToCore().applyTo(function);
+  });
 }
 
 bool Expansion::fits(Operation *op, ArrayRef<Tensor> operands) const {
@@ -19,8 +31,7 @@ bool Expansion::fits(Operation *op, ArrayRef<Tensor> operands) const {
   });
 }
 
-Expected<std::unique_ptr<Expansion>> Expansion::create(Operation *op, ArrayRef<Tensor> operands,
-                                                       const std::function<Error(FuncOp)> &lower) {
+Expected<std::unique_ptr<Expansion>> Expansion::create(Operation *op, ArrayRef<Tensor> operands) {
   MLIRContext *context = op->getContext();
   Location location = op->getLoc();
   SmallVector<Type> types;
@@ -49,7 +60,7 @@ Expected<std::unique_ptr<Expansion>> Expansion::create(Operation *op, ArrayRef<T
   Operation *copy = builder.clone(*op);
   copy->setOperands(arguments);
   func::ReturnOp::create(builder, location, copy->getResults());
-  SKERRY_TRY(lower(function));
+  SKERRY_TRY(decomposeToCore(function));
   return std::make_unique<Expansion>(std::move(samples), std::move(module),
                                      Program(function, /*isExpansion=*/true));
 }

@@ -1,3 +1,4 @@
+// The interpreter. It runs an op by its kernel, or else by its decomposition into the core.
 #pragma once
 
 #include "reference/evaluate.h"
@@ -14,9 +15,6 @@ struct InterpreterHooks {
 
   /// Asked before each op. If it says yes, the run ends with an error.
   std::function<bool()> isCancelled;
-
-  /// Rewrites a function of one op that has no kernel, and static shapes, into other ops.
-  std::function<Error(FuncOp)> lower;
 };
 
 /// Runs the functions of a module in the `tf` and `tfl` dialects. Variables, tables and the state

@@ -235,8 +235,7 @@ Expected<Tensors> Machine::runLeaf(Program &program, Operation *op, Tensors oper
 }
 
 Expected<Tensors> Machine::runExpanded(Program &program, Operation *op, Tensors operands) {
-  if (!hooks.lower || program.isExpansion || !isa<TableOp>(op) || !tf::isTfOp(op) ||
-      op->getNumRegions() > 0) {
+  if (program.isExpansion || !isa<TableOp>(op) || !tf::isTfOp(op) || op->getNumRegions() > 0) {
     auto custom = dyn_cast<tfl::CustomOp>(op);
     return fail(
         "skerry cannot run {0}{1}\nChoose outputs that do not need it, or use another runtime.",
@@ -246,7 +245,7 @@ Expected<Tensors> Machine::runExpanded(Program &program, Operation *op, Tensors 
   }
   std::unique_ptr<Expansion> &expansion = program.expansions[op];
   if (!expansion || !expansion->fits(op, operands))
-    expansion = SKERRY_TRY(Expansion::create(op, operands, hooks.lower));
+    expansion = SKERRY_TRY(Expansion::create(op, operands));
   return runProgram(expansion->program, std::move(operands));
 }
 

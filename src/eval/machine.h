@@ -25,11 +25,10 @@ struct Program {
   DenseMap<Operation *, std::unique_ptr<Expansion>> expansions;
 };
 
-/// An op that has no kernel, lowered for the operands that it last had.
+/// An op that has no kernel, decomposed for the operands that it last had.
 struct Expansion {
   bool fits(Operation *op, ArrayRef<Tensor> operands) const;
-  static Expected<std::unique_ptr<Expansion>> create(Operation *op, ArrayRef<Tensor> operands,
-                                                     const std::function<Error(FuncOp)> &lower);
+  static Expected<std::unique_ptr<Expansion>> create(Operation *op, ArrayRef<Tensor> operands);
 
   Tensors samples; // the operands that became constants, and the shapes of the others
   OwningOpRef<ModuleOp> module;

@@ -171,6 +171,10 @@ reference::Kernels::Function reference::inFloat32(const Kernels::Function &kerne
   };
 }
 
+bool reference::hasKernel(const OpSpec &spec) {
+  return !allKernels().find(&spec).empty() || !allKernels().unsized.find(&spec).empty();
+}
+
 DType storedTypeOf(Value value) {
   DType dtype = storageOf(dtypeOf(value));
   return dtype == DType::I4 ? DType::I8 : dtype;

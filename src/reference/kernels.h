@@ -80,6 +80,9 @@ void addShapeKernels(Kernels &table);
 void addSlicingKernels(Kernels &table);
 void addSpectralKernels(Kernels &table);
 
+/// Whether the `tf` op has a kernel, for some element types at least.
+bool hasKernel(const OpSpec &spec);
+
 /// Makes a kernel for float32 serve the narrower floats too.
 Kernels::Function inFloat32(const Kernels::Function &kernel);
 

@@ -188,6 +188,17 @@ def run_traced(traced, feeds):
         return [session.run(outputs, {f"{k}:0": x for k, x in feed.items()}) for feed in feeds]
 
 
+def decompose_to_core(graph, *flags, output="core.mlir"):
+    """Write the model in core ops alone."""
+    done = skerry("convert", graph, *flags, "-o", "prepared.mlir")
+    assert done.returncode == 0, done.stderr
+    passes = ["-tfl-lower-static-tensor-list", "-tf-decompose-to-core", "-tf-verify-core"]
+    command = [SKERRY.with_name("tf-opt"), "prepared.mlir", *passes, "-o", output]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0, done.stderr
+    return output
+
+
 def check(function, *inputs, turns=2, **closeness):
     """Compare `function` in TensorFlow with its conversion at two sizes, and run both in skerry."""
     traced, feeds = trace(function, *inputs), draw_feeds(inputs, turns)

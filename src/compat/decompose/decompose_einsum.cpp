@@ -1,6 +1,6 @@
 #include "compat/canonical/canonicalize.h"
 #include "compat/decompose/passes.h"
-#include "decompose/decompositions.h"
+#include "decompose/formulas.h"
 
 namespace skerry::compat {
 

@@ -24,6 +24,7 @@
 #include "compat/shapes/passes.h"
 #include "compat/tflite/canonical_forms.h"
 #include "compat/tflite/passes.h"
+#include "decompose/passes.h"
 #include "prepare/passes.h"
 #include "prepare/pipeline.h"
 
@@ -37,6 +38,7 @@ void registerCanonicalization(DialectRegistry &registry) {
 }
 
 void registerPasses() {
+  decompose::registerDecomposePasses();
   prepare::registerPreparePasses();
   tensorflow::registerGraphPasses();
   legalize::registerLegalizePasses();

@@ -1,5 +1,6 @@
 // TFLite has only exclusive or and the right shift, and those for at most 32 bits.
 #include "backends/tflite/legalize/lowering.h"
+#include "decompose/formulas.h"
 
 namespace skerry::legalize {
 
@@ -106,7 +107,7 @@ void addBitwiseRules(Lowerings &rules) {
   rules.decompose.anyRank.add(leftShift);
   rules.decompose.add(wideRightShift);
   rules.decompose.add<BitwiseAndOp, BitwiseOrOp, BitwiseXorOp>(onHalves);
-  rules.decompose.anyRank.add<InvertOp>(formula(invert));
+  rules.decompose.anyRank.add<InvertOp>(decompose::formula(invert));
   rules.legalize.anyRank.add<BitwiseXorOp>(direct<tfl::BitwiseXorOp>);
   rules.legalize.anyRank.add<RightShiftOp>(direct<tfl::RightShiftOp>);
   rules.legalize.add<BitcastOp>(direct<tfl::BitcastOp>);

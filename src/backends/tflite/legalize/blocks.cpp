@@ -75,17 +75,9 @@ static Outcome batchToSpace(BatchToSpaceNDOp op, Emitter &e) {
       {whole, before, e.shape(whole) - before - e.gather(crops, e.integer(1), 1)});
 }
 
-template <typename Op>
-static Outcome withSquareBlock(TableOp op, Emitter &e) {
-  return e.become<Op>(
-      {op.getOperand(0), e.integers(Ints(2, op.get<int64_t>("block_size"))), op.getOperand(1)});
-}
-
 void addBlockRules(Lowerings &rules) {
   rules.decompose.add(spaceToBatch);
   rules.decompose.add(batchToSpace);
-  rules.decompose.anyRank.add<SpaceToBatchOp>(withSquareBlock<SpaceToBatchNDOp>);
-  rules.decompose.anyRank.add<BatchToSpaceOp>(withSquareBlock<BatchToSpaceNDOp>);
   rules.legalize.add<SpaceToDepthOp>(channelsLast<tfl::SpaceToDepthOp>);
   rules.legalize.add<DepthToSpaceOp>(channelsLast<tfl::DepthToSpaceOp>);
   rules.legalize.add<SpaceToBatchNDOp>(builtin<tfl::SpaceToBatchNdOp>);

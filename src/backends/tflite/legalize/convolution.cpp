@@ -1,19 +1,18 @@
+// Convolutions, in the forms that TFLite's kernels take.
 #include "backends/tflite/legalize/lowering.h"
+#include "decompose/formulas.h"
 #include "shapes/window.h"
 
 namespace skerry::legalize {
 
 using namespace tf;
+using decompose::isDilated;
 
 /// Whether the op slides as the kernels do. Decompositions bring other ops into this form.
 static Error checkPlain(TableOp op) {
   if (SKERRY_TRY(Window::of(op)).isChannelsFirst || op.get<StringRef>("padding") == "EXPLICIT")
     return fail("it needs its channels last, and SAME or VALID padding");
   return Error::success();
-}
-
-static bool isDilated(TableOp op) {
-  return llvm::any_of(op.get<Ints>("dilations"), [](int64_t dilation) { return dilation != 1; });
 }
 
 static SmallVector<Attr> slidingAttrs(TableOp op, bool hasDilations = true) {
@@ -60,62 +59,6 @@ static Outcome convolution(TableOp op, Emitter &e) {
     return depthwise(op, channels, e);
   return e.become<tfl::Conv2DOp>(
       {input, e.transpose(filter, {3, 0, 1, 2}), zeroBias(sizes[3], op, e)}, slidingAttrs(op));
-}
-
-/// Each group of channels by itself, for the kernels that know no groups.
-static Outcome splitGroups(TableOp op, Emitter &e) {
-  bool isTransposed = op->getNumOperands() == 3;
-  Value filter = op.getOperand(1), input = op.getOperand(isTransposed ? 2 : 0);
-  int64_t last = rankOf(filter) - 1, perGroup = shapeOf(filter)[last - 1];
-  int64_t channels = shapeOf(isTransposed ? op.getResult() : input).back();
-  if (channels == kDynamicDim || perGroup < 1 || channels == perGroup)
-    return {};
-  auto part = [&](Value whole, int64_t group) {
-    Term size = apply<FloorDivOp>(e.size(whole, last), e.integer(channels / perGroup));
-    return e.gather(whole, e.range(size) + size * e.integer(group), last);
-  };
-  SmallVector<Value> results;
-  for (int64_t group = 0; group < channels / perGroup; ++group) {
-    SmallVector<Value> operands = {part(input, group), part(filter, group)};
-    if (isTransposed)
-      operands = {
-          e.concat(
-              {e.slice(e.cast(op.getOperand(0), DType::I32), 0, 0, last), e.integers(perGroup)}, 0),
-          operands[1], operands[0]};
-    results.push_back(e.remake(op, operands));
-  }
-  return e.concat(results, last);
-}
-
-/// A dilated filter is a larger one with zeros between its taps.
-static Outcome spreadFilter(TableOp op, Emitter &e) {
-  auto dilations = op.get<Ints>("dilations");
-  Value filter = op.getOperand(1);
-  if (!isDilated(op))
-    return {};
-  if (!isStatic(shapeOf(filter)))
-    return fail("its filter's shape is not static");
-  for (int64_t axis = 0; axis < rankOf(filter) - 2; ++axis) {
-    int64_t taps = shapeOf(filter)[axis], dilation = dilations[axis + 1];
-    Ints pads(2 * rankOf(filter), 0), places = axesBetween(0, (taps - 1) * dilation + 1);
-    pads[2 * axis + 1] = 1;
-    for (int64_t &place : places)
-      place = place % dilation ? taps : place / dilation;
-    filter = e.gather(e.make<PadOp>({filter, e.paddings(pads)}), e.integers(places), axis);
-  }
-  return e.remake(op, {op.getOperand(0), filter, op.getOperand(2)},
-                  {{"dilations", Ints(dilations.size(), 1)}});
-}
-
-/// What was padding to the convolution is cut from its transpose.
-static Outcome cropAfterwards(Conv2DBackpropInputOp op, Emitter &e) {
-  if (op.getPadding() != "EXPLICIT")
-    return {};
-  Term pads = e.paddings(op.getExplicitPaddings()), before = e.gather(pads, e.integer(0), 1);
-  Term larger = e.term(op.getInputSizes()) + e.make<SumOp>({pads, e.integer(1)});
-  Term whole = e.remake(op, {larger, op.getFilter(), op.getOutBackprop()},
-                        {{"padding", StringRef("VALID")}, {"explicit_paddings", Ints()}});
-  return e.make<SliceOp>({whole, before, op.getInputSizes()});
 }
 
 /// In TFLite 2.19, CONV_3D_TRANSPOSE takes the padding of the height for that of the depth too.
@@ -181,9 +124,6 @@ void addConvolutionRules(Lowerings &rules) {
   rules.legalize.add(transposedConvolution);
   rules.legalize.add(convolution3D);
   rules.legalize.add(transposedConvolution3D);
-  rules.decompose.add<Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(spreadFilter);
-  rules.decompose.add(cropAfterwards);
-  rules.decompose.add<Conv3DOp, Conv2DBackpropInputOp, Conv3DBackpropInputV2Op>(splitGroups);
   rules.tune.add(cropUnevenPadding);
 }
 

@@ -1,5 +1,6 @@
+// Divisions and remainders, which TFLite lacks for int64 and float64.
 #include "backends/tflite/legalize/lowering.h"
-#include "decompose/decompositions.h"
+#include "decompose/formulas.h"
 
 namespace skerry::legalize {
 
@@ -28,24 +29,9 @@ static Outcome floorDiv(FloorDivOp op, Emitter &e) {
   return dtypeOf(x) == DType::I64 ? floorDivide64(x, y) : Outcome();
 }
 
-/// 1 where dividing `x` by `y` rounds differently toward zero than downward, and 0 elsewhere.
-static Term roundsUp(Term x, Term y) {
-  Term signsDiffer = apply<NotEqualOp>(apply<LessOp>(x, 0.0), apply<LessOp>(y, 0.0));
-  return x.emitter->cast(
-      apply<LogicalAndOp>(signsDiffer, apply<NotEqualOp>(apply<FloorModOp>(x, y), 0.0)),
-      dtypeOf(x));
-}
-
 static Outcome truncatingDiv(TableOp op, Emitter &e) {
   Term x = e.term(op.getOperand(0)), y = e.term(op.getOperand(1));
-  return dtypeOf(x) == DType::I64 ? apply<FloorDivOp>(x, y) + roundsUp(x, y) : Outcome();
-}
-
-/// The remainder that has the sign of `x`.
-static Term truncatingMod(Term x, Term y) {
-  if (isFloat(x))
-    return apply<SignOp>(x) * apply<FloorModOp>(apply<AbsOp>(x), apply<AbsOp>(y));
-  return apply<FloorModOp>(x, y) - roundsUp(x, y) * y;
+  return dtypeOf(x) == DType::I64 ? apply<FloorDivOp>(x, y) + decompose::roundsUp(x, y) : Outcome();
 }
 
 /// The int32 that the float64 `value` was cast from, or that it spells as a constant; or null.
@@ -107,8 +93,6 @@ void addDivisionRules(Lowerings &rules) {
   rules.decompose.anyRank.add(castQuotient);
   rules.decompose.anyRank.add(floorDiv);
   rules.decompose.anyRank.add<DivOp, TruncateDivOp>(truncatingDiv);
-  copyRules<TruncateDivOp>(rules.decompose.anyRank, decompose::getBasicDecompositions());
-  rules.decompose.anyRank.add<ModOp, TruncateModOp>(formula(truncatingMod));
   rules.legalize.anyRank.add<DivOp, RealDivOp, TruncateDivOp>(direct<tfl::DivOp>);
   rules.legalize.anyRank.add<FloorDivOp>(direct<tfl::FloorDivOp>);
   rules.legalize.anyRank.add<FloorModOp>(direct<tfl::FloorModOp>);

@@ -1,15 +1,10 @@
+// Elementwise builtins, and ways around the element types that they lack.
 #include "backends/tflite/legalize/lowering.h"
-#include "decompose/decompositions.h"
 #include "dialects/tfl/builtin.h"
 
 namespace skerry::legalize {
 
 using namespace tf;
-
-static Outcome clip(ClipByValueOp op, Emitter &e) {
-  return apply<MaximumOp>(apply<MinimumOp>(e.term(op.getT()), op.getClipValueMax()),
-                          op.getClipValueMin());
-}
 
 /// TFLite's activations take only floats.
 static Outcome integerRelu(TableOp op, Emitter &e) {
@@ -87,33 +82,9 @@ static Outcome onIntegers(TableOp op, Emitter &e) {
                                        : apply<MaximumOp>(apply<MinimumOp>(x, 1.0), -1.0);
 }
 
-/// A scalar is true unless it is zero or "", and any other tensor unless it is empty.
-static Outcome toBool(ToBoolOp op, Emitter &e) {
-  Term x = e.term(op.getInput());
-  Term hasElements = apply<GreaterOp>(e.make<SizeOp>(DType::I32, x), 0.0);
-  if (isRanked(x) && rankOf(x) > 0)
-    return hasElements;
-  if (dtypeOf(x) != DType::Bool)
-    x = apply<NotEqualOp>(x, e.constant(Tensor::zeros(dtypeOf(x), {})));
-  if (isRanked(x))
-    return x;
-  Term isScalar = apply<EqualOp>(e.make<RankOp>(DType::I32, x), 0.0);
-  return e.select(isScalar, e.make<AnyOp>({e.reshape(x, Ints{-1}), e.integer(0)}), hasElements);
-}
-
-static Outcome approximateEqual(ApproximateEqualOp op, Emitter &e) {
-  return apply<LessOp>(apply<AbsOp>(e.term(op.getX()) - op.getY()), op.getTolerance());
-}
-
 void addElementwiseRules(Lowerings &rules) {
-  copyRules<AddNOp, ReciprocalOp, InvOp, DivNoNanOp, MulNoNanOp, XdivyOp, XlogyOp, Xlog1pyOp,
-            IsNanOp, IsInfOp, _UnaryOpsCompositionOp>(rules.decompose.anyRank,
-                                                      decompose::getBasicDecompositions());
-  rules.decompose.anyRank.add<SoftsignOp>(
-      formula([](Term x) { return x / (1 + apply<AbsOp>(x)); }));
   rules.decompose.anyRank.add<ReluOp, Relu6Op>(integerRelu);
 
-  rules.decompose.anyRank.add(clip);
   rules.decompose.anyRank.add(castToNarrowInteger);
 
   rules.legalize.anyRank.add<AbsOp>(direct<tfl::AbsOp>);
@@ -162,8 +133,6 @@ void addElementwiseRules(Lowerings &rules) {
   rules.legalize.add<SelectOp>(direct<tfl::SelectOp>);
   rules.decompose.anyRank.add<AddV2Op>(addUnsigned);
   rules.decompose.anyRank.add<SquareOp, RoundOp, SquaredDifferenceOp, AbsOp, SignOp>(onIntegers);
-  rules.decompose.anyRank.add(approximateEqual);
-  rules.decompose.anyRank.add(toBool);
 }
 
 } // namespace skerry::legalize

@@ -1,3 +1,4 @@
+// Pools, resizes and local response normalization.
 #include "backends/tflite/legalize/lowering.h"
 #include "shapes/window.h"
 
@@ -60,31 +61,6 @@ static Outcome localResponseNormalization(LRNOp op, Emitter &e) {
                                                      {{"radius", op.getDepthRadius()}});
 }
 
-/// A box's maximum or average is that of its planes' maxima or averages.
-template <typename Pool2D>
-static Outcome pool3D(TableOp op, Emitter &e) {
-  auto size = op.get<Ints>("ksize"), strides = op.get<Ints>("strides");
-  auto pool = [&](Value planes, int64_t first, int64_t second) {
-    return e.make<Pool2D>(planes, {{"ksize", permuted(size, {0, first, second, 4})},
-                                   {"strides", permuted(strides, {0, first, second, 4})},
-                                   {"padding", op.get<StringRef>("padding")}});
-  };
-  Value input = op.getOperand(0);
-  SmallVector<Value> sizes = e.sizes(input);
-  Term planes = pool(e.reshape(input, {e.size(input, {0, 1}), sizes[2], sizes[3], sizes[4]}), 2, 3);
-  Term boxes =
-      pool(e.reshape(planes, {sizes[0], sizes[1], e.size(planes, {1, 2}), sizes[4]}), 1, 0);
-  return e.reshape(boxes,
-                   {sizes[0], e.size(boxes, 1), e.size(planes, 1), e.size(planes, 2), sizes[4]});
-}
-
-static Outcome maxPoolV2(MaxPoolV2Op op, Emitter &e) {
-  std::optional<Ints> size = findInts(op.getKsize()), strides = findInts(op.getStrides());
-  if (!size || !strides)
-    return fail("its window is not constant");
-  return e.become<MaxPoolOp>(op.getInput(), {{"ksize", *size}, {"strides", *strides}});
-}
-
 void addImageRules(Lowerings &rules) {
   rules.legalize.add<MaxPoolOp>(pool<tfl::MaxPool2DOp>);
   rules.legalize.add<AvgPoolOp>(pool<tfl::AveragePool2DOp>);
@@ -92,9 +68,6 @@ void addImageRules(Lowerings &rules) {
   rules.legalize.add<ResizeNearestNeighborOp>(resize<tfl::ResizeNearestNeighborOp>);
   rules.legalize.add(localResponseNormalization);
   rules.decompose.add(resizeIntegers);
-  rules.decompose.add<MaxPool3DOp>(pool3D<MaxPoolOp>);
-  rules.decompose.add<AvgPool3DOp>(pool3D<AvgPoolOp>);
-  rules.decompose.anyRank.add(maxPoolV2);
 }
 
 } // namespace skerry::legalize

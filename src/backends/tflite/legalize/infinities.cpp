@@ -34,11 +34,6 @@ static Value keepInfinities(Value value, int steps, Emitter &e) {
   return llvm::equal(operands, op->getOperands()) ? value : e.remake(op, operands);
 }
 
-/// IsInf is already spelled as such a comparison.
-static Outcome isFinite(IsFiniteOp op, Emitter &e) {
-  return apply<LessOp>(apply<AbsOp>(e.term(op.getX())), std::numeric_limits<double>::infinity());
-}
-
 static Outcome compareWithInfinity(TableOp op, Emitter &e) {
   constexpr int kMostSteps = 5;
   std::optional<NumberOperand> operand = NumberOperand::of(op);
@@ -53,7 +48,6 @@ static Outcome compareWithInfinity(TableOp op, Emitter &e) {
 }
 
 void addInfinityRules(Lowerings &rules) {
-  rules.decompose.anyRank.add(isFinite);
   rules.decompose.anyRank.add<EqualOp, NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>(
       compareWithInfinity);
 }

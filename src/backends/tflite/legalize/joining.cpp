@@ -1,3 +1,4 @@
+// Builtins that concatenate, tile and pad.
 #include "backends/tflite/legalize/lowering.h"
 
 namespace skerry::legalize {
@@ -49,12 +50,6 @@ static Outcome mirrorPad(MirrorPadOp op, Emitter &e) {
       op->getOperands(), {{"mode", tfl::MirrorPadAttr::get(e.getContext(), op.getMode())}});
 }
 
-static Outcome concatWithAxisFirst(ConcatOp op, Emitter &e) {
-  SmallVector<Value> operands(op.getValues());
-  operands.push_back(op.getConcatDim());
-  return e.become<ConcatV2Op>(operands);
-}
-
 void addJoiningRules(Lowerings &rules) {
   rules.tune.add(trimConcat);
   rules.tune.add(trimPack);
@@ -64,7 +59,6 @@ void addJoiningRules(Lowerings &rules) {
   rules.legalize.add<PadOp>(withInt32Indices<tfl::PadOp>);
   rules.legalize.add(padWithValue);
   rules.legalize.add(mirrorPad);
-  rules.decompose.anyRank.add(concatWithAxisFirst);
 }
 
 } // namespace skerry::legalize

@@ -1,18 +1,11 @@
+// Puts the neutral decompositions and TFLite's own rules in the order in which they are tried.
 #include "backends/tflite/legalize/lowering.h"
+
+#include "decompose/decompositions.h"
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace skerry::legalize {
-
-Rules::Function formula(Term (*function)(Term)) {
-  return [=](TableOp op, Emitter &e) -> Outcome { return function(e.term(op.getOperand(0))); };
-}
-
-Rules::Function formula(Term (*function)(Term, Term)) {
-  return [=](TableOp op, Emitter &e) -> Outcome {
-    return function(e.term(op.getOperand(0)), e.term(op.getOperand(1)));
-  };
-}
 
 const Lowerings &getFamilies() {
   static const Lowerings all = [] {
@@ -20,40 +13,30 @@ const Lowerings &getFamilies() {
     // These take special cases of other families' ops, so they come first.
     addComplexRules(rules);
     addRuntimeLimitRules(rules);
-    addWindowRules(rules);
+    addDivisionRules(rules);
+
+    rules.decompose.append(decompose::getDecompositions());
+    rules.decompose.anyRank.append(decompose::getDecompositions().anyRank);
 
     addBitwiseRules(rules);
     addBlockRules(rules);
-    addColorRules(rules);
     addConvolutionRules(rules);
-    addDequantizeRules(rules);
     addDetectionRules(rules);
     addDiagonalRules(rules);
-    addDivisionRules(rules);
-    addEinsumRules(rules);
     addElementwiseRules(rules);
-    addFakeQuantRules(rules);
-    addFusedRules(rules);
-    addGradientRules(rules);
     addImageRules(rules);
     addInfinityRules(rules);
     addJoiningRules(rules);
     addMatmulRules(rules);
-    addNormalizationRules(rules);
-    addPatchRules(rules);
     addPowerRules(rules);
     addReductionRules(rules);
-    addResampleRules(rules);
-    addScanRules(rules);
     addScatterRules(rules);
     addSearchRules(rules);
     addShapeRules(rules);
     addSlicingRules(rules);
     addSpecialFunctionRules(rules);
     addSpectralRules(rules);
-    addSynonymRules(rules);
     addVariableRules(rules);
-    addWarpRules(rules);
     return rules;
   }();
   return all;

@@ -10,6 +10,7 @@ namespace skerry::legalize {
 
 struct Lowerings {
   /// These spell an op in other `tf` ops, whose shapes are inferred and whose constants are folded.
+  /// They are the rules of src/decompose, and those that avoid what a kernel lacks.
   Rules decompose;
 
   /// Where an op has a builtin, these choose a form that runs faster or that the kernel gets right.
@@ -21,38 +22,25 @@ struct Lowerings {
 
 void addBitwiseRules(Lowerings &rules);
 void addBlockRules(Lowerings &rules);
-void addColorRules(Lowerings &rules);
 void addComplexRules(Lowerings &rules);
 void addConvolutionRules(Lowerings &rules);
-void addDequantizeRules(Lowerings &rules);
 void addDetectionRules(Lowerings &rules);
 void addDiagonalRules(Lowerings &rules);
 void addDivisionRules(Lowerings &rules);
-void addEinsumRules(Lowerings &rules);
 void addElementwiseRules(Lowerings &rules);
-void addFakeQuantRules(Lowerings &rules);
-void addFusedRules(Lowerings &rules);
-void addGradientRules(Lowerings &rules);
 void addImageRules(Lowerings &rules);
 void addInfinityRules(Lowerings &rules);
 void addJoiningRules(Lowerings &rules);
 void addMatmulRules(Lowerings &rules);
-void addNormalizationRules(Lowerings &rules);
-void addPatchRules(Lowerings &rules);
 void addPowerRules(Lowerings &rules);
 void addReductionRules(Lowerings &rules);
-void addResampleRules(Lowerings &rules);
-void addScanRules(Lowerings &rules);
 void addScatterRules(Lowerings &rules);
 void addSearchRules(Lowerings &rules);
 void addShapeRules(Lowerings &rules);
 void addSlicingRules(Lowerings &rules);
 void addSpecialFunctionRules(Lowerings &rules);
 void addSpectralRules(Lowerings &rules);
-void addSynonymRules(Lowerings &rules);
 void addVariableRules(Lowerings &rules);
-void addWarpRules(Lowerings &rules);
-void addWindowRules(Lowerings &rules);
 
 /// Rules that work around the kernels' limits on element types and ranks.
 void addRuntimeLimitRules(Lowerings &rules);
@@ -75,10 +63,6 @@ void copyRulesOfAnyRank(Rules &rules, const Rules &source) {
 
 /// Gives each constant of `function` one op, at its start.
 LogicalResult gatherConstants(FuncOp function);
-
-/// The rule that replaces an op by `function` of its operands.
-Rules::Function formula(Term (*function)(Term));
-Rules::Function formula(Term (*function)(Term, Term));
 
 /// Like `direct`, where all operands after the first are sizes or axes, which TFLite wants as
 /// int32.

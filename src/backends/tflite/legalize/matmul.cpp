@@ -1,14 +1,11 @@
+// Matrix products, as FULLY_CONNECTED or BATCH_MATMUL.
 #include "backends/tflite/legalize/lowering.h"
+#include "decompose/formulas.h"
 
 namespace skerry::legalize {
 
 using namespace tf;
-
-static Value swapLastAxes(Value matrices, Emitter &e) {
-  Ints order = axesBetween(0, rankOf(matrices));
-  std::swap(order.back(), order[order.size() - 2]);
-  return e.transpose(matrices, order);
-}
+using decompose::swapLastAxes;
 
 static bool isLeftTransposed(TableOp op) {
   return op.get<bool>("transpose_a") || op.get<bool>("adj_x");
@@ -56,27 +53,7 @@ static Outcome batchMatmul(TableOp op, Emitter &e) {
   return isDense ? dense(op, left, right, e) : direct<tfl::BatchMatmulOp>(op, e);
 }
 
-static Outcome sparseTimesDense(SparseTensorDenseMatMulOp op, Emitter &e) {
-  if (!isRanked(op.getB()) || rankOf(op.getB()) != 2 || !isFloat(op.getB()))
-    return fail("it needs a matrix of floats");
-  Term rowAxis = e.integer(op.getAdjointA()), columnAxis = e.integer(!op.getAdjointA());
-  Term rows = e.gather(op.getAdjointB() ? swapLastAxes(op.getB(), e) : op.getB(),
-                       e.gather(op.getAIndices(), columnAxis, 1));
-  return e.make<UnsortedSegmentSumOp>({rows * e.expandDims(op.getAValues(), 1),
-                                       e.gather(op.getAIndices(), rowAxis, 1),
-                                       e.gather(op.getAShape(), rowAxis)});
-}
-
-static Term cross(Term a, Term b) {
-  Emitter &e = *a.emitter;
-  auto next = [&](Value vectors) { return e.gather(vectors, e.integers({1, 2, 0}), -1); };
-  Term turned = a * next(b);
-  return next(turned - next(a) * b);
-}
-
 void addMatmulRules(Lowerings &rules) {
-  rules.decompose.anyRank.add(sparseTimesDense);
-  rules.decompose.add<CrossOp>(formula(cross));
   rules.tune.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(chooseKernel);
   rules.legalize.add(matmul);
   rules.legalize.add<BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(batchMatmul);

@@ -1,3 +1,4 @@
+// Reductions, and the cases that their kernels get wrong.
 #include "backends/tflite/legalize/lowering.h"
 
 namespace skerry::legalize {
@@ -13,14 +14,6 @@ static Outcome reduction(TableOp op, Emitter &e) {
   if (!axes)
     return withInt32Indices<Op>(op, e);
   return axes->empty() ? Outcome(input) : e.become<Op>({input, e.integers(*axes)});
-}
-
-static Outcome approximateTopK(ApproxTopKOp op, Emitter &e) {
-  int64_t axis = op.getReductionDimension();
-  if (!op.getIsMaxK() || !op.getAggregateToTopk() ||
-      (axis != -1 && !hasRank(op.getInput(), axis + 1)))
-    return fail("it converts only for the k largest elements along the last axis");
-  return e.become<TopKV2Op>({op.getInput(), e.integer(op.getK())});
 }
 
 /// TFLite's kernels give other results, or none, where there is nothing to reduce.
@@ -54,18 +47,6 @@ static Outcome reduceNothing(TableOp op, Emitter &e) {
   return e.make<FillOp>({e.vector(sizes), e.number(neutral, dtypeOf(input))});
 }
 
-static Outcome euclideanNorm(EuclideanNormOp op, Emitter &e) {
-  if (!isFloat(op.getInput()))
-    return fail("it needs floats");
-  Term sum = e.make<SumOp>({apply<SquareOp>(e.term(op.getInput())), op.getReductionIndices()},
-                           {{"keep_dims", op.getKeepDims()}});
-  return apply<SqrtOp>(sum);
-}
-
-static Outcome l2Loss(L2LossOp op, Emitter &e) {
-  return e.make<SumOp>({apply<SquareOp>(e.reshape(op.getT(), Ints{-1})), e.integer(0)}) * 0.5;
-}
-
 /// ARG_MAX and ARG_MIN take no int64, so this finds the first element that equals the extreme.
 template <typename Extreme>
 static Outcome argOfWideIntegers(TableOp op, Emitter &e) {
@@ -75,22 +56,6 @@ static Outcome argOfWideIntegers(TableOp op, Emitter &e) {
   Term isExtreme =
       apply<EqualOp>(input, e.make<Extreme>({input, op.getOperand(1)}, {{"keep_dims", true}}));
   return e.become<ArgMaxOp>({e.cast(isExtreme, DType::I32), op.getOperand(1)});
-}
-
-static Outcome crossEntropy(TableOp op, Emitter &e) {
-  Term logits = e.term(op.getOperand(0)), labels = e.term(op.getOperand(1));
-  if (isa<SoftmaxCrossEntropyWithLogitsOp>(op.getOperation())) {
-    logits = e.broadcastWith(logits, labels);
-    return SmallVector<Value>{-e.make<SumOp>({labels * apply<LogSoftmaxOp>(logits), e.integer(1)}),
-                              apply<SoftmaxOp>(logits) - labels};
-  }
-  Term chosen =
-      e.make<GatherV2Op>({apply<LogSoftmaxOp>(logits), e.expandDims(labels, 1), e.integer(1)},
-                         {{"batch_dims", int64_t{1}}});
-  Term isLabel =
-      apply<EqualOp>(e.range(e.size(logits, 1)), e.expandDims(e.cast(labels, DType::I32), 1));
-  return SmallVector<Value>{-e.squeeze(chosen, 1),
-                            apply<SoftmaxOp>(logits) - e.cast(isLabel, dtypeOf(logits))};
 }
 
 void addReductionRules(Lowerings &rules) {
@@ -106,13 +71,8 @@ void addReductionRules(Lowerings &rules) {
   rules.legalize.add<CumsumOp>(withInt32Indices<tfl::CumsumOp>);
   rules.legalize.add<TopKV2Op>(withInt32Indices<tfl::TopkV2Op>);
   rules.decompose.add<SumOp, MeanOp, ProdOp, MaxOp, MinOp, AnyOp, AllOp>(reduceNothing);
-  rules.decompose.anyRank.add(euclideanNorm);
-  rules.decompose.anyRank.add(l2Loss);
-  rules.decompose.anyRank.add(approximateTopK);
   rules.decompose.add<ArgMaxOp>(argOfWideIntegers<MaxOp>);
   rules.decompose.add<ArgMinOp>(argOfWideIntegers<MinOp>);
-  rules.decompose.add<SoftmaxCrossEntropyWithLogitsOp, SparseSoftmaxCrossEntropyWithLogitsOp>(
-      crossEntropy);
 }
 
 } // namespace skerry::legalize

@@ -1,5 +1,5 @@
+// Constants, and builtins that measure, fill or reshape.
 #include "backends/tflite/legalize/lowering.h"
-#include "decompose/decompositions.h"
 
 namespace skerry::legalize {
 
@@ -7,21 +7,6 @@ using namespace tf;
 
 static Outcome forward(TableOp op, Emitter &) {
   return SmallVector<Value>(op->getOperands().take_front(op->getNumResults()));
-}
-
-static Outcome shapeOfEach(ShapeNOp op, Emitter &e) {
-  SmallVector<Value> shapes;
-  for (Value input : op->getOperands())
-    shapes.push_back(e.make<ShapeOp>(dtypeOf(op.getResult()), input));
-  return shapes;
-}
-
-static Outcome rank(RankOp op, Emitter &e) { return e.size(e.shape(op.getInput()), 0); }
-
-static Rules::Function filledLike(double number) {
-  return [=](TableOp op, Emitter &e) -> Outcome {
-    return e.make<FillOp>({e.shape(op.getOperand(0)), e.number(number, dtypeOf(op.getResult()))});
-  };
 }
 
 static Outcome requirePlainValue(ConstOp op, Emitter &) {
@@ -88,11 +73,6 @@ static Outcome unfedPlaceholder(TableOp, Emitter &) {
 }
 
 void addShapeRules(Lowerings &rules) {
-  rules.decompose.anyRank.add(shapeOfEach);
-  copyRules<SizeOp, EmptyOp>(rules.decompose.anyRank, decompose::getBasicDecompositions());
-  rules.decompose.anyRank.add(rank);
-  rules.decompose.anyRank.add<ZerosLikeOp>(filledLike(0));
-  rules.decompose.anyRank.add<OnesLikeOp>(filledLike(1));
   // These only turn an answer into an error or a log line, which a .tflite has no way to give.
   rules.decompose.anyRank.add<AssertOp, NoOp, PrintV2Op, PrintOp>(forward);
 

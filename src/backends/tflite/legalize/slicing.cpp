@@ -1,3 +1,4 @@
+// Slices, splits and gathers, in the forms that XNNPACK takes.
 #include "backends/tflite/legalize/slicing.h"
 
 #include "backends/tflite/legalize/lowering.h"
@@ -212,8 +213,6 @@ Outcome gather(GatherV2Op op, Emitter &e) {
   return e.become<tfl::GatherOp>({op.getParams(), op.getIndices()}, {{"axis", *axis}});
 }
 
-Outcome gatherRows(GatherOp op, Emitter &e) { return e.gather(op.getParams(), op.getIndices()); }
-
 Outcome gatherNd(GatherNdOp op, Emitter &e) {
   if (op.getBadIndicesPolicy() == "IGNORE")
     return fail("TFLite's GATHER_ND cannot ignore bad indices");
@@ -233,21 +232,6 @@ Outcome reverse(ReverseV2Op op, Emitter &e) {
   for (int64_t axis : isRanked(value) ? fromFront(*axes, rankOf(value)) : *axes)
     value = e.make<tfl::ReverseV2Op>(value.getType(), {value, e.integers(axis)});
   return value;
-}
-
-Outcome roll(RollOp op, Emitter &e) {
-  std::optional<Ints> axes = findInts(op.getAxis());
-  if (!axes)
-    return fail("its axes are not constant");
-  Term rolled = e.term(op.getInput()), shifts = e.reshape(op.getShift(), Ints{-1});
-  for (auto [index, axis] : llvm::enumerate(fromFront(*axes, rankOf(rolled)))) {
-    Term size = e.size(rolled, axis), period = apply<MaximumOp>(size, 1.0);
-    Term shift =
-        apply<FloorModOp>(e.gather(shifts, e.integer(index)), e.cast(period, dtypeOf(shifts)));
-    rolled = e.gather(rolled, apply<FloorModOp>(e.range(size) - e.cast(shift, DType::I32), period),
-                      axis);
-  }
-  return rolled;
 }
 
 /// REVERSE_SEQUENCE crashes on an empty batch, and GATHER is as fast.
@@ -292,12 +276,10 @@ void addSlicingRules(Lowerings &rules) {
   rules.legalize.add<SplitVOp>(split<tfl::SplitVOp>);
   rules.legalize.add(unpack);
   rules.legalize.add(gather);
-  rules.decompose.anyRank.add(gatherRows);
   rules.legalize.add(gatherNd);
   rules.legalize.add(reverse);
   rules.tune.add(gatherReversed);
   rules.legalize.add(reverseSequence);
-  rules.decompose.add(roll);
 }
 
 } // namespace skerry::legalize

@@ -1,5 +1,5 @@
+// ATAN2, which does not broadcast.
 #include "backends/tflite/legalize/lowering.h"
-#include "decompose/decompositions.h"
 
 namespace skerry::legalize {
 
@@ -8,9 +8,6 @@ static Outcome atan2(tf::Atan2Op op, Emitter &e) {
       {e.broadcastWith(op.getY(), op.getX()), e.broadcastWith(op.getX(), op.getY())});
 }
 
-void addSpecialFunctionRules(Lowerings &rules) {
-  rules.decompose.anyRank.append(decompose::getSpecialFunctions());
-  rules.legalize.anyRank.add(atan2);
-}
+void addSpecialFunctionRules(Lowerings &rules) { rules.legalize.anyRank.add(atan2); }
 
 } // namespace skerry::legalize

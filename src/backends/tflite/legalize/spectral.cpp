@@ -1,9 +1,8 @@
+// TFLite has one Fourier transform, RFFT2D for powers of two. The others become matrix products.
 #include "shapes/spectral.h"
 
-#include "backends/tflite/legalize/complex.h"
 #include "backends/tflite/legalize/lowering.h"
-
-#include <numbers>
+#include "decompose/formulas.h"
 
 namespace skerry::legalize {
 
@@ -11,59 +10,6 @@ using namespace tf;
 
 /// A matrix for a longer transform would take over 64 MB.
 constexpr int64_t kLongestByMatrix = 4096;
-
-/// `x` cut, or padded with zeros, to `length` along `axis`.
-static Term fitTo(Value x, int64_t axis, int64_t length, Emitter &e) {
-  int64_t size = shapeOf(x)[axis];
-  Ints pads(2 * rankOf(x), 0);
-  pads[2 * axis + 1] = size == kDynamicDim ? length : length - size;
-  if (size < length)
-    x = e.make<PadOp>({x, e.paddings(pads)});
-  Shape fitted(shapeOf(x));
-  llvm::replace(fitted, kDynamicDim, int64_t{-1});
-  fitted[axis] = length;
-  return shapeOf(x)[axis] == length
-             ? e.term(x)
-             : e.make<SliceOp>({x, e.integers(Ints(rankOf(x), 0)), e.integers(fitted)});
-}
-
-namespace {
-
-/// A Fourier transform of `length` along one axis, as products with matrices of sines and cosines.
-struct Transform {
-  int64_t axis, length;
-  bool isInverse;
-  bool isReal; // the spectrum is only the half that is not a mirror image
-
-  int64_t bins() const { return isReal ? length / 2 + 1 : length; }
-
-  Term product(Term x, double (*wave)(double)) const {
-    Emitter &e = *x.emitter;
-    int64_t rows = isInverse ? bins() : length, columns = isInverse ? length : bins();
-    Tensor matrix = Tensor::generate<float>({rows, columns}, [&](int64_t i) {
-      int64_t row = i / columns, turns = row * (i % columns) % length;
-      double weight =
-          !isInverse ? 1 : (isReal && row != 0 && 2 * row != length ? 2.0 : 1.0) / length;
-      return weight * wave((isInverse ? 2 : -2) * std::numbers::pi * turns / length);
-    });
-    Ints order = axesBetween(0, rankOf(x));
-    std::swap(order[axis], order.back());
-    Term last = e.transpose(fitTo(x, axis, rows, e), order);
-    Term result = e.make<BatchMatMulV2Op>(
-        {rankOf(x) == 1 ? e.expandDims(last, 0) : last, e.constant(matrix)});
-    return rankOf(x) == 1 ? e.squeeze(result, 0) : e.transpose(result, order);
-  }
-
-  Complex ofReal(Term x) const { return {product(x, std::cos), product(x, std::sin)}; }
-
-  Complex of(Complex z) const {
-    Complex ofRealPart = ofReal(z.real), ofImaginaryPart = ofReal(z.imaginary);
-    return {ofRealPart.real - ofImaginaryPart.imaginary,
-            ofRealPart.imaginary + ofImaginaryPart.real};
-  }
-};
-
-} // namespace
 
 static std::optional<Ints> findLengths(TableOp op) {
   FourierKind kind(op);
@@ -78,7 +24,6 @@ static bool isBuiltin(TableOp op, ArrayRef<int64_t> lengths) {
 }
 
 static Outcome byMatrices(TableOp op, Emitter &e) {
-  FourierKind kind(op);
   Value input = op.getOperand(0);
   std::optional<Ints> lengths = findLengths(op);
   if (!lengths || (dtypeOf(input) != DType::F32 && dtypeOf(input) != DType::C64))
@@ -88,15 +33,7 @@ static Outcome byMatrices(TableOp op, Emitter &e) {
   if (*llvm::max_element(*lengths) > kLongestByMatrix)
     return fail("above a length of {0}, only an RFFT of a power of two converts", kLongestByMatrix);
 
-  Transform last{rankOf(input) - 1, lengths->back(), kind.isInverse, kind.isReal};
-  bool startsReal = kind.isReal && !kind.isInverse;
-  Complex z = startsReal ? last.ofReal(e.term(input)) : Complex::of(input, e);
-  for (auto [index, length] : llvm::enumerate(ArrayRef(*lengths).drop_back()))
-    z = Transform{rankOf(input) - kind.axes + static_cast<int64_t>(index), length, kind.isInverse,
-                  false}
-            .of(z);
-  z = startsReal ? z : last.of(z);
-  return kind.isReal && kind.isInverse ? z.real : z.join();
+  return decompose::fourierByMatrices(op, *lengths, e);
 }
 
 static Outcome fitInput(RFFT2DOp op, Emitter &e) {
@@ -104,7 +41,7 @@ static Outcome fitInput(RFFT2DOp op, Emitter &e) {
   Ints lengths = findLengths(op).value_or(Ints());
   int64_t rank = rankOf(input);
   for (auto [axis, length] : llvm::zip(axesBetween(rank - 2, rank), lengths))
-    input = fitTo(input, axis, length, e);
+    input = decompose::fitTo(input, axis, length, e);
   return input == op.getInput() ? Outcome() : e.become<RFFT2DOp>({input, op.getFftLength()});
 }
 

@@ -1,9 +1,8 @@
-// TFLite has no cumulative product. It takes log2(length) steps here, each of which doubles the
-// span of every product.
-#include "backends/tflite/legalize/lowering.h"
+// A cumulative product takes log2(length) steps, each of which doubles the span of every product.
+#include "decompose/families.h"
 #include "dialects/tf/control_flow.h"
 
-namespace skerry::legalize {
+namespace skerry::decompose {
 
 using namespace tf;
 
@@ -92,6 +91,6 @@ Outcome cumulativeProduct(CumprodOp op, Emitter &e) {
 
 } // namespace
 
-void addScanRules(Lowerings &rules) { rules.decompose.add(cumulativeProduct); }
+void addScanDecompositions(Rules &rules) { rules.add(cumulativeProduct); }
 
-} // namespace skerry::legalize
+} // namespace skerry::decompose

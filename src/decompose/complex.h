@@ -1,10 +1,10 @@
-// TFLite computes little on complex numbers. So an op on them becomes ops on their real and
-// imaginary parts, joined by a `tf.Complex` that the next op sees through.
+// An op on complex numbers becomes ops on their real and imaginary parts, joined by a `tf.Complex`
+// that the next op sees through.
 #pragma once
 
 #include "rewrite/emitter.h"
 
-namespace skerry::legalize {
+namespace skerry::decompose {
 
 struct Complex {
   /// The parts of the complex64 tensor `value`.
@@ -15,4 +15,4 @@ struct Complex {
   Term real, imaginary;
 };
 
-} // namespace skerry::legalize
+} // namespace skerry::decompose

@@ -1,10 +1,10 @@
-// Resizes that TFLite lacks. Along each axis, an element of the result is a weighted sum of a few
+// Resizes with wide filters. Along each axis, an element of the result is a weighted sum of a few
 // taps, whose places and weights follow from the sizes.
-#include "backends/tflite/legalize/lowering.h"
+#include "decompose/families.h"
 
 #include <numbers>
 
-namespace skerry::legalize {
+namespace skerry::decompose {
 
 using namespace tf;
 
@@ -165,10 +165,10 @@ static Outcome scaleAndTranslate(ScaleAndTranslateOp op, Emitter &e) {
       e);
 }
 
-void addResampleRules(Lowerings &rules) {
-  rules.decompose.add(bicubic);
-  rules.decompose.add(area);
-  rules.decompose.add(scaleAndTranslate);
+void addResampleDecompositions(Rules &rules) {
+  rules.add(bicubic);
+  rules.add(area);
+  rules.add(scaleAndTranslate);
 }
 
-} // namespace skerry::legalize
+} // namespace skerry::decompose

@@ -1,7 +1,7 @@
-// Takes apart the ops that TensorFlow's graph optimizers fuse. Ours fuses again what TFLite can.
-#include "backends/tflite/legalize/lowering.h"
+// Takes apart the ops that TensorFlow's graph optimizers fuse. A back end fuses what it can again.
+#include "decompose/families.h"
 
-namespace skerry::legalize {
+namespace skerry::decompose {
 
 using namespace tf;
 
@@ -54,11 +54,11 @@ static Outcome padAndConvolve(FusedPadConv2DOp op, Emitter &e) {
   return e.become<Conv2DOp>({padded, op.getFilter()});
 }
 
-void addFusedRules(Lowerings &rules) {
-  rules.decompose.anyRank.add<_FusedConv2DOp>(unfuse<Conv2DOp>);
-  rules.decompose.anyRank.add<_FusedDepthwiseConv2dNativeOp>(unfuse<DepthwiseConv2dNativeOp>);
-  rules.decompose.anyRank.add<_FusedMatMulOp>(unfuse<MatMulOp>);
-  rules.decompose.anyRank.add(padAndConvolve);
+void addFusedDecompositions(Rules &rules) {
+  rules.anyRank.add<_FusedConv2DOp>(unfuse<Conv2DOp>);
+  rules.anyRank.add<_FusedDepthwiseConv2dNativeOp>(unfuse<DepthwiseConv2dNativeOp>);
+  rules.anyRank.add<_FusedMatMulOp>(unfuse<MatMulOp>);
+  rules.anyRank.add(padAndConvolve);
 }
 
-} // namespace skerry::legalize
+} // namespace skerry::decompose

@@ -1,7 +1,7 @@
 // Projective transforms of images: rotations, shifts, zooms and changes of perspective.
-#include "backends/tflite/legalize/lowering.h"
+#include "decompose/families.h"
 
-namespace skerry::legalize {
+namespace skerry::decompose {
 
 using namespace tf;
 
@@ -63,8 +63,8 @@ static Outcome transform(TableOp op, Emitter &e) {
   return blend(upper, alongRow(top + 1.0), y - top);
 }
 
-void addWarpRules(Lowerings &rules) {
-  rules.decompose.add<ImageProjectiveTransformV2Op, ImageProjectiveTransformV3Op>(transform);
+void addWarpDecompositions(Rules &rules) {
+  rules.add<ImageProjectiveTransformV2Op, ImageProjectiveTransformV3Op>(transform);
 }
 
-} // namespace skerry::legalize
+} // namespace skerry::decompose

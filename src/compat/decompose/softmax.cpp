@@ -1,6 +1,7 @@
-#include "decompose/decompositions.h"
+// Softmax and cross-entropy, as TensorFlow's own pass spells them.
+#include "compat/decompose/formulas.h"
 
-namespace skerry::decompose {
+namespace skerry::compat {
 
 using namespace tf;
 
@@ -52,11 +53,11 @@ static Outcome sparseCrossEntropy(SparseSoftmaxCrossEntropyWithLogitsOp op, Emit
   return crossEntropyOf(logits, dense + e.make<ExpandDimsOp>({poison, int64Vector(-1, e)}));
 }
 
-void addSoftmaxDecompositions(RuleSet &rules) {
+void addSoftmaxFormulas(RuleSet &rules) {
   rules.add<SoftmaxOp>(onNumbers(softmax));
   rules.add<LogSoftmaxOp>(onNumbers(logSoftmax));
   rules.add(crossEntropy);
   rules.add(sparseCrossEntropy);
 }
 
-} // namespace skerry::decompose
+} // namespace skerry::compat

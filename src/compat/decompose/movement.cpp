@@ -1,7 +1,7 @@
-// Ops that only fill, pick or move elements.
-#include "decompose/decompositions.h"
+// Ops that only fill, pick or move elements, as TensorFlow's own pass spells them.
+#include "compat/decompose/formulas.h"
 
-namespace skerry::decompose {
+namespace skerry::compat {
 
 using namespace tf;
 
@@ -23,13 +23,6 @@ static Term zeros(Value shape, Value model, Emitter &e) {
 
 static Outcome fill(FillOp op, Emitter &e) {
   return e.become<BroadcastToOp>({op.getValue(), op.getDims()});
-}
-
-static Outcome empty(EmptyOp op, Emitter &e) { return zeros(op.getShape(), op.getOutput(), e); }
-
-static Outcome size(SizeOp op, Emitter &e) {
-  Term shape = e.make<ShapeOp>(dtypeOf(op.getOutput()), op.getInput());
-  return e.make<ProdOp>({shape, scalarLike(0, shape)});
 }
 
 static Outcome pad(PadOp op, Emitter &e) {
@@ -132,12 +125,10 @@ static Outcome bandPart(MatrixBandPartOp op, Emitter &e) {
   return e.select(isInBand, input, apply<ZerosLikeOp>(input));
 }
 
-void addMovementDecompositions(RuleSet &rules) {
+void addMovementFormulas(RuleSet &rules) {
   rules.add<ZerosLikeOp>(filledLike(0));
   rules.add<OnesLikeOp>(filledLike(1));
   rules.add(fill);
-  rules.add(empty);
-  rules.add(size);
   rules.add(pad);
   rules.add(pack);
   rules.add(scatter);
@@ -147,4 +138,4 @@ void addMovementDecompositions(RuleSet &rules) {
   rules.add(bandPart);
 }
 
-} // namespace skerry::decompose
+} // namespace skerry::compat

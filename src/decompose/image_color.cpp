@@ -1,7 +1,7 @@
 // Colour spaces and adjustments, on images whose last axis holds three channels.
-#include "backends/tflite/legalize/lowering.h"
+#include "decompose/families.h"
 
-namespace skerry::legalize {
+namespace skerry::decompose {
 
 using namespace tf;
 
@@ -80,12 +80,12 @@ static Term adjustContrast(Term images, Term factor) {
   return (images - mean) * e.cast(factor, dtypeOf(images)) + mean;
 }
 
-void addColorRules(Lowerings &rules) {
-  rules.decompose.add<RGBToHSVOp>(formula(toHsv));
-  rules.decompose.add<HSVToRGBOp>(formula(fromHsv));
-  rules.decompose.add<AdjustHueOp>(formula(adjustHue));
-  rules.decompose.add<AdjustSaturationOp>(formula(adjustSaturation));
-  rules.decompose.add<AdjustContrastv2Op>(formula(adjustContrast));
+void addColorDecompositions(Rules &rules) {
+  rules.add<RGBToHSVOp>(formula(toHsv));
+  rules.add<HSVToRGBOp>(formula(fromHsv));
+  rules.add<AdjustHueOp>(formula(adjustHue));
+  rules.add<AdjustSaturationOp>(formula(adjustSaturation));
+  rules.add<AdjustContrastv2Op>(formula(adjustContrast));
 }
 
-} // namespace skerry::legalize
+} // namespace skerry::decompose

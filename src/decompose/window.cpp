@@ -1,8 +1,10 @@
-// Windowed ops that TFLite lacks. Each gathers the elements of every window, and works on those.
-#include "backends/tflite/legalize/lowering.h"
+// Windowed ops other than convolutions and plain pools. Each gathers the elements of every window,
+// and works on those.
 #include "shapes/window.h"
 
-namespace skerry::legalize {
+#include "decompose/families.h"
+
+namespace skerry::decompose {
 
 using namespace tf;
 
@@ -67,10 +69,10 @@ static Outcome maxPoolWithArgmax(MaxPoolWithArgmaxOp op, Emitter &e) {
   return SmallVector<Value>{maxima, e.cast(index, dtypeOf(op.getArgmax()))};
 }
 
-void addPatchRules(Lowerings &rules) {
-  rules.decompose.add(patches);
-  rules.decompose.add(dilation);
-  rules.decompose.add(maxPoolWithArgmax);
+void addWindowDecompositions(Rules &rules) {
+  rules.add(patches);
+  rules.add(dilation);
+  rules.add(maxPoolWithArgmax);
 }
 
-} // namespace skerry::legalize
+} // namespace skerry::decompose

@@ -1,0 +1,58 @@
+// The parts of decompositions that other rules build on.
+#pragma once
+
+#include "rewrite/terms.h"
+
+namespace skerry::decompose {
+
+/// The rule that replaces an op by `function` of its operands.
+Rules::Function formula(Term (*function)(Term));
+Rules::Function formula(Term (*function)(Term, Term));
+
+inline Term isZero(Term x) { return apply<tf::EqualOp>(x, scalarLike(0, x)); }
+inline Term roundHalfUp(Term x) { return apply<tf::FloorOp>(x + 0.5); }
+
+/// 1 where dividing `x` by `y` rounds differently toward zero than downward, and 0 elsewhere.
+Term roundsUp(Term x, Term y);
+
+bool isDilated(TableOp convolution);
+
+Value swapLastAxes(Value matrices, Emitter &e);
+
+/// `x` cut, or padded with zeros, to `length` along `axis`.
+Term fitTo(Value x, int64_t axis, int64_t length, Emitter &e);
+
+/// The single-precision Fourier transform `op`, with a matrix of sines and cosines for each axis.
+Value fourierByMatrices(TableOp op, ArrayRef<int64_t> lengths, Emitter &e);
+
+/// Rules that leave `ReadVariableOp` and `AssignVariableOp` as the only ops on a variable.
+const RuleSet &getResourceDecompositions();
+
+/// The value of the variable `handle`, whose elements are like those of `model`.
+Term readVariable(Value handle, Value model, Emitter &e);
+void writeVariable(Value handle, Term value);
+
+/// The evenly spaced levels that a `FakeQuant` op rounds to. They are its range, moved a little so
+/// that zero is one of them.
+struct FakeQuantLevels {
+  static Expected<FakeQuantLevels> of(TableOp op, Emitter &e);
+
+  Term first, last, step, perStep;
+};
+
+enum class EinsumOperands : uint8_t {
+  AsGiven,
+  Arranged, // they may swap sides or be multiplied transposed, if that spares a transpose
+};
+
+/// An einsum on ranked operands as a batched matrix product, between transposes and reshapes.
+Outcome decomposeEinsum(tf::EinsumOp op, EinsumOperands operands, Emitter &e);
+
+/// The gradient `dy`, taken back through the root that gave `y`.
+Term sqrtGradient(Term y, Term dy);
+Term rsqrtGradient(Term y, Term dy);
+
+/// The slope of SELU above zero, and the size of its limit below.
+constexpr double kSeluScale = 1.0507009873554805, kSeluLimit = 1.7580993408473768;
+
+} // namespace skerry::decompose
