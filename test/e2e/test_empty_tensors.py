@@ -122,3 +122,10 @@ def test_inferred_size_beside_an_empty_one():
         return tf.reshape(tf.reshape(flat, [sizes[0], 3]), [1, sizes[0], -1])
 
     check(regroup, floats((0,)), ints(1, low=0, high=1))
+
+
+def test_reversed_sequences_of_a_network_on_no_batch():
+    def backwards(x):
+        return tf.reverse(tf.transpose(x @ weights(2, 2), [1, 0, 2]), [0])
+
+    check(backwards, floats(SOME_THEN_NONE, 5, 2), turns=4)

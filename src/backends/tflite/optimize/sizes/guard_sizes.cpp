@@ -28,6 +28,19 @@ Outcome unpackBySplitting(UnpackOp op, Emitter &e) {
   return parts;
 }
 
+/// REVERSE_V2 crashes if an axis after the reversed one is empty. GATHER copies the same runs.
+Outcome reverseByGathering(ReverseV2Op op, Emitter &e) {
+  Value input = op.getInput();
+  std::optional<int64_t> given = findInt(op.getAxis());
+  if (!given)
+    return {};
+  int64_t axis = fromFront(*given, rankOf(input));
+  if (isStatic(shapeOf(input).drop_front(axis + 1)))
+    return {};
+  Term size = e.size(input, axis);
+  return e.gather(input, size - 1.0 - e.range(size), axis);
+}
+
 /// XNNPACK in TFLite 2.19 fails on a slice of or to nothing, but takes only slices whose bounds are
 /// constant. So the ends are cut to the sizes at run time, as the kernel would cut them anyway.
 Outcome boundAtRunTime(StridedSliceOp op, Emitter &e, const EmptyTensors &empties) {
@@ -81,6 +94,7 @@ struct GuardSizes : impl::GuardSizesBase<GuardSizes> {
     EmptyTensors empties(function);
     Guards guards;
     guards.add(unpackBySplitting);
+    guards.add(reverseByGathering);
     guards.add<StridedSliceOp>(
         [&](TableOp op, Emitter &e) { return boundAtRunTime(StridedSliceOp(op), e, empties); });
     addReductionGuards(guards, empties);

@@ -27,10 +27,6 @@ Ints findFragileAxes(Operation *op) {
   int64_t rank = rankOf(op->getOperand(0));
   if (isa<SoftmaxOp, LogSoftmaxOp>(op))
     return axesBetween(std::max<int64_t>(rank - 1, 0), rank);
-  if (isa<ReverseV2Op>(op)) {
-    std::optional<int64_t> reversed = findInt(op->getOperand(1));
-    return axesBetween(reversed ? fromFront(*reversed, rank) + 1 : 0, rank);
-  }
   return axesBetween(0, rank);
 }
 
@@ -42,7 +38,7 @@ SmallVector<Value, 2> findFragileTensors(Operation *op, const EmptyTensors &empt
     tensors = {op->getResult(0)};
   } else if (isa<BatchMatmulOp>(op) && isRankedOp()) {
     tensors = op->getOperands();
-  } else if (isa<SoftmaxOp, LogSoftmaxOp, ReverseV2Op, Atan2Op>(op) || BlockOps::contains(op) ||
+  } else if (isa<SoftmaxOp, LogSoftmaxOp, Atan2Op>(op) || BlockOps::contains(op) ||
              (ImageOps::contains(op) && hasOnlyDynamicBatch(op->getResult(0)))) {
     if (isRankedOp() && empties.mayBeEmpty(op->getOperand(0), findFragileAxes(op)))
       tensors = {op->getOperand(0)};
