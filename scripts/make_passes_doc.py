@@ -33,6 +33,7 @@ HEAD = """# Passes
 any of these by its flag, as well as MLIR's own, such as `--canonicalize`. `--help` describes the
 options. [Compatibility](compatibility.md) says where a pass differs from TensorFlow's."""
 
+
 def read_help() -> tuple[dict[str, str], list[str]]:
     """The row of each pass and pipeline by its flag, and the flags of the pipelines."""
     text = subprocess.check_output([ROOT / "build/bin/tf-opt", "--help"], text=True)
@@ -43,8 +44,10 @@ def read_help() -> tuple[dict[str, str], list[str]]:
         rows[flag] = f"| `--{flag}` | {summary} | {names} |"
     return rows, [match[0] for match in entry.findall(text.partition("Pass Pipelines:")[2])]
 
+
 def print_section(title: str, rows: list[str]) -> None:
     print(f"\n## {title}\n\n| Flag | Job | Options |\n| --- | --- | --- |", *sorted(rows), sep="\n")
+
 
 def main() -> None:
     rows, pipelines = read_help()
@@ -57,6 +60,7 @@ def main() -> None:
             r'^def \w+\s*:\s*\w+<\s*"([\w-]+)"', definitions[family].read_text(), re.M
         )
         print_section(FAMILIES[family], [rows[flag] for flag in flags])
+
 
 if __name__ == "__main__":
     main()

@@ -80,8 +80,10 @@ bool isIntegerError(Binary function, const Tensor &right) {
 
 std::optional<Tensor> applyToBits(Binary function, const Tensor &left, const Tensor &right) {
   using T = int64_t;
-  auto distance = [most = static_cast<T>(8 * sizeOf(left.dtype()) - 1)](T y) {
-    return std::clamp<T>(y, 0, most);
+  // A uint64 keeps its bits in T, where the large ones look negative.
+  bool isWideUnsigned = left.dtype() == DType::U64;
+  auto distance = [&, most = static_cast<T>(8 * sizeOf(left.dtype()) - 1)](T y) {
+    return isWideUnsigned && y < 0 ? most : std::clamp<T>(y, 0, most);
   };
   switch (function) {
   case Binary::And:
@@ -93,7 +95,10 @@ std::optional<Tensor> applyToBits(Binary function, const Tensor &left, const Ten
   case Binary::LeftShift:
     return zip<T>(left, right, [&](T x, T y) { return x << distance(y); });
   case Binary::RightShift:
-    return zip<T>(left, right, [&](T x, T y) { return x >> distance(y); });
+    return zip<T>(left, right, [&](T x, T y) {
+      return isWideUnsigned ? static_cast<T>(static_cast<uint64_t>(x) >> distance(y))
+                            : x >> distance(y);
+    });
   default:
     return std::nullopt;
   }
@@ -170,6 +175,10 @@ Tensor compareIn(Comparison function, const Tensor &left, const Tensor &right) {
 } // namespace
 
 std::optional<Tensor> apply(Binary function, const Tensor &left, const Tensor &right) {
+  if (left.dtype() == DType::U64) {
+    std::optional<Tensor> bits = applyToBits(function, left, right);
+    return bits ? cast(*bits, DType::U64) : bits;
+  }
   return withArithmeticType(left.dtype(), [&]<typename T>(T) -> std::optional<Tensor> {
     if (std::is_integral_v<T> && isIntegerError(function, right))
       return std::nullopt;

@@ -116,6 +116,10 @@ std::optional<Tensor> applyFloatFunction(Unary function, const Tensor &input) {
 } // namespace
 
 std::optional<Tensor> apply(Unary function, const Tensor &input) {
+  if (kIntegers.contains(input.dtype()) && function == Unary::Round)
+    return input;
+  if (input.dtype() == DType::U64 && function == Unary::Invert)
+    return map<int64_t>(input, std::bit_not<int64_t>());
   return withArithmeticType(input.dtype(), [&]<typename T>(T) -> std::optional<Tensor> {
     constexpr bool kIsInteger = std::is_integral_v<T>;
     auto negate = [](T x) { return kIsInteger ? subtract<T>(0, x) : -x; };

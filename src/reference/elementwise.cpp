@@ -40,7 +40,11 @@ static Computed cast(CastOp op, const Call &call) {
   auto isNumber = [](DType dtype) {
     return kernels::isCastable(dtype) || kComplex.contains(dtype);
   };
-  if (!isNumber(input.dtype()) || !isNumber(call.dtype()) || op.getTruncate())
+  auto hasMantissa = [](DType dtype) {
+    return kFloats.contains(dtype) || kComplex.contains(dtype);
+  };
+  bool cutsMantissa = op.getTruncate() && hasMantissa(input.dtype()) && hasMantissa(call.dtype());
+  if (!isNumber(input.dtype()) || !isNumber(call.dtype()) || cutsMantissa)
     return {};
   return kernels::castComplex(input, call.dtype());
 }

@@ -10,6 +10,8 @@ namespace skerry::reference {
 using namespace tf;
 using kernels::Reduction;
 
+constexpr float kHighestFloat16 = 65504;
+
 /// Without a `function`, the updates replace what is there.
 static Computed scatter(std::optional<Reduction> function, const Tensor &target,
                         const Tensor &indices, const Tensor &updates) {
@@ -67,8 +69,9 @@ static Kernels::Function segmenting(Reduction function) {
       return indexOutOfRange();
     // An empty segment holds the extreme finite number.
     Tensor start = kernels::identityOf(function, call.dtype());
-    if (call.dtype() == DType::F32)
-      start = kernels::clamp(start, {-FLT_MAX, FLT_MAX}).value_or(start);
+    float highest = call.dtype() == DType::F16 ? kHighestFloat16 : FLT_MAX;
+    if (call.dtype() == DType::F32 || call.dtype() == DType::F16)
+      start = kernels::clamp(start, {-highest, highest}).value_or(start);
     else if (kFloats.contains(call.dtype()) && std::isinf(floatOf(start)))
       return {};
     return Computed(kernels::reduceInto(function, asMatrix(Tensor::filled(call.shape(), start), 1),

@@ -39,6 +39,12 @@ def running_sum(x):
     return tf.scan(tf.add, tf.transpose(x))
 
 
+def unsigned_bits(x, y):
+    high = call("Invert", x)
+    ops = "BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift".split()
+    return [call(op, high, y) for op in ops]
+
+
 @cases(
     layers=(block, IMAGE),
     gradient=(gradient, X),
@@ -56,6 +62,12 @@ def running_sum(x):
         lambda x: call("BatchMatMulV3", x, x, tf.int32),
         ints(2, 3, 3, low=-99, high=99, dtype="int8"),
     ),
+    truncating_cast=(lambda x: call("Cast", x, tf.int32, True), X),
+    half_segments=(
+        lambda x: tf.math.unsorted_segment_max(x, [0, 2, 2], 4),
+        floats(3, 2, dtype="float16"),
+    ),
+    unsigned_bits=(unsigned_bits, *[ints(40, low=0, high=70, dtype="uint64")] * 2),
     suppression_v1=(lambda b, s: call("NonMaxSuppression", b, s, 9, 0.1), BOXES, SCORES),
     suppression_v2=(lambda b, s: call("NonMaxSuppressionV2", b, s, 9, 0.1), BOXES, SCORES),
     suppression_v3=(lambda b, s: call("NonMaxSuppressionV3", b, s, 9, 0.1, 0.0), BOXES, SCORES),
@@ -70,3 +82,10 @@ def test_a_graph_reaches_the_core(case):
     traced, (feed,) = trace(function, *inputs), draw_feeds(inputs, turns=1)
     (answer,) = run_traced(traced, [feed])
     assert_close(run(decompose_to_core(*write_graph(traced)), feed), answer)
+
+
+def test_integers_round_to_themselves():
+    """As with `tf.round`. TensorFlow's kernel for integers, which that never calls, gives zeros."""
+    (feed,) = draw_feeds([ints(9)], turns=1)
+    graph, *flags = write_graph(trace(lambda x: call("Round", x), ints(9)))
+    assert_close(run(graph, feed, *flags), {"y0": feed["x0"]})
