@@ -80,6 +80,20 @@ def spell_arguments(op: Any, args: Any) -> str:
     return ", ".join(map(spell, args))
 
 
+def spell_minimums(op: Any) -> str:
+    """The least values of integer attributes, and the least lengths of lists of values."""
+    counts = {arg.number_attr for arg in [*op.input_arg, *op.output_arg]}
+    facts = {"range": ["int"], "length": ["list(int)", "list(float)", "list(func)"]}
+    text = ""
+    for fact, kinds in facts.items():
+        bounded = [attr for attr in op.attr if attr.has_minimum and attr.type in kinds]
+        if words := [
+            f"{attr.name}={attr.minimum}.." for attr in bounded if attr.name not in counts
+        ]:
+            text += f"\n  {fact} {' '.join(words)}"
+    return text
+
+
 def spell_op(op: Any) -> str:
     line = (
         f"{op.name}({spell_arguments(op, op.input_arg)}) -> ({spell_arguments(op, op.output_arg)})"
@@ -89,7 +103,8 @@ def spell_op(op: Any) -> str:
     # The registry does not call an op stateful for writing through a reference, or for existing
     # only for its effect.
     has_effects = op.is_stateful or not op.output_arg or any(arg.is_ref for arg in op.input_arg)
-    return line + " stateful" * bool(has_effects) + " commutative" * bool(op.is_commutative)
+    traits = " stateful" * bool(has_effects) + " commutative" * bool(op.is_commutative)
+    return line + traits + spell_minimums(op)
 
 
 def main() -> None:

@@ -24,7 +24,8 @@ function(generate_ops dialect stem)
   set(outputs ${stem}.h.inc ${stem}.cpp.inc ${ARG_ALSO})
   list(TRANSFORM outputs PREPEND ${dialect}/)
   add_custom_command(OUTPUT ${outputs}
-    DEPENDS ${ARG_TABLES} table/generate.py table/op_table.py ../tensor/dtype.def
+    DEPENDS ${ARG_TABLES} table/generate.py table/constraints.py table/op_table.py
+            ../tensor/dtype.def
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/table/generate.py ${dialect}
             ${stem} ${ARG_TABLES})
   set(generated ${generated} ${outputs} PARENT_SCOPE)
@@ -40,7 +41,7 @@ tablegen_dialect(mhlo attrs)
 
 generate_ops(tf ops TABLES ${CMAKE_CURRENT_SOURCE_DIR}/tf/registry.ops
                        ${CMAKE_CURRENT_SOURCE_DIR}/tf/compiler.ops ${CMAKE_CURRENT_SOURCE_DIR}/tf/traits.ops
-  ${CMAKE_CURRENT_SOURCE_DIR}/tf/ranks.ops)
+  ${CMAKE_CURRENT_SOURCE_DIR}/tf/constraints.ops)
 generate_ops(tf runtime_ops TABLES ${CMAKE_CURRENT_SOURCE_DIR}/tf/runtime.ops)
 file(GLOB tfl_tables CONFIGURE_DEPENDS tfl/ops/*.ops)
 generate_ops(tfl ops TABLES ${tfl_tables} ALSO builtins.cpp.inc)

@@ -55,10 +55,10 @@ static Inferred select(SelectOp op, Operands &in) {
 }
 
 /// A wide element is a row of narrow ones.
-static Inferred bitcast(BitcastOp op, Operands &in) {
-  Dims shape = in.shape(op.getInput());
-  auto from = static_cast<int64_t>(sizeOf(dtypeOf(op.getInput()))),
-       to = static_cast<int64_t>(sizeOf(dtypeOf(op.getOutput())));
+static Inferred bitcast(TableOp op, Operands &in) {
+  Dims shape = in.shape(op.getOperand(0));
+  auto from = static_cast<int64_t>(sizeOf(dtypeOf(op.getOperand(0)))),
+       to = static_cast<int64_t>(sizeOf(dtypeOf(op.getResult())));
   if (from == 0 || to == 0 ||
       (from < to && (shape.empty() || shape.pop_back_val().contradicts(to / from))))
     return mismatch();
@@ -107,7 +107,8 @@ void addElementwiseRules(Rules &rules) {
       broadcastAll);
   rules.add<TanhGradOp, SigmoidGradOp, SqrtGradOp, RsqrtGradOp, ReciprocalGradOp, ReluGradOp,
             Relu6GradOp, LeakyReluGradOp, EluGradOp, SoftplusGradOp, SoftsignGradOp>(unifyAll);
-  rules.add(bitcast);
+  rules.add<BitcastOp>(bitcast);
+  rules.verifyOnly.add<tfl::BitcastOp>(bitcast);
   rules.add<IdentityOp, SnapshotOp, StopGradientOp, PreventGradientOp, CheckNumericsOp,
             GuaranteeConstOp, DeepCopyOp, AdjustContrastv2Op>(likeFirstOperand);
   rules.add<tfl::GeluOp, tfl::HardSwishOp>(likeFirstOperand); // these appear before lowering

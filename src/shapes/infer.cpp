@@ -122,11 +122,13 @@ static Error explain(Operation *op, const OperandFacts &operands, StringRef prob
               llvm::join(llvm::map_range(operands.all().take_front(5), show), ", "), problem);
 }
 
-Expected<ResultShapes> inferShapes(Operation *op, const OperandFacts &operands) {
-  auto rules = allRules().anyRank.find(op);
-  if (rules.empty() &&
-      llvm::all_of(operands.all(), [](const Facts *facts) { return facts->shape.has_value(); }))
-    rules = allRules().find(op);
+static bool areRanked(const OperandFacts &operands) {
+  return llvm::all_of(operands.all(), [](const Facts *facts) { return facts->shape.has_value(); });
+}
+
+/// Applies the first of `rules`, if there is one.
+static Expected<ResultShapes> applyRule(ArrayRef<shapes::Rules::Function> rules, Operation *op,
+                                        const OperandFacts &operands) {
   shapes::Inferred inferred =
       rules.empty() ? shapes::Inferred() : rules.front()(TableOp(op), operands);
   if (!inferred.problem.empty())
@@ -138,6 +140,19 @@ Expected<ResultShapes> inferShapes(Operation *op, const OperandFacts &operands) 
   std::optional<Dims> rest = inferred.shapes.size() == 1 ? inferred.shapes.front() : std::nullopt;
   inferred.shapes.resize(op->getNumResults(), rest);
   return std::move(inferred.shapes);
+}
+
+Expected<ResultShapes> inferShapes(Operation *op, const OperandFacts &operands) {
+  auto rules = allRules().anyRank.find(op);
+  if (rules.empty() && areRanked(operands))
+    rules = allRules().find(op);
+  return applyRule(rules, op, operands);
+}
+
+Expected<ResultShapes> inferShapesToVerify(Operation *op, const OperandFacts &operands) {
+  auto rules = allRules().verifyOnly.find(op);
+  return !rules.empty() && areRanked(operands) ? applyRule(rules, op, operands)
+                                               : inferShapes(op, operands);
 }
 
 } // namespace skerry

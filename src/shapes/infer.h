@@ -54,6 +54,9 @@ using ResultShapes = SmallVector<std::optional<Dims>, 1>;
 /// Fails if TensorFlow would refuse to run `op` on such operands.
 Expected<ResultShapes> inferShapes(Operation *op, const OperandFacts &operands);
 
+/// The same, with the further rules that only verifiers use.
+Expected<ResultShapes> inferShapesToVerify(Operation *op, const OperandFacts &operands);
+
 /// Whether `inferShapes` knows the op.
 bool hasShapeRule(const OpSpec &spec);
 

@@ -1,13 +1,12 @@
+#include "dialects/tfl/ops.h"
 #include "shapes/rules.h"
 
 namespace skerry::shapes {
 
 using namespace tf;
 
-static Inferred concat(ConcatV2Op op, Operands &in) {
-  ArrayRef<const Facts *> parts = in.all().drop_back();
-  int64_t rank = in.rank(op.getOperand(0));
-  std::optional<int64_t> given = in.integer(op.getAxis());
+static Inferred joinAlong(std::optional<int64_t> given, ArrayRef<const Facts *> parts) {
+  int64_t rank = std::ssize(parts.front()->shape.value_or(Dims()));
   if (!given)
     return unknownDims(rank);
   int64_t axis = SKERRY_TRY(checkAxis(*given, rank));
@@ -26,14 +25,22 @@ static Inferred concat(ConcatV2Op op, Operands &in) {
   return shape;
 }
 
-static Inferred pack(PackOp op, Operands &in) {
+static Inferred concat(ConcatV2Op op, Operands &in) {
+  return joinAlong(in.integer(op.getAxis()), in.all().drop_back());
+}
+
+static Inferred liteConcat(tfl::ConcatenationOp op, Operands &in) {
+  return joinAlong(op.getAxis(), in.all());
+}
+
+static Inferred pack(TableOp op, Operands &in) {
   std::optional<Dims> shape = in.shape(op.getOperand(0));
   for (const Facts *part : in.all()) {
     shape = unify(*shape, part->shape.value_or(Dims()));
     if (!shape)
       return mismatch();
   }
-  int64_t axis = SKERRY_TRY(checkAxis(op.getAxis(), std::ssize(*shape) + 1));
+  int64_t axis = SKERRY_TRY(checkAxis(op.get<int64_t>("axis"), std::ssize(*shape) + 1));
   shape->insert(shape->begin() + axis, op->getNumOperands());
   return shape;
 }
@@ -69,7 +76,9 @@ static Inferred pad(TableOp op, Operands &in) {
 
 void addJoiningRules(Rules &rules) {
   rules.add(concat);
-  rules.add(pack);
+  rules.verifyOnly.add(liteConcat);
+  rules.add<PackOp>(pack);
+  rules.verifyOnly.add<tfl::PackOp>(pack);
   rules.add(tile);
   rules.add<PadOp, PadV2Op, MirrorPadOp>(pad);
 }

@@ -51,6 +51,7 @@ static Inferred sequenceLstm(tfl::UnidirectionalSequenceLstmOp op, Operands &in)
 
 void addMatmulRules(Rules &rules) {
   rules.add<MatMulOp, BatchMatMulOp, BatchMatMulV2Op, BatchMatMulV3Op>(matmul);
+  rules.verifyOnly.add<tfl::BatchMatmulOp>(matmul);
   rules.add(einsum);
   rules.anyRank.add(sequenceLstm);
 }

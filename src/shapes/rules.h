@@ -24,6 +24,8 @@ using Operands = const OperandFacts;
 struct Rules : OpFunctions<Inferred, Operands> {
   /// Rules that also run if an operand's rank is unknown.
   OpFunctions<Inferred, Operands> anyRank;
+  /// Rules that check an op but do not refine it: lowering sets the types of most `tfl` ops.
+  OpFunctions<Inferred, Operands> verifyOnly;
 };
 
 void addConvolutionRules(Rules &rules);

@@ -1,3 +1,4 @@
+#include "dialects/tfl/ops.h"
 #include "shapes/rules.h"
 
 namespace skerry::shapes {
@@ -14,10 +15,10 @@ static Inferred checkScatter(ArrayRef<Dim> target, ArrayRef<Dim> indices, ArrayR
   return Dims(target);
 }
 
-static Inferred scatterNd(ScatterNdOp op, Operands &in) {
-  std::optional<Dims> sizes = in.elements(op.getShape());
-  return sizes ? checkScatter(SKERRY_TRY(checkSizes(*sizes)), in.shape(op.getIndices()),
-                              in.shape(op.getUpdates()))
+static Inferred scatterNd(TableOp op, Operands &in) {
+  std::optional<Dims> sizes = in.elements(op.getOperand(2));
+  return sizes ? checkScatter(SKERRY_TRY(checkSizes(*sizes)), in.shape(op.getOperand(0)),
+                              in.shape(op.getOperand(1)))
                : Inferred();
 }
 
@@ -81,7 +82,8 @@ static Inferred partition(DynamicPartitionOp op, Operands &in) {
 }
 
 void addScatterRules(Rules &rules) {
-  rules.add(scatterNd);
+  rules.add<ScatterNdOp>(scatterNd);
+  rules.verifyOnly.add<tfl::ScatterNdOp>(scatterNd);
   rules.add<TensorScatterUpdateOp, TensorScatterAddOp, TensorScatterSubOp, TensorScatterMaxOp,
             TensorScatterMinOp>(tensorScatter);
   rules.add<XlaDynamicUpdateSliceOp, TensorStridedSliceUpdateOp>(updateSlice);

@@ -116,9 +116,9 @@ static Inferred squeeze(SqueezeOp op, Operands &in) {
   return shape;
 }
 
-static Inferred transpose(TransposeOp op, Operands &in) {
-  const Dims &input = in.shape(op.getX());
-  std::optional<Ints> order = in.ints(op.getPerm());
+static Inferred transpose(TableOp op, Operands &in) {
+  const Dims &input = in.shape(op.getOperand(0));
+  std::optional<Ints> order = in.ints(op.getOperand(1));
   if (!order)
     return unknownDims(std::ssize(input));
   if (order->size() != input.size() ||
@@ -207,7 +207,8 @@ void addShapeRules(Rules &rules) {
   rules.add(broadcastArgs);
   rules.add(expandDims);
   rules.add(squeeze);
-  rules.add(transpose);
+  rules.add<TransposeOp>(transpose);
+  rules.verifyOnly.add<tfl::TransposeOp>(transpose);
   rules.add(range);
   rules.add(oneHot);
 }

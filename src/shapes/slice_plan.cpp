@@ -33,17 +33,18 @@ std::pair<Dim, Dim> AxisRange::resolve(Dim size) const {
   return {first, std::max<int64_t>(llvm::divideCeilSigned(last - first, stride), 0)};
 }
 
-static Expected<std::optional<SlicePlan>> planSlice(tf::SliceOp op, const OperandFacts &in) {
-  const Dims &input = in.shape(op.getInput());
+static Expected<std::optional<SlicePlan>> planSlice(TableOp op, const OperandFacts &in) {
+  const Dims &input = in.shape(op.getOperand(0));
   Dims unknown = shapes::unknownDims(std::ssize(input));
-  Dims begins = SKERRY_TRY(checkSizes(in.elements(op.getBegin()).value_or(unknown)));
-  Dims sizes = in.elements(op.getSize()).value_or(unknown);
+  Dims begins = SKERRY_TRY(checkSizes(in.elements(op.getOperand(1)).value_or(unknown)));
+  Dims sizes = in.elements(op.getOperand(2)).value_or(unknown);
   if (begins.size() != input.size() || sizes.size() != input.size())
     return mismatch();
   SlicePlan plan;
   for (auto [dim, begin, size] : llvm::zip(input, begins, sizes)) {
     Dim taken = size == -1 ? 0 : size;
-    if (Error error = checkSizes({taken, dim - begin - taken}).takeError()) {
+    if (Error error =
+            checkSizes({taken, dim - taken, dim - begin, dim - begin - taken}).takeError()) {
       consumeError(std::move(error));
       return fail("the slice reaches past the end of an axis");
     }
@@ -104,9 +105,9 @@ static Expected<std::optional<SlicePlan>> planStridedSlice(tf::StridedSliceOp op
 }
 
 Expected<std::optional<SlicePlan>> SlicePlan::of(TableOp op, const OperandFacts &operands) {
-  if (auto slice = dyn_cast<tf::SliceOp>(op.getOperation()))
-    return planSlice(slice, operands);
-  return planStridedSlice(cast<tf::StridedSliceOp>(op.getOperation()), operands);
+  if (auto strided = dyn_cast<tf::StridedSliceOp>(op.getOperation()))
+    return planStridedSlice(strided, operands);
+  return planSlice(op, operands);
 }
 
 Dims SlicePlan::resultShape(ArrayRef<Dim> input) const {

@@ -12,18 +12,18 @@ static Inferred stridedSlice(TableOp op, Operands &in) {
 }
 
 /// Unlike a strided slice, this one is never cut short, so its sizes hold wherever it starts.
-static Inferred slice(SliceOp op, Operands &in) {
+static Inferred slice(TableOp op, Operands &in) {
   std::optional<SlicePlan> plan = SKERRY_TRY(SlicePlan::of(op, in));
-  Dims shape = plan ? plan->resultShape(in.shape(op.getInput())) : Dims();
-  Dims sizes = in.elements(op.getSize()).value_or(Dims());
+  Dims shape = plan ? plan->resultShape(in.shape(op.getOperand(0))) : Dims();
+  Dims sizes = in.elements(op.getOperand(2)).value_or(Dims());
   for (auto [dim, size] : llvm::zip(shape, sizes))
     dim = size.isNonNegative() ? size : dim;
   return shape;
 }
 
-static Inferred split(SplitOp op, Operands &in) {
-  Dims shape = in.shape(op.getValue());
-  std::optional<int64_t> axis = in.integer(op.getSplitDim());
+static Inferred split(TableOp op, Operands &in) {
+  Dims shape = in.shape(op.getOperand(1));
+  std::optional<int64_t> axis = in.integer(op.getOperand(0));
   if (!axis)
     return unknownDims(std::ssize(shape));
   Dim &dim = shape[SKERRY_TRY(checkAxis(*axis, std::ssize(shape)))], parts = op->getNumResults();
@@ -33,16 +33,15 @@ static Inferred split(SplitOp op, Operands &in) {
   return shape;
 }
 
-static Inferred splitV(SplitVOp op, Operands &in) {
-  Dims shape = in.shape(op.getValue());
-  std::optional<int64_t> axis = in.integer(op.getSplitDim());
+static Inferred splitV(TableOp op, Operands &in) {
+  Dims shape = in.shape(op.getOperand(0));
+  std::optional<int64_t> axis = in.integer(op.getOperand(2));
   if (!axis)
     return unknownDims(std::ssize(shape));
   Dim &dim = shape[SKERRY_TRY(checkAxis(*axis, std::ssize(shape)))];
-  std::optional<Ints> constant = in.ints(op.getSizeSplits());
-  Dims sizes = constant
-                   ? toDims(*constant)
-                   : in.elements(op.getSizeSplits()).value_or(unknownDims(op->getNumResults()));
+  std::optional<Ints> constant = in.ints(op.getOperand(1));
+  Dims sizes = constant ? toDims(*constant)
+                        : in.elements(op.getOperand(1)).value_or(unknownDims(op->getNumResults()));
   Dim rest = dim;
   for (Dim size : sizes)
     rest = size == -1 ? rest : rest - size;
@@ -120,9 +119,12 @@ static Inferred roll(RollOp op, Operands &in) {
 
 void addSlicingRules(Rules &rules) {
   rules.add<StridedSliceOp>(stridedSlice);
-  rules.add(slice);
-  rules.add(split);
-  rules.add(splitV);
+  rules.add<SliceOp>(slice);
+  rules.verifyOnly.add<tfl::SliceOp>(slice);
+  rules.add<SplitOp>(split);
+  rules.verifyOnly.add<tfl::SplitOp>(split);
+  rules.add<SplitVOp>(splitV);
+  rules.verifyOnly.add<tfl::SplitVOp>(splitV);
   rules.add<UnpackOp, tfl::UnpackOp>(unpack);
   rules.add(gather);
   rules.add(gatherNd);

@@ -1,30 +1,41 @@
+// Holds ops to their shape rules, as far as their rows ask for it.
 #include "shapes/verifiers.h"
 
 #include "dialects/tf/verifiers.h"
+#include "dialects/tfl/builtin.h"
+#include "dialects/tfl/ops.h"
 #include "shapes/infer.h"
 
 namespace skerry {
 
 using namespace tf;
 
-/// What the op's shape rule makes of the types of its operands, and of those that are constants.
-static Expected<ResultShapes> inferFromTypes(TableOp op) {
-  SmallVector<Facts, 4> facts;
-  for (Value operand : op->getOperands()) {
-    std::optional<Tensor> constant =
-        kIndexTypes.contains(dtypeOf(operand)) ? findConstant(operand) : std::nullopt;
-    facts.push_back(constant ? Facts::of(*constant)
-                             : Facts{isRanked(operand) ? std::optional(toDims(shapeOf(operand)))
-                                                       : std::nullopt});
+using FactsOfOperands = SmallVector<Facts, 4>;
+
+/// What the types of the operands say, with the integer constants, and the ranks that the row
+/// implies.
+static Expected<FactsOfOperands> collectFacts(TableOp op) {
+  Bindings bindings = SKERRY_TRY(Bindings::of(op));
+  FactsOfOperands facts;
+  for (auto [index, arg] : llvm::enumerate(op.getSpec().operands)) {
+    for (Value operand : op.getOperandGroup(index)) {
+      Facts &known = facts.emplace_back();
+      if (std::optional<Tensor> constant =
+              kIndexTypes.contains(dtypeOf(operand)) ? findConstant(operand) : std::nullopt)
+        known = Facts::of(*constant);
+      else if (std::optional<Shape> shape = bindings.findImpliedShape(arg, operand))
+        known.shape = toDims(*shape);
+    }
   }
-  SmallVector<const Facts *, 4> pointers(llvm::make_pointer_range(facts));
-  return at("is invalid", inferShapes(op, OperandFacts(op, pointers)));
+  return facts;
 }
 
-static Error checkOperands(TableOp op) { return inferFromTypes(op).takeError(); }
+static Expected<ResultShapes> applyRule(TableOp op, const FactsOfOperands &facts) {
+  SmallVector<const Facts *, 4> pointers(llvm::make_pointer_range(facts));
+  return at("is invalid", inferShapesToVerify(op, OperandFacts(op, pointers)));
+}
 
-static Error checkResults(TableOp op) {
-  ResultShapes shapes = SKERRY_TRY(inferFromTypes(op));
+static Error compareResults(TableOp op, const ResultShapes &shapes) {
   for (auto [result, shape] : llvm::zip(op->getResults(), shapes))
     if (shape && isRanked(result) &&
         failed(verifyCompatibleShape(shapeOf(result), toShape(*shape))))
@@ -33,14 +44,57 @@ static Error checkResults(TableOp op) {
   return Error::success();
 }
 
-/// XLA takes one update for all indices.
-static Error checkScatter(TensorScatterUpdateOp op) {
-  return isRanked(op.getUpdates()) && rankOf(op.getUpdates()) == 0 ? Error::success()
-                                                                   : checkOperands(op);
+static Error checkOperands(TableOp op) {
+  return applyRule(op, SKERRY_TRY(collectFacts(op))).takeError();
 }
 
+static Error checkResults(TableOp op) {
+  return compareResults(op, SKERRY_TRY(applyRule(op, SKERRY_TRY(collectFacts(op)))));
+}
+
+static Error checkBroadcast(TableOp op) {
+  // Without this attribute, a comparison of shapes that do not broadcast gives a scalar.
+  if (!op.get<bool>("incompatible_shape_error", true))
+    return Error::success();
+  Dims shape;
+  for (Value operand : llvm::make_filter_range(op->getOperands(), isRanked)) {
+    std::optional<Dims> both = broadcast(shape, toDims(shapeOf(operand)));
+    if (!both)
+      return fail("cannot broadcast {0} with {1}", formatShape(toShape(shape)),
+                  formatShape(shapeOf(operand)));
+    shape = *both;
+  }
+  // An operand of unknown rank may add axes, and widen those of size 1.
+  if (isRanked(op.getResult()) && !llvm::all_of(op->getOperands(), isRanked)) {
+    size_t rank = std::max(shape.size(), shapeOf(op.getResult()).size());
+    shape = broadcast(shape, Dims(rank, Dim())).value_or(shape);
+  }
+  return compareResults(op, {shape});
+}
+
+/// The check that the row of an op asks for, or null.
+static auto findRowCheck(const OpSpec &spec, MLIRContext *context) -> Error (*)(TableOp) {
+  if (spec.has(OpSpec::Elementwise))
+    return checkBroadcast;
+  for (const Constraint &constraint : OpHooks::of(spec.nameIn(context)).constraints)
+    if (constraint.kind == Constraint::Kind::Rule)
+      return constraint.text == "results" ? checkResults : checkOperands;
+  return nullptr;
+}
+
+// The ops below need more than their rule or, since TensorFlow's IR allows what its kernels refuse,
+// less.
+
 static Error checkSlice(SliceOp op) {
-  return isConstant(op.getBegin()) ? checkResults(op) : checkOperands(op);
+  return isConstant(op.getBegin()) ? checkResults(op) : Error::success();
+}
+
+/// The IR does not compare the sizes that a product sums over.
+static Error checkProduct(TableOp op) {
+  FactsOfOperands facts = SKERRY_TRY(collectFacts(op));
+  if (std::optional<Dims> &right = facts[1].shape; right && right->size() >= 2)
+    right->rbegin()[op.get<bool>("adj_y") ? 0 : 1] = Dim();
+  return compareResults(op, SKERRY_TRY(applyRule(op, facts)));
 }
 
 static Error checkSameBatch(BatchMatMulOp op) {
@@ -51,21 +105,13 @@ static Error checkSameBatch(BatchMatMulOp op) {
   return Error::success();
 }
 
-// These three let through what TensorFlow's own IR allows, though its kernels refuse it.
-
-static Error checkReshape(ReshapeOp op) {
-  return llvm::is_contained(findInts(op.getShape()).value_or(Ints()), 0) ? Error::success()
-                                                                         : checkResults(op);
-}
-
-static Error checkConcat(ConcatV2Op op) {
-  return findShape(op.getOperand(0)) == Shape() ? Error::success() : checkOperands(op);
-}
-
-static Error checkSqueeze(SqueezeOp op) {
-  return require(!isRanked(op.getInput()) ||
-                     normalizeAxes(op.getSqueezeDims(), rankOf(op.getInput())),
-                 "names an axis that its operand lacks");
+static Error checkReshape(TableOp op) {
+  std::optional<int64_t> before = findElementCount(op.getOperand(0)),
+                         after = findElementCount(op.getResult());
+  if (before && after && before != after)
+    return fail("turns {0} elements into {1}", *before, *after);
+  bool isEmpty = llvm::is_contained(findInts(op.getOperand(1)).value_or(Ints()), 0);
+  return isEmpty ? Error::success() : checkResults(op);
 }
 
 /// Unlike the other checks, this holds for each of the types that is known.
@@ -75,9 +121,6 @@ static Error checkBatchToSpace(BatchToSpaceOp op) {
   };
   Dims input = sizesOf(op.getInput(), 4), output = sizesOf(op.getResult(), 4);
   std::optional<Ints> crops = findInts(op.getCrops());
-  if (!unify(sizesOf(op.getCrops(), 2), Dims{2, 2}) ||
-      (crops && (crops->size() != 4 || *llvm::min_element(*crops) < 0)))
-    return fail("needs two pairs of crops, and no negative one");
   Dim block = op.getBlockSize(), area = block * block, batch = input[0] / area;
   bool fits = !input[0].contradicts(batch * area) && !output[0].contradicts(batch) &&
               !output[3].contradicts(input[3]);
@@ -108,22 +151,28 @@ static Error checkGradientArgs(BroadcastGradientArgsOp op) {
 void registerShapeVerifiers(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, TfDialect *) {
     Verifiers verifiers(context);
-    verifiers.add<AllOp, AnyOp, BiasAddOp, CumprodOp, CumsumOp, EqualOp, NotEqualOp, GatherV2Op,
-                  OneHotOp, PackOp, SelectOp, SelectV2Op, SoftmaxCrossEntropyWithLogitsOp,
-                  SparseSoftmaxCrossEntropyWithLogitsOp, SpaceToBatchNDOp, SplitOp, SplitVOp,
-                  UnpackOp, UnsortedSegmentMaxOp, UnsortedSegmentMinOp, UnsortedSegmentProdOp,
-                  UnsortedSegmentSumOp>(checkOperands);
-    verifiers.add<BatchMatMulOp, BatchMatMulV2Op, BitcastOp, Conv2DOp, Conv3DOp, DynamicStitchOp,
-                  MatrixBandPartOp, TileOp, TransposeOp>(checkResults);
+    for (const OpSpec &spec : tf::kOps)
+      if (auto *check = findRowCheck(spec, context))
+        verifiers.add(spec, check);
     verifiers.add(checkSlice);
-    verifiers.add(checkScatter);
+    verifiers.add<BatchMatMulOp, BatchMatMulV2Op>(checkProduct);
     verifiers.add(checkSameBatch);
-    verifiers.add(checkReshape);
-    verifiers.add(checkConcat);
-    verifiers.add(checkSqueeze);
+    verifiers.add<ReshapeOp>(checkReshape);
     verifiers.add(checkBatchToSpace);
     verifiers.add(checkGradientArgs);
   });
+}
+
+Error checkLiteOp(TableOp op) {
+  if (!tfl::isTflOp(op))
+    return Error::success();
+  SKERRY_TRY(tfl::checkOperands(op));
+  if (isa<tfl::ReshapeOp>(op.getOperation()))
+    return checkReshape(op);
+  if (isa<tfl::BatchMatmulOp>(op.getOperation()))
+    return checkProduct(op);
+  auto *check = findRowCheck(op.getSpec(), op.getContext());
+  return check ? check(op) : Error::success();
 }
 
 } // namespace skerry

@@ -57,7 +57,7 @@ func.func @quadratic_work_stays() -> (tensor<*xf32>, tensor<*xcomplex<f32>>) {
 func.func @scalar_results_of_bad_operands() -> (tensor<*xi32>, tensor<*xi32>) {
   %x = "tf.Const"() {value = dense<[1, 2]> : tensor<2xi32>} : () -> tensor<2xi32>
   %one = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
-  %axes = "tf.Const"() {value = dense<900000000> : tensor<2xi32>} : () -> tensor<2xi32>
+  %axes = "tf.Const"() {value = dense<0> : tensor<2xi32>} : () -> tensor<2xi32>
   %pads = "tf.Const"() {value = dense<900000000> : tensor<300x2xi32>} : () -> tensor<300x2xi32>
   %0 = "tf.GatherV2"(%x, %one, %axes) : (tensor<2xi32>, tensor<i32>, tensor<2xi32>) -> tensor<*xi32>
   %1 = "tf.Pad"(%one, %pads) : (tensor<i32>, tensor<300x2xi32>) -> tensor<*xi32>

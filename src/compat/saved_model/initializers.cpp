@@ -140,6 +140,8 @@ struct InitializerToFunction : impl::InitializerToFunctionBase<InitializerToFunc
         return signalPassFailure();
       }
       func::CallOp::create(builder, function.getLoc(), function, ValueRange());
+      function->removeAttr(kExportedNames);
+      function.setPrivate();
     }
     (*module.getOps<SessionInitializerOp>().begin()).erase();
   }

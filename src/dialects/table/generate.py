@@ -8,6 +8,7 @@ import re
 import sys
 from pathlib import Path
 
+from constraints import constraint_rows, rank_limits
 from op_table import Argument, Attribute, Op, read_tables
 
 DTYPE_DEF = Path(__file__).parents[2] / "tensor/dtype.def"
@@ -65,13 +66,6 @@ def split_attributes(op: Op) -> tuple[list[Attribute], list[Attribute]]:
         ):
             stored.append(Attribute(f"{name}SegmentSizes", "segments", is_optional=True))
     return stored, [attr for attr in op.attributes if attr.name in implied]
-
-
-def rank_limits(op: Op, arg: Argument) -> str:
-    """From a fact such as `ranks size=1 input=2.. axis=0..1`."""
-    given = dict(word.split("=") for word in op.fact("ranks")).get(arg.name, "0..")
-    low, dots, high = given.partition("..")
-    return f"{low}, {high or ('kMaxRank' if dots else low)}"
 
 
 def argument_row(op: Op, arg: Argument) -> str:
@@ -220,7 +214,7 @@ def main(dialect: str, stem: str, *tables: str) -> None:
     ops, array = read_tables(list(map(Path, tables))), f"k{camel(stem)}"
     views = "".join(view_class(dialect, f"{array}[{n}]", op) for n, op in enumerate(ops))
     files = {f"{stem}.h.inc": f"extern const OpSpec {array}[{len(ops)}];\n{views}"}
-    files[f"{stem}.cpp.inc"] = op_rows(dialect, ops, array)
+    files[f"{stem}.cpp.inc"] = op_rows(dialect, ops, array) + constraint_rows(ops, array)
     if dialect == "tfl":
         files["builtins.cpp.inc"] = builtin_rows(ops)
     for name, text in files.items():

@@ -1,11 +1,13 @@
-// What a row cannot express: further checks of an op, and a syntax of its own.
+// What an op has besides its `OpSpec`: further checks, and a syntax of its own.
 #pragma once
 
-#include "dialects/table/table_op.h"
+#include "dialects/table/constraints.h"
 
 namespace skerry {
 
 struct OpHooks {
+  ArrayRef<Constraint> constraints; // of its row
+
   /// These run on ops that agree with their row. An error completes "'tf.Add' op ...".
   SmallVector<std::function<Error(TableOp)>, 1> checks;
   std::function<Error(TableOp, SymbolTableCollection &)> checkCallees;
@@ -31,6 +33,10 @@ public:
     requires(sizeof...(Ops) > 0)
   void add(const std::function<Error(TableOp)> &check) {
     (hooksOf<Ops>().checks.push_back(check), ...);
+  }
+
+  void add(const OpSpec &spec, const std::function<Error(TableOp)> &check) {
+    OpHooks::of(spec.nameIn(context)).checks.push_back(check);
   }
 
   template <typename... Ops>

@@ -81,7 +81,8 @@ Error checkCarriedTypes(TableOp loop, TypeRange conditionInputs, TypeRange bodyI
               areCastCompatible(conditionInputs, bodyInputs) &&
               areCastCompatible(results, bodyResults);
   for (TypeRange inputs : {conditionInputs, bodyInputs})
-    fits &= areCastCompatible(operands, inputs) && areCastCompatible(bodyResults, inputs);
+    for (TypeRange values : {operands, bodyResults, results})
+      fits &= areCastCompatible(values, inputs);
   return require(fits,
                  "carries values whose types do not fit its condition, its body or its results");
 }
@@ -103,8 +104,10 @@ Error checkControlFlow(TableOp op) {
     return Error::success();
   OperandRange tested = yieldOf(conditionOf(op))->getOperands();
   if (tested.empty() || dtypeOf(tested.front()) != DType::Bool ||
-      (tested.size() > 1 && !llvm::equal(tested.drop_front(), conditionOf(op).getArguments())))
-    return fail("needs a condition that yields a bool, and perhaps its own arguments");
+      !findShape(tested.front()).value_or(Shape()).empty())
+    return fail("needs a condition that yields a scalar bool");
+  if (tested.size() > 1 && !llvm::equal(tested.drop_front(), conditionOf(op).getArguments()))
+    return fail("has a condition that yields values other than its own arguments");
   return checkCarriedTypes(op, conditionOf(op).getArgumentTypes(), bodyOf(op).getArgumentTypes(),
                            yieldOf(bodyOf(op))->getOperandTypes());
 }

@@ -56,6 +56,7 @@ TfDialect::TfDialect(MLIRContext *context)
     : Dialect(getDialectNamespace(), context, TypeID::get<TfDialect>()) {
   context->loadDialect<tf_type::TfTypeDialect>();
   addTableOps(*this, kOps);
+  enforceConstraints(context, kOpsConstraints);
   addRuntimeOps(*this);
   addVerifiers(context);
   addInterfaces<Inliner>();

@@ -1,3 +1,4 @@
+// The checks of single `tf` ops that their rows cannot state.
 #include "dialects/tf/verifiers.h"
 
 #include "dialects/tf/control_flow.h"
@@ -35,24 +36,70 @@ static Error checkChannelsFirst(TableOp op) {
                  "needs a rank of at least 3 for NCHW");
 }
 
-static Error checkFakeQuant(TableOp op) {
-  auto bits = op.get<int64_t>("num_bits");
-  if (op->getNumOperands() == 1 && op.get<float>("min") >= op.get<float>("max"))
-    return fail("needs 'min' to be below 'max'");
-  return require(bits >= 2 && bits <= 16, "needs from 2 to 16 bits");
+static Error checkFakeQuant(FakeQuantWithMinMaxArgsOp op) {
+  return require(op.getMin() < op.getMax(), "needs 'min' to be below 'max'");
 }
 
 static Error checkStridedSlice(TableOp op) {
-  SmallVector<int64_t> counts;
+  constexpr int64_t kBitsInMasks = 32;
   for (Value bound : op->getOperands().slice(1, 3))
-    if (std::optional<int64_t> count = findElementCount(bound))
-      counts.push_back(*count);
-  if (!llvm::all_equal(counts) || (!counts.empty() && counts.front() >= 32))
-    return fail("needs as many begins as ends and strides, and fewer than 32");
+    if (findElementCount(bound).value_or(0) >= kBitsInMasks)
+      return fail("needs fewer than {0} begins, ends and strides", kBitsInMasks);
   if (llvm::is_contained(findInts(op.getOperand(3)).value_or(Ints()), 0))
     return fail("has a stride of 0");
   return require(llvm::popcount<uint64_t>(op.get<int64_t>("ellipsis_mask")) <= 1,
                  "has several ellipses");
+}
+
+static Error checkConstant(ConstOp op) {
+  if (!isRanked(op.getOutput()))
+    return Error::success();
+  // TensorFlow lets the two shapes differ as broadcasting does.
+  ArrayRef<int64_t> stored = op.getValue().getShapedType().getShape();
+  for (auto [size, declared] :
+       llvm::zip(llvm::reverse(stored), llvm::reverse(shapeOf(op.getOutput()))))
+    if (size != declared && size != 1 && declared != 1 && declared != kDynamicDim)
+      return fail("holds {0}, but is declared to give {1}", formatShape(stored),
+                  formatShape(shapeOf(op.getOutput())));
+  return Error::success();
+}
+
+static Error checkIdentity(IdentityOp op) {
+  Type input = op.getInput().getType(), output = op.getOutput().getType();
+  return require(areCastCompatible(input, output) && (isRefType(input) || !isRefType(output)),
+                 "cannot pass {0} on as {1}", input, output);
+}
+
+/// Whatever the axis is, the parts agree along all others.
+static Error checkConcat(TableOp op) {
+  OperandRange parts = op.getOperandGroup(isa<ConcatOp>(op.getOperation()) ? 1 : 0);
+  llvm::SmallDenseMap<size_t, int64_t> firstSizes;
+  llvm::SmallDenseSet<size_t> differing;
+  for (Value part : llvm::make_filter_range(parts, isRanked))
+    for (auto [axis, size] : llvm::enumerate(shapeOf(part)))
+      if (size != kDynamicDim && firstSizes.try_emplace(axis, size).first->second != size)
+        differing.insert(axis);
+  return require(differing.size() <= 1, "joins shapes that differ along more than one axis");
+}
+
+static Error checkGather(GatherV2Op op) {
+  int64_t batchAxes = op.getBatchDims();
+  if (isRanked(op.getIndices())) {
+    int64_t rank = rankOf(op.getIndices());
+    SKERRY_TRY(require(batchAxes >= -rank && batchAxes <= rank,
+                       "has more batch axes than its indices have axes"));
+    batchAxes = fromFront(batchAxes, rank);
+  }
+  std::optional<int64_t> axis = findInt(op.getAxis());
+  if (axis && isRanked(op.getParams()))
+    axis = fromFront(*axis, rankOf(op.getParams()));
+  return require(!axis || *axis < 0 || *axis >= batchAxes, "gathers along one of its batch axes");
+}
+
+static Error checkScatter(TensorScatterUpdateOp op) {
+  return require(!isRanked(op.getTensor()) || !isRanked(op.getIndices()) ||
+                     shapeOf(op.getIndices()).back() <= rankOf(op.getTensor()),
+                 "has indices into more axes than its tensor has");
 }
 
 /// `sizes` is the shape of a value of the type `measured`, which may be null.
@@ -67,8 +114,6 @@ static Error checkSizesOf(Type measured, Value sizes) {
 }
 
 static Error checkShapes(TableOp op) {
-  SKERRY_TRY(
-      require(op->getNumOperands() == op->getNumResults(), "needs one result for each operand"));
   for (auto [operand, result] : llvm::zip(op->getOperands(), op->getResults()))
     SKERRY_TRY(checkSizesOf(operand.getType(), result));
   return Error::success();
@@ -86,15 +131,6 @@ static Error checkHoldsOneType(TableOp op) {
                  "needs a result type that says what it holds");
 }
 
-static Error checkConcatOffset(ConcatOffsetOp op) {
-  SKERRY_TRY(
-      require(op.getShape().size() == op->getNumResults(), "needs one offset for each shape"));
-  SmallVector<Type> types(op.getShape().getTypes());
-  llvm::append_range(types, op->getResultTypes());
-  return require(succeeded(verifyCompatibleShapes(types)),
-                 "needs shapes and offsets of one length");
-}
-
 static Error checkVecPermute(DataFormatVecPermuteOp op) {
   auto fits = [&](ArrayRef<int64_t> shape) {
     return succeeded(verifyCompatibleShape(shapeOf(op.getX()), shape));
@@ -104,19 +140,10 @@ static Error checkVecPermute(DataFormatVecPermuteOp op) {
                  "needs one number or one pair for each axis");
 }
 
-static Error checkEinsum(EinsumOp op) {
-  return require(op->getNumOperands() <= 2, "needs one or two operands");
-}
-
 static Error checkParseExample(ParseExampleV2Op op) {
-  for (ResultRange part : {op.getSparseIndices(), op.getSparseValues(), op.getSparseShapes()})
-    SKERRY_TRY(require(std::ssize(part) == std::ssize(op.getSparseValues()),
-                       "needs indices, values and a shape for each sparse feature"));
   auto declared = op->getAttrOfType<IntegerAttr>("num_sparse");
-  return require((!declared || declared.getValue() == op.getSparseValues().size()) &&
-                     op.getDenseValues().size() == op.getDenseDefaults().size() &&
-                     op.getRaggedValues().size() == op.getRaggedRowSplits().size(),
-                 "has results that do not match its features");
+  return require(!declared || declared.getValue() == op.getSparseValues().size(),
+                 "needs results for 'num_sparse' sparse features");
 }
 
 /// Each operand named "...scales" is followed by its zero points, and has an axis by the same
@@ -137,6 +164,10 @@ static Error checkUniformParameters(TableOp op) {
 }
 
 static Error checkIfrtCall(IfrtCallOp op) {
+  auto isResource = [](Type type) { return toDType(type) == DType::Resource; };
+  if (llvm::any_of(op->getOperandTypes(), isResource) ||
+      llvm::any_of(op->getResultTypes(), isResource))
+    return fail("cannot take or give a resource");
   Ints indices = op.getVariableArgIndices();
   return require(
       llvm::is_sorted(indices, std::less_equal()) &&
@@ -149,21 +180,31 @@ static Error checkYield(YieldOp op) {
   return require(parent && isTfOp(parent), "can only end a region of a tf op");
 }
 
+void enforceConstraints(MLIRContext *context, ArrayRef<Constraint> table) {
+  addConstraints(context, table);
+  const OpSpec *previous = nullptr;
+  for (const Constraint &constraint : table)
+    if (std::exchange(previous, constraint.op) != constraint.op)
+      Verifiers(context).add(*constraint.op, checkConstraints);
+}
+
 void addVerifiers(MLIRContext *context) {
   Verifiers verifiers(context);
   verifiers.add<IfRegionOp, CaseRegionOp, WhileRegionOp>(checkControlFlow);
   verifiers.add(checkYield);
-  verifiers.add<AvgPoolOp, Conv2DOp, Conv3DOp>(checkWindow);
+  verifiers.add<AvgPoolOp, Conv2DOp, Conv2DBackpropInputOp, Conv3DOp>(checkWindow);
   verifiers.add<BiasAddOp, BiasAddGradOp>(checkChannelsFirst);
-  verifiers.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
-                FakeQuantWithMinMaxVarsPerChannelOp>(checkFakeQuant);
+  verifiers.add(checkFakeQuant);
+  verifiers.add(checkConstant);
+  verifiers.add(checkIdentity);
+  verifiers.add<ConcatOp, ConcatV2Op>(checkConcat);
+  verifiers.add(checkGather);
+  verifiers.add(checkScatter);
   verifiers.add<StridedSliceOp, StridedSliceGradOp>(checkStridedSlice);
   verifiers.add<ShapeOp, ShapeNOp>(checkShapes);
   verifiers.add(checkVariableShape);
   verifiers.add<VarHandleOp, TensorListReserveOp, EmptyTensorListOp>(checkHoldsOneType);
-  verifiers.add(checkConcatOffset);
   verifiers.add(checkVecPermute);
-  verifiers.add(checkEinsum);
   verifiers.add(checkParseExample);
   verifiers.add<UniformQuantizeOp, UniformRequantizeOp, UniformDequantizeOp, UniformQuantizedDotOp,
                 UniformQuantizedDotHybridOp, UniformQuantizedConvolutionOp,

@@ -1,10 +1,13 @@
-// The checks of `tf` ops that need no shape rule. Those that do are in src/shapes.
+// The checks of `tf` ops that a row cannot state. Those that need a shape rule are in src/shapes.
 #pragma once
 
 #include "dialects/table/hooks.h"
 #include "dialects/tf/ops.h"
 
 namespace skerry::tf {
+
+/// Makes the constraints of `table` part of their ops' verifiers.
+void enforceConstraints(MLIRContext *context, ArrayRef<Constraint> table);
 
 void addVerifiers(MLIRContext *context);
 

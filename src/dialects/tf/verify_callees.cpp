@@ -27,8 +27,8 @@ static Error checkExists(TableOp op, Symbols &symbols) {
 
 static Error checkCall(TableOp op, Symbols &symbols) {
   FunctionType callee = SKERRY_TRY(findCallee(op, "f", symbols));
-  return require(callee.getNumInputs() == op->getNumOperands(),
-                 "passes {0} values to a function of {1}", op->getNumOperands(),
+  size_t passed = op.getOperandGroup(0).size();
+  return require(callee.getNumInputs() == passed, "passes {0} values to a function of {1}", passed,
                  callee.getNumInputs());
 }
 
@@ -37,14 +37,15 @@ static Error checkBranches(TableOp op, Symbols &symbols) {
                                   op.get<Attribute>("else_branch")};
   if (auto list = op.get<ArrayAttr>("branches"))
     names.assign(list.begin(), list.end());
-  TypeRange previous = op->getOperands().drop_front().getTypes(), operands = previous;
+  // What the operands and the branches so far say about each argument.
+  SmallVector<Type> arguments(op->getOperands().drop_front().getTypes());
   for (Attribute name : names) {
     FunctionType branch = SKERRY_TRY(findCallee(op, name, symbols));
-    if (!areCastCompatible(operands, branch.getInputs()) ||
-        !areCastCompatible(previous, branch.getInputs()) ||
+    if (!areCastCompatible(arguments, branch.getInputs()) ||
         !areCastCompatible(op->getResultTypes(), branch.getResults()))
       return fail("has operands or results that do not fit its branch {0}", name);
-    previous = branch.getInputs();
+    for (auto [known, input] : llvm::zip(arguments, branch.getInputs()))
+      known = getSubtypes(known).empty() ? refineType(input, known) : refineType(known, input);
   }
   return Error::success();
 }
@@ -68,9 +69,19 @@ static Error checkBinaryFunctions(TableOp op, Symbols &symbols) {
   return Error::success();
 }
 
+/// XLA turns the function into a region of its own op.
+static Error checkSingleBlock(TableOp op, Symbols &symbols) {
+  auto name = op.get<SymbolRefAttr>("reducer", op.get<SymbolRefAttr>("comparator"));
+  auto callee = symbols.lookupNearestSymbolFrom<FuncOp>(op, name);
+  return require(callee && callee.getBody().hasOneBlock(),
+                 "refers to {0}, which is not a function of one block", name);
+}
+
 void addCalleeVerifiers(Verifiers &verifiers) {
   verifiers.addForCallees<BatchFunctionOp, XlaCallModuleOp>(checkExists);
-  verifiers.addForCallees<PartitionedCallOp, StatefulPartitionedCallOp, LegacyCallOp>(checkCall);
+  verifiers.addForCallees<PartitionedCallOp, StatefulPartitionedCallOp, TPUPartitionedCallOp,
+                          LegacyCallOp>(checkCall);
+  verifiers.addForCallees<XlaVariadicReduceV2Op, XlaVariadicSortOp>(checkSingleBlock);
   verifiers.addForCallees<IfOp, CaseOp>(checkBranches);
   verifiers.addForCallees<WhileOp>(checkLoop);
   verifiers.addForCallees<XlaReduceWindowOp, XlaSelectAndScatterOp>(checkBinaryFunctions);

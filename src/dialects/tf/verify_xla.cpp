@@ -16,12 +16,7 @@ static Error checkPartitionedInput(TPUPartitionedInputV2Op op) {
 static Error checkExecuteAndUpdate(TPUExecuteAndUpdateVariablesOp op) {
   auto variables = llvm::count_if(
       op.getArgs(), [](Value operand) { return dtypeOf(operand) == DType::Resource; });
-  auto fits = [&](const Ints &indices, int64_t lowest) {
-    return std::ssize(indices) == variables &&
-           llvm::all_of(indices, [&](int64_t index) { return index >= lowest; });
-  };
-  return require(fits(op.getDeviceVarReadsIndices(), 0) &&
-                     fits(op.getDeviceVarUpdatesIndices(), -1),
+  return require(std::ssize(op.getDeviceVarReadsIndices()) == variables,
                  "needs a position to read, and one to update or -1, for each variable");
 }
 
@@ -30,28 +25,11 @@ static Error checkBroadcastHelper(XlaBroadcastHelperOp op) {
   if (!axes || !isRanked(op.getLhs()) || !isRanked(op.getRhs()))
     return Error::success();
   auto [low, high] = std::minmax({rankOf(op.getLhs()), rankOf(op.getRhs())});
-  return require(std::ssize(*axes) == low || (axes->empty() && low == high),
-                 "needs an axis for each of the smaller operand's");
-}
-
-static Error checkWindows(TableOp op) {
-  Value input = op.getOperand(0);
-  for (auto [arg, operand] : llvm::zip(op.getSpec().operands, op->getOperands())) {
-    if (arg.typeVariable != "Tindices" || !isRanked(input))
-      continue;
-    Shape expected = {rankOf(input)};
-    if (arg.name == "padding")
-      expected.push_back(2);
-    if (isRanked(operand) && failed(verifyCompatibleShape(shapeOf(operand), expected)))
-      return fail("needs '{0}' to have the shape {1}", arg.name, formatShape(expected));
-  }
-  return Error::success();
-}
-
-static Error checkDynamicSize(XlaSetDynamicDimensionSizeOp op) {
-  std::optional<int64_t> axis = findInt(op.getDimIndex());
-  return require(!axis || !isRanked(op.getInput()) || (*axis >= 0 && *axis < rankOf(op.getInput())),
-                 "has no such axis");
+  if (axes->empty() && low == high)
+    return Error::success();
+  std::optional<Ints> distinct = normalizeAxes(*axes, high);
+  return require(std::ssize(*axes) == low && distinct && std::ssize(*distinct) == low,
+                 "needs an axis of the larger operand for each of the smaller one's");
 }
 
 static Error checkHostModule(_XlaHostComputeMlirOp op) {
@@ -74,8 +52,6 @@ void addXlaVerifiers(Verifiers &verifiers) {
   verifiers.add(checkPartitionedInput);
   verifiers.add(checkExecuteAndUpdate);
   verifiers.add(checkBroadcastHelper);
-  verifiers.add<XlaReduceWindowOp, XlaSelectAndScatterOp>(checkWindows);
-  verifiers.add(checkDynamicSize);
   verifiers.add(checkHostModule);
 }
 

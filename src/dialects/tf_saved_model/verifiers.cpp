@@ -1,5 +1,7 @@
+// The rules for what a model exports: its signatures, their bound inputs, and its initializers.
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/types.h"
+#include "dialects/tfl/model_attributes.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -26,13 +28,18 @@ LogicalResult SessionInitializerOp::verify() {
 }
 
 static LogicalResult verifyBoundInput(FuncOp function, BlockArgument argument, Operation *bound) {
-  if (!isa_and_present<GlobalTensorOp, AssetOp>(bound))
+  if (!bound)
     return function.emitError("a bound input must name a global tensor or an asset");
-  auto global = dyn_cast<GlobalTensorOp>(bound);
-  if (auto contents = global ? dyn_cast<TensorType>(global.getType()) : nullptr)
-    if (Type expected = makeResourceType(contents); argument.getType() != expected)
-      return function.emitError("a bound input has the type ")
-             << argument.getType() << ", not " << expected;
+  Type expected;
+  if (auto global = dyn_cast<GlobalTensorOp>(bound))
+    expected = makeResourceType(cast<TensorType>(global.getType()));
+  else if (isa<AssetOp>(bound))
+    expected = RankedTensorType::get({}, toElementType(function.getContext(), DType::String));
+  else
+    return bound->emitError("is bound to an input, but is not a global tensor or an asset");
+  if (argument.getType() != expected)
+    return function.emitError("a bound input has the type ")
+           << argument.getType() << ", not " << expected;
   return success();
 }
 
@@ -60,6 +67,32 @@ static LogicalResult verifySignature(FuncOp function, const SymbolTable &symbols
   return success();
 }
 
+/// Passes change a signature, as when they freeze its variables, without looking for callers.
+static LogicalResult verifyNoCallsOfSignatures(ModuleOp module, const SymbolTable &symbols) {
+  std::optional<SymbolTable::UseRange> uses = SymbolTable::getSymbolUses(&module.getBodyRegion());
+  if (!uses)
+    return module.emitError("has an unknown op that may hide the uses of a signature");
+  for (const SymbolTable::SymbolUse &use : *uses) {
+    auto function = symbols.lookup<FuncOp>(use.getSymbolRef().getRootReference());
+    if (!function || !isExported(function) || isa<SessionInitializerOp>(use.getUser()))
+      continue;
+    InFlightDiagnostic error = use.getUser()->emitError("refers to an exported function");
+    error.attachNote(function.getLoc()) << "this is the function";
+    return error;
+  }
+  return success();
+}
+
+static LogicalResult verifyOneRestorer(ModuleOp module) {
+  bool hasRestorer = false;
+  for (auto function : module.getOps<FuncOp>()) {
+    auto type = function->getAttrOfType<StringAttr>(kInitializerType);
+    if (type && type == "restore_op" && std::exchange(hasRestorer, true))
+      return function.emitError("a module has at most one function that restores it");
+  }
+  return success();
+}
+
 static LogicalResult verifyModule(ModuleOp module) {
   // MLIR verifies a module's attributes before its ops, whose accessors this relies on.
   for (Operation &op : *module.getBody())
@@ -83,7 +116,10 @@ static LogicalResult verifyModule(ModuleOp module) {
         failed(verifySignature(function, symbols, !module->hasAttr(kUnderConstruction))))
       return failure();
   }
-  return success();
+  // In a .tflite, a signature's subgraph may also be the body of a loop or of a branch.
+  if (!tfl::isFromTflite(module) && failed(verifyNoCallsOfSignatures(module, symbols)))
+    return failure();
+  return verifyOneRestorer(module);
 }
 
 LogicalResult TfSavedModelDialect::verifyOperationAttribute(Operation *op, NamedAttribute attr) {
@@ -112,10 +148,18 @@ LogicalResult TfSavedModelDialect::verifyOperationAttribute(Operation *op, Named
   return op->emitError("unknown attribute ") << attr.getName();
 }
 
+/// Whether `function` belongs to a saved model, which does not export it.
+static bool isInternal(Operation *function) {
+  Operation *module = function->getParentOp();
+  return !isExported(function) && module && module->hasAttr(kSemantics);
+}
+
 LogicalResult TfSavedModelDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned,
                                                                NamedAttribute attr) {
   if (attr.getName() != kIndexPath)
     return op->emitError("unknown attribute ") << attr.getName();
+  if (isInternal(op))
+    return op->emitError("only an exported function's results can have ") << attr.getName();
   auto isStep = [](Attribute step) {
     return isa<StringAttr>(step) ||
            (isa<IntegerAttr>(step) && cast<IntegerAttr>(step).getType().isInteger(64));
@@ -127,7 +171,7 @@ LogicalResult TfSavedModelDialect::verifyRegionResultAttribute(Operation *op, un
 
 LogicalResult TfSavedModelDialect::verifyRegionArgAttribute(Operation *op, unsigned region,
                                                             unsigned index, NamedAttribute attr) {
-  if (!isExported(op) && op->getParentOp() && op->getParentOp()->hasAttr(kSemantics))
+  if (isInternal(op))
     return op->emitError("only an exported function's arguments can have ") << attr.getName();
   if (attr.getName() == kBoundInput)
     return success(); // the module's verifier has the symbol table to check it

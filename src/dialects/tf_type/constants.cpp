@@ -109,6 +109,10 @@ std::optional<Tensor> findConstant(Value value) {
                                            kFloats.contains(tensor->dtype())
                                      : storageOf(tensor->dtype()) != dtype))
     return std::nullopt;
+  // TensorFlow's IR lets a constant's type differ from its value's by axes of size 1.
+  if (isRanked(value) && tensor->shape() != shapeOf(value) &&
+      checkedElementCount(shapeOf(value)) == tensor->count())
+    tensor = tensor->reshaped(shapeOf(value));
   return tensor->reinterpreted(dtype);
 }
 

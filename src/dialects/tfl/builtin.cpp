@@ -186,12 +186,13 @@ std::optional<std::string> findRuntimeObstacle(TableOp op) {
   std::optional<std::string> obstacle;
   forEachValue(op, [&](const ArgSpec &arg, Value value) {
     bool limitsRank = !arg.typeVariable.empty() && arg.arity != Arity::Optional && isRanked(value);
+    int64_t minRank = value.getDefiningOp() == op ? 0 : builtin->minRank; // it resizes results
     bool isWeight =
         isQuantized(dtypeOf(value)) &&
         llvm::is_contained({builtin->weights, builtin->bias}, &arg - op.getSpec().operands.data());
     if (!arg.types.empty() && !arg.types.contains(dtypeOf(value)) && !isWeight)
       obstacle = formatted("TFLite's {0} does not take {1}", kernel, nameOf(dtypeOf(value)));
-    else if (limitsRank && (rankOf(value) < builtin->minRank || rankOf(value) > builtin->maxRank))
+    else if (limitsRank && (rankOf(value) < minRank || rankOf(value) > builtin->maxRank))
       obstacle = formatted("TFLite's {0} does not take rank {1}", kernel, rankOf(value));
   });
   if (!obstacle && broadcastsTooFar(op))

@@ -71,7 +71,7 @@ bool exceedsRankLimits(TableOp op);
 /// Why the runtime's kernel cannot run `op`, or nothing if it can.
 std::optional<std::string> findRuntimeObstacle(TableOp op);
 
-/// Checks what the kernel demands of the shapes and constants of `op`.
+/// Checks what the kernel demands of the `tfl` op `op`, as far as that needs no shape rule.
 Error checkOperands(TableOp op);
 
 } // namespace skerry::tfl

@@ -27,6 +27,7 @@ Error checkRegions(TableOp op) {
 void TflDialect::initialize() {
   addTypesAndAttributes();
   addTableOps(*this, kOps);
+  addConstraints(getContext(), kOpsConstraints);
   addInterfaces<AlwaysInlines>();
 
   Verifiers verifiers(getContext());

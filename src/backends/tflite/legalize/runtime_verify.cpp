@@ -1,6 +1,7 @@
 #include "backends/tflite/legalize/passes.h"
 #include "dialects/table/hooks.h"
 #include "dialects/tfl/builtin.h"
+#include "shapes/verifiers.h"
 
 namespace skerry::legalize {
 
@@ -17,7 +18,7 @@ struct RuntimeVerify : impl::RuntimeVerifyBase<RuntimeVerify> {
       if (std::optional<std::string> obstacle = tfl::findRuntimeObstacle(op)) {
         op.emitError(*obstacle);
         signalPassFailure();
-      } else if (failed(reportInvalid(op, tfl::checkOperands(op)))) {
+      } else if (failed(reportInvalid(op, checkLiteOp(op)))) {
         signalPassFailure();
       }
     });
