@@ -258,7 +258,7 @@ def test_one_hot_of_huge_indices():
 def test_a_high_rank_does_not_meet_an_unknown_one():
     function = tf.function(lambda x: {"y": tf.tanh(x + weights(2, 1, 2, 2, 1, 2, 3), "y")})
     graph = write_graph(function.get_concrete_function(tf.TensorSpec(None, name="x")))
-    assert "--input NAME=SHAPE" in refusal(*graph)
+    assert "--input x=SHAPE" in refusal(*graph)
 
 
 @pytest.mark.parametrize("size", [1e-25, 1e25])
