@@ -1,37 +1,16 @@
-"""Print docs/ops.md, from the lowering rules and the table of TFLite's builtins."""
+"""Print docs/ops.md, from what the built tf-opt says of its rules and of TFLite's builtins."""
 
-import re
-import sys
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+import json
+import subprocess
 from pathlib import Path
+from typing import Any
 
-SOURCE = Path(__file__).parents[1] / "src"
-sys.path.insert(0, str(SOURCE / "dialects/table"))
-
-from op_table import Op, read_tables  # noqa: E402
-
-BUILTINS = [
-    op for op in read_tables(sorted(SOURCE.glob("dialects/tfl/ops/*.ops"))) if op.fact("builtin")
-]
-BUILTIN_OF_CLASS = {op.name.replace("_", "") + "op": op.fact("builtin")[0] for op in BUILTINS}
-
-TF_NAMES = {op.name for op in read_tables([SOURCE / "dialects/tf/registry.ops"])}
-
-WORKAROUNDS = {"high_ranks", "runtime_limits"}  # the page describes these in words
-
-REGISTRAR = re.compile(r"void add\w+\((Lowerings|Rules|RuleSet) &|(\w+ )?RuleSet ")
-REGISTRATION = re.compile(r"\.add(?:<([\w:,\s]+)>)?\((.*?)\);(?: \})?$", re.DOTALL | re.MULTILINE)
-# A function or class at the left margin, up to where its statement or its braces end.
-DEFINITION = re.compile(
-    r"^(?:(?:struct|class) (\w+)|\w[^(\n=]*? &?(\w+)\()(?:.*\}$|(?s:.*?)^\})", re.MULTILINE
-)
+TF_OPT = Path(__file__).parents[1] / "build/bin/tf-opt"
 
 PAGE = """# Ops
 
-`./dev format` generates this page from the code. An op on constants is folded where skerry can
-evaluate it, and any op that is neither folded nor listed here is refused.
+`./dev format` generates this page from what `tf-opt --describe-ops` prints. An op on constants is
+folded where skerry can evaluate it. Any op that is neither folded nor listed here is refused.
 
 ## Ops that whole passes lower
 
@@ -40,8 +19,8 @@ evaluate it, and any op that is neither folded nor listed here is refused.
 | PartitionedCall, StatefulPartitionedCall, and calls by name | Inlined | No recursion |
 | If, Case, While, and their stateless and region forms | IF, WHILE | |
 | Switch, Merge, Enter, Exit, NextIteration, LoopCond | IF, WHILE | Must form conditionals and loops, at most 16 deep |
-| EmptyTensorList, {lists} | A tensor of the elements | The elements' rank must be known |
-| {arrays} | Lists | |
+| EmptyTensorList, TensorListConcat, TensorListConcatV2, TensorListFromTensor, TensorListGather, TensorListGetItem, TensorListLength, TensorListPopBack, TensorListPushBack, TensorListReserve, TensorListResize, TensorListScatter, TensorListScatterIntoExistingList, TensorListScatterV2, TensorListSetItem, TensorListStack | A tensor of the elements | The elements' rank must be known |
+| TensorArrayV3, TensorArrayCloseV3, TensorArrayConcatV3, TensorArrayGatherV3, TensorArrayReadV3, TensorArrayScatterV3, TensorArraySizeV3, TensorArrayWriteV3 | Lists | |
 | StackV2, StackPushV2, StackPopV2, StackCloseV2 | Lists | Not in the condition of a loop |
 | VarHandleOp, VariableV2 and Variable, if nothing writes them | Constants | |
 | Other variables | VAR_HANDLE, initialized under CALL_ONCE | |
@@ -51,13 +30,13 @@ evaluate it, and any op that is neither folded nor listed here is refused.
 
 ## Ops that rules lower
 
-"Lowered to" lists the builtins (in capitals) and the simpler ops that an op's rules may use, apart
-from elementwise ops, reshapes and slices. "Refused if" has the reasons that those rules give; another
-rule may still take the op. An op is also refused where a builtin that it needs does not take its
-element type or rank. Arithmetic on complex64 works on the two parts.
+An op becomes the builtin that matches it, or is rewritten in other ops, if it needs any. Where both
+are listed, its types, shapes and attributes decide. Besides its own limits, an op is refused where a
+builtin that it needs does not take its element type or rank. Arithmetic on complex64 works on the
+two parts.
 
-| Op | Rules | Lowered to | Refused if |
-| --- | --- | --- | --- |
+| Op | Becomes | Limits |
+| --- | --- | --- |
 {rules}
 
 ## Builtins
@@ -71,101 +50,73 @@ axes. "Runtime" is the first TFLite release with the op.
 | --- | --- | --- | --- |
 {builtins}"""  # noqa: E501
 
-
-@dataclass
-class Lowering:
-    files: set[Path] = field(default_factory=set)
-    targets: set[str] = field(default_factory=set)
-    refusals: set[str] = field(default_factory=set)
-
-
-def with_callees(code: str, definitions: dict[str, str]) -> str:
-    """`code`, and all the definitions that it reaches."""
-    pending = dict(definitions)
-    while reached := sorted(pending.keys() & set(re.findall(r"(?<![.\w])\w+", code))):
-        code += "".join(pending.pop(name) for name in reached)
-    return code
-
-
-def rules_in(path: Path) -> Iterator[tuple[str, str]]:
-    """The name of each op that the file gives `convert` a rule for, with the rule's code."""
-    text = re.sub(r"//.*", "", path.read_text())
-    definitions = {found[1] or found[2]: found[0] for found in DEFINITION.finditer(text)}
-    for name in [name for name, code in definitions.items() if REGISTRAR.match(code)]:
-        for ops, rule in REGISTRATION.findall(definitions.pop(name)):
-            ops = ops or definitions.get(rule, "").partition("(")[2].partition(" ")[0]
-            for op in re.findall(r"(\w+)Op", ops):
-                yield op, with_callees(rule, definitions)
-
-
-def all_rules() -> Iterator[tuple[Path, str, str]]:
-    """The rules that `convert` runs, with those for complex numbers last."""
-    paths = sorted(SOURCE.glob("decompose/*.cpp"))
-    paths += sorted(SOURCE.glob("backends/tflite/legalize/*.cpp"))
-    used = [path for path in paths if path.stem not in WORKAROUNDS | {"synonyms"}]
-    for path in sorted(used, key=lambda path: path.stem == "complex"):
-        for op, code in rules_in(path):
-            yield path, op, code
-
-
-def find_lowerings() -> dict[str, Lowering]:
-    lowerings: dict[str, Lowering] = defaultdict(Lowering)
-    for path, op, code in all_rules():
-        lowering = lowerings[op]
-        if path.stem == "complex" and lowering.files - {path}:
-            continue
-        lowering.files.add(path)
-        classes = (name.lower() for name in re.findall(r"tfl::(\w+Op)\b", code))
-        lowering.targets |= {BUILTIN_OF_CLASS[c] for c in classes if c in BUILTIN_OF_CLASS}
-        lowering.targets |= set(re.findall(r"(?:make|become|apply)<(\w+)Op>", code))
-        for literals in re.findall(r'fail\(((?:\s*"[^"]*")+)', code):
-            message = re.sub(r"\{\d\}", "…", "".join(re.findall('"([^"]*)"', literals)))
-            lowering.refusals |= {message} - {"…"}
-    plain = {op for op, its in lowerings.items() if any(p.stem == "elementwise" for p in its.files)}
-    for op, lowering in lowerings.items():
-        lowering.targets = {full_name(name) for name in lowering.targets - plain - {op}}
-    return {full_name(op): lowering for op, lowering in lowerings.items()}
-
-
-def full_name(op: str) -> str:
-    """A class drops the "Op" that some of TensorFlow's names end in."""
-    return op + "Op" if op + "Op" in TF_NAMES else op
+# What the rules refuse, in a user's words, and the ops that it holds for.
+LIMITS = {
+    "Floats only": """Acos Acosh Asin Asinh Atan Atanh Cosh Digamma Dilation2D Erf Erfc Erfinv
+        EuclideanNorm Expm1 Lgamma Log1p MaxPoolWithArgmax ReciprocalGrad RsqrtGrad Selu Sinh
+        Softplus SparseTensorDenseMatMul SqrtGrad Tan _FusedConv2D _FusedDepthwiseConv2dNative
+        _FusedMatMul""",
+    "float32 only": """ImageProjectiveTransformV2 ImageProjectiveTransformV3 QuantizeAndDequantize
+        QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4""",
+    "Not on an empty tensor of integers": "Max Mean Min",
+    "Only the k largest elements along the last axis": "ApproxTopK",
+    "A filter of a static shape": """Conv2D Conv2DBackpropInput Conv3DBackpropInputV2
+        DepthwiseConv2dNative Dilation2D""",
+    "One element type for operands and result": "BatchMatMul BatchMatMulV2 BatchMatMulV3 MatMul",
+    "A constant block shape, except at rank 3 or 4": "BatchToSpaceND SpaceToBatchND",
+    "No `Truncate` between floats": "Cast",
+    "Constant limits and a fixed batch size": "CombinedNonMaxSuppression",
+    "Constant axes": "ConcatV2 Cumprod GatherV2 ReverseV2 Roll",
+    "A constant crop size": "CropAndResize",
+    "A constant input of 8 or 16 bits": "Dequantize",
+    "Without `incompatible_shape_error`, shapes that are known to broadcast": "Equal NotEqual",
+    "Constant lengths and single precision; a long transform must be an RFFT of a power of two": """
+        FFT FFT2D FFT3D IFFT IFFT2D IFFT3D IRFFT IRFFT2D IRFFT3D RFFT RFFT2D RFFT3D""",
+    "Cannot ignore bad indices": "GatherNd ScatterNd",
+    "The fill mode CONSTANT or NEAREST": "ImageProjectiveTransformV2 ImageProjectiveTransformV3",
+    "One constant diagonal": """MatrixDiagPartV2 MatrixDiagPartV3 MatrixDiagV2 MatrixDiagV3
+        MatrixSetDiagV2 MatrixSetDiagV3""",
+    "A constant window": "MaxPoolV2",
+    "A constant `soft_nms_sigma`": "NonMaxSuppressionV5",
+    "Must be an input of the signature": "Placeholder PlaceholderV2",
+    "A constant number of bits, from 2 to 24": """QuantizeAndDequantize QuantizeAndDequantizeV2
+        QuantizeAndDequantizeV3 QuantizeAndDequantizeV4""",
+    "Images of a fixed size, with sides up to 65536": "ResizeArea ResizeBicubic ScaleAndTranslate",
+    "A constant scale": "ScaleAndTranslate",
+    "Not both `align_corners` and `half_pixel_centers`": "ResizeBilinear ResizeNearestNeighbor",
+    "New axes count toward the rank": "StridedSlice",
+    "Indices of a fixed depth, all in range": """TensorScatterAdd TensorScatterMax TensorScatterMin
+        TensorScatterSub TensorScatterUpdate""",
+    "An element type that READ_VARIABLE takes": "VarHandleOp",
+}
+RANK_LABELS = {"min_rank": "from", "max_rank": "up to", "max_broadcast_rank": "broadcasts up to"}
 
 
 def row(*cells: str) -> str:
     return "| " + " | ".join(cells) + " |"
 
 
-def lowering_row(op: str, lowering: Lowering) -> str:
-    links = (f"[{path.stem}](../src/{path.relative_to(SOURCE)})" for path in lowering.files)
-    return row(op, listed(links), listed(lowering.targets), "; ".join(sorted(lowering.refusals)))
+def op_row(op: dict[str, Any]) -> str:
+    forms = [op["builtin"]] if "builtin" in op else []
+    if op["decomposed"] or not forms:
+        forms.append("other ops")
+    limits = [limit for limit, names in LIMITS.items() if op["name"] in names.split()]
+    return row(op["name"], ", or ".join(forms), ". ".join(limits))
 
 
-def builtin_row(op: Op) -> str:
-    labels = {"min_rank": "from", "max_rank": "up to", "max_broadcast_rank": "broadcasts up to"}
-    ranks = [f"{label} {op.fact(key)[0]}" for key, label in labels.items() if op.fact(key)]
-    return row(
-        op.fact("builtin")[0], ", ".join(op.fact("types")), " ".join(ranks), op.fact("version")[1]
-    )
-
-
-def listed(names: Iterable[str]) -> str:
-    return ", ".join(sorted(set(names)))
-
-
-def ops_named(pattern: str, file: str) -> str:
-    return listed(re.findall(rf"\b({pattern})Op\b", (SOURCE / file).read_text()))
+def builtin_row(builtin: dict[str, Any]) -> str:
+    ranks = [f"{label} {builtin[key]}" for key, label in RANK_LABELS.items() if key in builtin]
+    return row(builtin["name"], ", ".join(builtin["types"]), " ".join(ranks), builtin["runtime"])
 
 
 def main() -> None:
-    print(
-        PAGE.format(
-            lists=ops_named(r"TensorList\w+", "prepare/collections/tensor_lists.cpp"),
-            arrays=ops_named(r"TensorArray\w+", "prepare/collections/tensor_arrays.cpp"),
-            rules="\n".join(lowering_row(*entry) for entry in sorted(find_lowerings().items())),
-            builtins="\n".join(sorted(map(builtin_row, BUILTINS))),
-        )
-    )
+    known = json.loads(subprocess.check_output([TF_OPT, "--describe-ops"]))
+    ops = sorted(known["ops"], key=lambda op: op["name"])
+    limited = {name for names in LIMITS.values() for name in names.split()}
+    if stale := limited - {op["name"] for op in ops}:
+        raise SystemExit(f"LIMITS names ops that have no rule: {', '.join(sorted(stale))}")
+    builtins = sorted(map(builtin_row, known["builtins"]))
+    print(PAGE.format(rules="\n".join(map(op_row, ops)), builtins="\n".join(builtins)))
 
 
 if __name__ == "__main__":

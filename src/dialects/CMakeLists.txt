@@ -46,6 +46,14 @@ generate_ops(tf runtime_ops TABLES ${CMAKE_CURRENT_SOURCE_DIR}/tf/runtime.ops)
 file(GLOB tfl_tables CONFIGURE_DEPENDS tfl/ops/*.ops)
 generate_ops(tfl ops TABLES ${tfl_tables} ALSO builtins.cpp.inc)
 
+set(tables families registry compiler runtime)
+list(TRANSFORM tables REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/tf/\\0.ops")
+add_custom_command(OUTPUT tf/families.cpp.inc
+  DEPENDS ${tables} table/generate_facts.py table/op_table.py
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/table/generate_facts.py
+          tf/families.cpp.inc ${tables})
+list(APPEND generated tf/families.cpp.inc)
+
 skerry_layer(dialects USES skerry_formats MLIRIR MLIRParser MLIRArithDialect MLIRFuncDialect
   MLIRQuantDialect MLIRTransformUtils)
 target_sources(skerry_dialects PRIVATE ${generated})

@@ -1,3 +1,4 @@
+#include "dialects/quantfork/ops.h"
 #include "dialects/tf_device/ops.h"
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tfl/ops.h"
@@ -43,7 +44,7 @@ public:
       return replicas(replicate, operands);
     if (isa<tf_executor::ControlTriggerOp>(op))
       return Tensors();
-    if (op->getName().getStringRef() == "quantfork.stats")
+    if (isa<quantfork::StatsOp>(op))
       return std::move(operands);
     return std::nullopt;
   }

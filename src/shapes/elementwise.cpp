@@ -90,21 +90,13 @@ static Inferred batchNorm(TableOp op, Operands &in) {
 }
 
 void addElementwiseRules(Rules &rules) {
-  rules.add<AbsOp, NegOp, SignOp, CeilOp, FloorOp, RoundOp, RintOp, SquareOp, SqrtOp, RsqrtOp,
-            ReciprocalOp, InvOp, ExpOp, Expm1Op, LogOp, Log1pOp, SinOp, CosOp, TanOp, SinhOp,
-            CoshOp, ErfOp, ErfcOp, IsNanOp, IsInfOp, IsFiniteOp, LogicalNotOp, CastOp, ZerosLikeOp,
-            OnesLikeOp, ClipByValueOp>(likeFirstOperand);
-  rules.add<ReluOp, Relu6Op, LeakyReluOp, EluOp, SeluOp, SigmoidOp, TanhOp, SoftplusOp, SoftsignOp>(
+  rules.add<ZerosLikeOp, OnesLikeOp, ClipByValueOp, ErfinvOp, BucketizeOp, AngleOp>(
       likeFirstOperand);
-  rules.add<AsinOp, AcosOp, AtanOp, AsinhOp, AcoshOp, AtanhOp, LgammaOp, DigammaOp, ErfinvOp,
-            InvertOp, BucketizeOp, RealOp, ImagOp, ComplexAbsOp, AngleOp, ConjOp>(likeFirstOperand);
   rules.add<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
             FakeQuantWithMinMaxVarsPerChannelOp, DequantizeOp, QuantizeAndDequantizeOp,
             QuantizeAndDequantizeV2Op, QuantizeAndDequantizeV3Op, QuantizeAndDequantizeV4Op,
             UniformQuantizeOp, UniformDequantizeOp>(likeFirstOperand);
-  rules.add<ModOp, TruncateModOp, Atan2Op, XlogyOp, Xlog1pyOp, XdivyOp, ApproximateEqualOp,
-            ComplexOp, BitwiseAndOp, BitwiseOrOp, BitwiseXorOp, LeftShiftOp, RightShiftOp>(
-      broadcastAll);
+  rules.add<ApproximateEqualOp>(broadcastAll);
   rules.add<TanhGradOp, SigmoidGradOp, SqrtGradOp, RsqrtGradOp, ReciprocalGradOp, ReluGradOp,
             Relu6GradOp, LeakyReluGradOp, EluGradOp, SoftplusGradOp, SoftsignGradOp>(unifyAll);
   rules.add<BitcastOp>(bitcast);
@@ -114,15 +106,14 @@ void addElementwiseRules(Rules &rules) {
   rules.add<tfl::GeluOp, tfl::HardSwishOp>(likeFirstOperand); // these appear before lowering
   rules.anyRank.add<IdentityNOp>(likeEachOperand);
   rules.add<SoftmaxOp, LogSoftmaxOp, LRNOp>(likeRows);
-  rules.add<AddOp, AddV2Op, SubOp, MulOp, DivOp, RealDivOp, TruncateDivOp, FloorDivOp, FloorModOp,
-            PowOp, MaximumOp, MinimumOp, SquaredDifferenceOp, DivNoNanOp, MulNoNanOp, LessOp,
-            LessEqualOp, GreaterOp, GreaterEqualOp, LogicalAndOp, LogicalOrOp, SelectV2Op>(
-      broadcastAll);
   rules.add<EqualOp, NotEqualOp>(equality);
   rules.add<AddNOp>(unifyAll);
   rules.add(select);
   rules.add<BiasAddOp, BiasAddV1Op>(biasAdd);
   rules.add<FusedBatchNormOp, FusedBatchNormV2Op, FusedBatchNormV3Op>(batchNorm);
+  for (const OpSpec &spec : tf::kOps)
+    if (spec.has(OpSpec::Elementwise) && rules.find(&spec).empty())
+      rules.add(spec, spec.operands.size() == 1 ? likeFirstOperand : broadcastAll);
 }
 
 } // namespace skerry::shapes

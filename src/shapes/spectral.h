@@ -1,20 +1,23 @@
+// What each of the twelve Fourier ops does.
 #pragma once
 
-#include "dialects/table/table_op.h"
+#include "dialects/tf/ops.h"
 
 namespace skerry {
 
-/// What a Fourier op does, which its name spells: "IRFFT2D".
 struct FourierKind {
-  explicit FourierKind(TableOp op) {
-    StringRef name = op->getName().stripDialect();
-    isInverse = name.consume_front("I");
-    isReal = name.starts_with("R");
-    axes = name.ends_with("3D") ? 3 : name.ends_with("2D") ? 2 : 1;
+  explicit FourierKind(Operation *op) {
+    using namespace tf;
+    isInverse = isa<IFFTOp, IFFT2DOp, IFFT3DOp, IRFFTOp, IRFFT2DOp, IRFFT3DOp>(op);
+    isReal = isa<RFFTOp, RFFT2DOp, RFFT3DOp, IRFFTOp, IRFFT2DOp, IRFFT3DOp>(op);
+    if (isa<FFT2DOp, IFFT2DOp, RFFT2DOp, IRFFT2DOp>(op))
+      axes = 2;
+    if (isa<FFT3DOp, IFFT3DOp, RFFT3DOp, IRFFT3DOp>(op))
+      axes = 3;
   }
 
   bool isInverse, isReal;
-  int64_t axes; // the last ones
+  int64_t axes = 1; // the last ones
 };
 
 } // namespace skerry

@@ -282,6 +282,94 @@ def test_sinking_transposes(case):
     check_ops(case)
 
 
+def between_transposes(function):
+    return lambda x: tf.transpose(function(tf.transpose(x, [1, 2, 0])), [2, 0, 1])
+
+
+POSITIVE, WHOLE = floats(3, 4, 5, low=0.5, high=4), ints(3, 4, 5, low=0, high=99)
+PLANE = weights(5, 3) ** 2 + 0.5  # broadcasts along the first axis of the transposed input
+BITS = np.arange(15, dtype="int32").reshape(5, 3) % 4
+
+
+@cases(
+    log=(tf.math.log, POSITIVE, "LOG"),
+    chain=(lambda x: tf.floor(tf.sin(tf.cos(x)) * 3), POSITIVE, "COS SIN MUL FLOOR"),
+    power=(lambda x: x**PLANE, POSITIVE, "POW"),
+    comparison=(lambda x: (x > PLANE) & (x < 3), POSITIVE, "GREATER LESS LOGICAL_AND"),
+    selection=(lambda x: tf.where(x > PLANE, x, PLANE), POSITIVE, "GREATER SELECT_V2"),
+    constant_mask=(lambda x: tf.where(BITS > 1, x, 2.0), POSITIVE, "SELECT_V2"),
+    shift=(lambda x: tf.bitwise.right_shift(x, BITS), WHOLE, "RIGHT_SHIFT"),
+    cast=(lambda x: tf.cast(x, tf.int32), POSITIVE, "CAST"),
+    dynamic_size=(lambda x: tf.math.log(x) < 0.5, floats(BATCH, 4, 5, low=1), "LOG LESS"),
+)
+def test_transposes_cancel_across_elementwise_ops(case):
+    function, x, ops = case
+    check_ops((between_transposes(function), x, ops))
+
+
+@cases(
+    widening_cast=(
+        lambda x: tf.cast(tf.transpose(x), tf.float32),
+        ints(3, 4, low=0, dtype="uint8"),
+        "TRANSPOSE CAST",
+    ),
+    type_without_transpose=(
+        lambda x: tf.cast(tf.transpose(x), tf.uint32),
+        ints(3, 4, low=0),
+        "TRANSPOSE CAST",
+    ),
+    only_the_mask=(
+        lambda x: tf.where(tf.transpose(x > 0), 1.0, 2.0),
+        floats(3, 4),
+        "GREATER TRANSPOSE SELECT_V2",
+    ),
+    mask_in_other_layout=(
+        lambda x: tf.where(x > 0, tf.transpose(x), 2.0),
+        floats(4, 4),
+        "GREATER TRANSPOSE SELECT_V2",
+    ),
+    comparison_broadcasts=(
+        lambda x: tf.transpose(x) > weights(2, 4, 3),
+        floats(3, 4),
+        "TRANSPOSE GREATER",
+    ),
+)
+def test_transposes_that_must_not_sink(case):
+    check_ops(case)
+
+
+@cases(
+    unit_axis=(lambda x: tf.squeeze(tf.math.log(x[:, None]), 1), POSITIVE, "LOG"),
+    unit_axis_of_a_pair=(
+        lambda x: tf.squeeze(x[:, None] ** tf.sqrt(x)[:, None], 1),
+        POSITIVE,
+        "SQRT POW",
+    ),
+    unit_axes_differ=(
+        lambda x: x[:, None] ** x[None],
+        floats(4, low=0.5),
+        "RESHAPE POW",
+    ),
+    shift_broadcasts=(
+        lambda x: tf.bitwise.right_shift(x, tf.broadcast_to(x[:1] % 4, [3, 4, 5])),
+        WHOLE,
+        "SLICE FLOOR_MOD RIGHT_SHIFT",
+    ),
+    selection_before_broadcast=(
+        lambda x: tf.where(BITS[:, 0] > 1, tf.broadcast_to(x, [3, 5]), 2.0) + weights(3, 5),
+        floats(5),
+        "SELECT_V2 ADD",
+    ),
+    only_the_broadcast_widens=(
+        lambda x: tf.bitwise.bitwise_xor(tf.broadcast_to(x, [3, 5]), x * x),
+        ints(5),
+        "BROADCAST_TO MUL BITWISE_XOR",
+    ),
+)
+def test_reshapes_and_broadcasts_around_elementwise_ops(case):
+    check_ops(case)
+
+
 def test_slope_on_an_input_of_unknown_rank():
     def prelu(x):
         above, below = (tf.ensure_shape(nn.relu(y), [2, 4]) for y in (x, -x))

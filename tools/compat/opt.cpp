@@ -1,4 +1,5 @@
 #include "compat/analysis_fixtures.h"
+#include "compat/describe.h"
 #include "compat/graph/passes.h"
 #include "compat/model_fixtures.h"
 #include "compat/pipelines/registration.h"
@@ -38,6 +39,9 @@ static Expected<bool> printTo(StringRef path, function_ref<LogicalResult(raw_ost
 }
 
 int runOpt(int argc, char **argv) {
+  if (describeIfAsked(SmallVector<StringRef>(argv + 1, argv + argc)))
+    return 0;
+
   DialectRegistry registry;
   registerDialects(registry);
   registerCanonicalization(registry);

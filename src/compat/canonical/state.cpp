@@ -1,4 +1,5 @@
 #include "compat/canonical/forms.h"
+#include "dialects/tf/families.h"
 
 namespace skerry::compat {
 
@@ -24,12 +25,8 @@ static Outcome itemOfTensor(TensorListGetItemOp op, Emitter &e) {
   return e.become<GatherV2Op>({list.getTensor(), op.getIndex(), e.integer(0)});
 }
 
-/// The op that does to a table's resource handle what `op` does to its TF1 reference; or null.
 static const OpSpec *findSuccessor(Operation *op) {
-  if (!isa<HashTableOp, InitializeTableOp, InitializeTableFromTextFileOp, LookupTableFindOp,
-           LookupTableSizeOp, LookupTableImportOp, LookupTableExportOp>(op))
-    return nullptr;
-  return OpSpec::of(OperationName((op->getName().getStringRef() + "V2").str(), op->getContext()));
+  return findResourceForm(op, Family::TableReference);
 }
 
 static void replaceBySuccessor(Operation *op, TypeRange types, PatternRewriter &rewriter) {

@@ -37,27 +37,35 @@ void registerCanonicalization(DialectRegistry &registry) {
   compat::registerLiteCanonicalForms(registry);
 }
 
+ArrayRef<PassFamily> getPassFamilies() {
+  static constexpr PassFamily kFamilies[] = {
+      {"Preparing a model", prepare::registerPreparePasses},
+      {"The core", decompose::registerDecomposePasses},
+      {"Graphs for TensorFlow", tensorflow::registerGraphPasses},
+      {"From `tf` to `tfl`", legalize::registerLegalizePasses},
+      {"Optimization of `tfl`", optimize::registerOptimizePasses},
+      {"Quantization", quantize::registerQuantizePasses},
+      {"The TPU and XLA bridge", xla::registerXlaPasses},
+      {"Serving", tfrt::registerTfrtPasses},
+      {"Compatibility: islands", compat::registerIslandsPasses},
+      {"Compatibility: control flow", compat::registerControlFlowPasses},
+      {"Compatibility: SavedModels", compat::registerSavedModelPasses},
+      {"Compatibility: devices and datasets", compat::registerGraphPasses},
+      {"Compatibility: collections", compat::registerCollectionsPasses},
+      {"Compatibility: shapes", compat::registerShapesPasses},
+      {"Compatibility: canonical forms", compat::registerCanonicalPasses},
+      {"Compatibility: decompositions", compat::registerDecomposePasses},
+      {"Compatibility: fusion", compat::registerFusionPasses},
+      {"Compatibility: layout", compat::registerLayoutPasses},
+      {"Compatibility: TFLite", compat::registerTflitePasses},
+      {"Compatibility: quantization", compat::registerQuantizePasses},
+  };
+  return kFamilies;
+}
+
 void registerPasses() {
-  decompose::registerDecomposePasses();
-  prepare::registerPreparePasses();
-  tensorflow::registerGraphPasses();
-  legalize::registerLegalizePasses();
-  optimize::registerOptimizePasses();
-  quantize::registerQuantizePasses();
-  xla::registerXlaPasses();
-  tfrt::registerTfrtPasses();
-  compat::registerIslandsPasses();
-  compat::registerControlFlowPasses();
-  compat::registerSavedModelPasses();
-  compat::registerGraphPasses();
-  compat::registerCollectionsPasses();
-  compat::registerShapesPasses();
-  compat::registerCanonicalPasses();
-  compat::registerDecomposePasses();
-  compat::registerFusionPasses();
-  compat::registerLayoutPasses();
-  compat::registerTflitePasses();
-  compat::registerQuantizePasses();
+  for (const PassFamily &family : getPassFamilies())
+    family.registerPasses();
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();

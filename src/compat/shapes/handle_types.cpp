@@ -2,6 +2,7 @@
 
 #include "backends/xla/resources/refinement.h"
 #include "compat/collections/list_families.h"
+#include "dialects/tf/families.h"
 #include "dialects/tf/ops.h"
 #include "prepare/variables/signatures.h"
 
@@ -102,7 +103,7 @@ static SmallVector<Type> findComponents(Value dataset) {
   Operation *source = dataset.getDefiningOp();
   auto shapes = source ? source->getAttrOfType<ArrayAttr>("output_shapes") : nullptr;
   SmallVector<Type> types;
-  if (shapes && source->getName().stripDialect().contains("Dataset"))
+  if (shapes && familyOf(source) == Family::Dataset)
     for (Attribute entry : shapes)
       if (auto shape = dyn_cast<tf_type::ShapeAttr>(entry))
         types.push_back(makeTensorType(shape.getShape(), IntegerType::get(shapes.getContext(), 1)));

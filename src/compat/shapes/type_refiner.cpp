@@ -10,16 +10,14 @@
 #include "dialects/tf_type/compatibility.h"
 #include "prepare/variables/signatures.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 namespace skerry::compat {
 
 using namespace tf;
 
 /// A callee that is deeper waits its turn, and its callers are visited again after it.
 constexpr size_t kDeepest = 64;
-
-static bool isTensorCast(Operation *op) {
-  return op && op->getName().getStringRef() == "tensor.cast";
-}
 
 /// Whether the op of `use` stays valid if the type of its operand says more.
 static bool acceptsRefinement(OpOperand &use) {
@@ -201,7 +199,7 @@ void TypeRefiner::visitOp(Operation *op, ShapeAnalysis &shapes) {
     visitCall(sites, shapes);
   else if (isa<TableOp>(op))
     visitTableOp(op, shapes);
-  else if (isTensorCast(op))
+  else if (isa_and_present<tensor::CastOp>(op))
     refine(op->getResult(0), op->getOperand(0).getType());
   else if (auto sink = dyn_cast<tf_executor::NextIterationSinkOp>(op))
     refine(sink.getToken().getDefiningOp()->getResult(0), sink.getInput().getType());
@@ -220,7 +218,7 @@ static void dropReturnedCasts(FuncOp function) {
   for (auto exit : function.getOps<func::ReturnOp>()) {
     for (OpOperand &use : exit->getOpOperands()) {
       Operation *cast = use.get().getDefiningOp();
-      if (isTensorCast(cast) && cast->hasOneUse() &&
+      if (isa_and_present<tensor::CastOp>(cast) && cast->hasOneUse() &&
           cast->getOperand(0).getType() == use.get().getType()) {
         use.set(cast->getOperand(0));
         cast->erase();

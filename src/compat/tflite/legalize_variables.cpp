@@ -1,6 +1,7 @@
 #include "backends/tflite/legalize/lowering.h"
 #include "compat/tflite/passes.h"
 #include "dialects/tf/control_flow.h"
+#include "dialects/tf/families.h"
 #include "rewrite/patterns.h"
 
 namespace skerry::compat {
@@ -23,7 +24,7 @@ bool acceptsLiteResources(Operation *op) {
   // A dataset only hands its captures to functions, whose ops are judged by themselves.
   return isa<ReadVariableOp, AssignVariableOp, LookupTableFindV2Op, LookupTableImportV2Op,
              LookupTableSizeV2Op, IfOp, WhileOp, YieldOp>(op) ||
-         isControlFlow(op) || op->getName().getStringRef().ends_with("Dataset");
+         isControlFlow(op) || familyOf(op) == Family::Dataset;
 }
 
 struct AnalyzeVariables : impl::AnalyzeVariablesBase<AnalyzeVariables> {

@@ -24,6 +24,14 @@ VALUE_TYPES = {
     "tensor": "ElementsAttr",
     "func": "SymbolRefAttr",
 }
+# The facts that are one word, and their fields, in the order of `Builtin`.
+FLAGS = {
+    "hybrid": "isHybrid",
+    "homogeneous": "isHomogeneous",
+    "reduction": "isReduction",
+    "moves_data": "movesData",
+    "clamps_result": "clampsResult",
+}
 
 
 def camel(name: str) -> str:
@@ -31,9 +39,9 @@ def camel(name: str) -> str:
     return "_" * name.startswith("_") + "".join(map(capitalize, name.split("_")))
 
 
-def class_name(op: Op) -> str:
+def class_name(op_name: str) -> str:
     """AddOp for Add, but also VarHandleOp for VarHandleOp."""
-    name = camel(op.name)
+    name = camel(op_name)
     return name if name.endswith("Op") else name + "Op"
 
 
@@ -148,7 +156,7 @@ def view_class(dialect: str, row: str, op: Op) -> str:
     methods = "".join(
         f"  {type_} get{name}() {{ return {body}; }}\n" for name, (type_, body) in getters.items()
     )
-    return f"""struct {class_name(op)} : TableOp {{
+    return f"""struct {class_name(op.name)} : TableOp {{
   using TableOp::TableOp;
   static const OpSpec &spec() {{ return {row}; }}
   static StringRef getOperationName() {{ return "{dialect}.{op.name}"; }}
@@ -161,7 +169,7 @@ def requirement_row(op: Op, text: str) -> str:
     """From `RUNTIME [for TYPES] [if CONDITION]`, or `RUNTIME unused`."""
     text, _, condition = text.replace(" unused", " if false").partition(" if ")
     runtime, *types = text.replace(" for ", " ").split()
-    test = f"[](Operation *any) {{ {class_name(op)} op(any); return {condition}; }}"
+    test = f"[](Operation *any) {{ {class_name(op.name)} op(any); return {condition}; }}"
     return f'{{"{runtime}", {dtype_set(types)}, {test if condition else "nullptr"}}}'
 
 
@@ -184,13 +192,21 @@ def operand_fields(op: Op) -> list[str]:
         fields.append(f".weights = {position[words[0]]}")
         fields += [f".channelAxis = {axis}" for axis in words[1:]]
     fields += [f".bias = {position[name]}" for name in op.fact("bias")]
-    return fields + [".isHybrid = true" for key, _ in op.facts if key == "hybrid"]
+    return fields
+
+
+def counterpart_fields(op: Op, pool: Pool) -> list[str]:
+    """The fields of a `Builtin` that pair it with `tf` ops."""
+    names = op.fact("counterpart") or op.fact("adapts")
+    fields = [f".counterparts = {pool.add([f'tf::{class_name(name)}::spec' for name in names])}"]
+    return fields + [".adaptsCounterparts = true"] * op.states("adapts")
 
 
 def builtin_rows(ops: list[Op]) -> str:
     """What the .tflite format and its runtime say of each `tfl` op, in the order of kOps."""
     versions, builtins = Pool("Version", "kVersions"), Pool("Builtin", "kBuiltins")
     unversioned = Pool("Requirement", "kUnversioned")
+    counterparts = Pool("SpecGetter", "kCounterparts")
     for op in ops:
         fields = []
         if words := op.fact("builtin"):
@@ -205,9 +221,10 @@ def builtin_rows(ops: list[Op]) -> str:
             fields += [f'.resultTypeOption = "{name}"' for name in op.fact("result_type_option")]
             for key in "min_rank", "max_rank", "max_broadcast_rank":
                 fields += [f".m{camel(key)[1:]} = {limit}" for limit in op.fact(key)]
-            fields += operand_fields(op)
+            fields += operand_fields(op) + counterpart_fields(op, counterparts)
+            fields += [f".{field} = true" for key, field in FLAGS.items() if op.states(key)]
         builtins.rows.append("{" + ", ".join(fields) + "}")
-    return f"{versions}{unversioned}{builtins}"
+    return f"{versions}{unversioned}{counterparts}{builtins}"
 
 
 def main(dialect: str, stem: str, *tables: str) -> None:

@@ -47,6 +47,9 @@ class Op:
         """The words of all facts that start with `key`."""
         return [word for name, text in self.facts if name == key for word in text.split()]
 
+    def states(self, key: str) -> bool:
+        return any(name == key for name, _ in self.facts)
+
 
 def match(pattern: re.Pattern[str], text: str) -> tuple[str, ...]:
     if found := pattern.fullmatch(text):

@@ -1,5 +1,6 @@
 #include "dialects/tfl/builtin.h"
 
+#include "dialects/tf/ops.h"
 #include "dialects/tfl/ops.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -151,6 +152,22 @@ const Builtin *Builtin::of(const OpSpec &spec) {
 
 const Builtin *Builtin::of(Operation *op) {
   return isTflOp(op) ? of(TableOp(op).getSpec()) : nullptr;
+}
+
+bool hasFact(Operation *op, bool Builtin::*fact) {
+  const Builtin *builtin = op ? Builtin::of(op) : nullptr;
+  return builtin && builtin->*fact;
+}
+
+const OpSpec *findBuiltinFor(const OpSpec &counterpart) {
+  static const auto builtins = [] {
+    DenseMap<const OpSpec *, const OpSpec *> byCounterpart;
+    for (auto [spec, builtin] : llvm::zip_equal(kOps, kBuiltins))
+      for (SpecGetter getSpec : builtin.counterparts)
+        byCounterpart[&getSpec()] = &spec;
+    return byCounterpart;
+  }();
+  return builtins.lookup(&counterpart);
 }
 
 bool Requirement::holdsFor(TableOp op) const {

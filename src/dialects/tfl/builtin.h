@@ -30,6 +30,8 @@ enum class Scales : uint8_t {
   Fixed, // it dictates the scale and the zero point of its result
 };
 
+using SpecGetter = const OpSpec &(*)();
+
 struct Builtin {
   tflite::BuiltinOperator code = {};
   tflite::BuiltinOptions options = {};
@@ -48,7 +50,19 @@ struct Builtin {
   int64_t fixedZeroPoint = 0;
   // Positions of operands and of an axis of the weights, or -1.
   int weights = -1, channelAxis = -1, bias = -1;
-  bool isHybrid = false; // takes quantized weights together with a float input
+
+  /// The `tf` ops that are legalized to it. The kernel of the first one evaluates it.
+  ArrayRef<SpecGetter> counterparts;
+  /// Whether their operands or attributes differ from its own, so that both ways need code.
+  bool adaptsCounterparts = false;
+
+  bool isHybrid = false;      // takes quantized weights together with a float input
+  bool isHomogeneous = false; // f(a * x) is a * f(x), for a positive number a
+  bool isReduction = false;   // reduces operand 0 along the axes in operand 1
+  bool movesData = false;     // only moves or counts elements, whatever they stand for
+  /// Its kernel applies the fused activation to the result. Other ops have that attribute too, but
+  /// their kernels refuse it or apply it elsewhere.
+  bool clampsResult = false;
 
   bool isState(OpOperand &use) const {
     return use.getOperandNumber() < 64 && (stateOperands >> use.getOperandNumber()) & 1;
@@ -58,6 +72,12 @@ struct Builtin {
   static const Builtin *of(Operation *op);
   static const Builtin *of(const OpSpec &spec);
 };
+
+/// Whether `op`, which may be null, is a builtin whose row states `fact`.
+bool hasFact(Operation *op, bool Builtin::*fact);
+
+/// The row that names the `tf` op `counterpart`, or null.
+const OpSpec *findBuiltinFor(const OpSpec &counterpart);
 
 /// Calls `visit` with each operand and result that is present, and its entry in the op's row.
 void forEachValue(TableOp op, function_ref<void(const ArgSpec &, Value)> visit);

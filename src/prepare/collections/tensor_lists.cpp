@@ -1,4 +1,5 @@
 #include "dialects/tf/control_flow.h"
+#include "dialects/tf/families.h"
 #include "prepare/collections/list_buffer.h"
 #include "prepare/collections/list_plan.h"
 #include "prepare/control_flow/dead_values.h"
@@ -213,7 +214,7 @@ LogicalResult lowerLists(FuncOp function) {
 
 LogicalResult checkNoLists(FuncOp function) {
   WalkResult result = function.walk([](Operation *op) -> WalkResult {
-    if (!op->getName().getStringRef().contains("TensorList"))
+    if (familyOf(op) != Family::List)
       return success();
     return op->emitError(
         "its list cannot become a tensor\nAdd allow-tensorlist-pass-through to keep it.");

@@ -1,5 +1,6 @@
 #include "prepare/variables/references_to_resources.h"
 
+#include "dialects/tf/families.h"
 #include "dialects/tf/variables.h"
 #include "prepare/passes.h"
 #include "rewrite/rules.h"
@@ -24,27 +25,18 @@ bool isUnconverted(OpOperand &use) {
   return asksForReference(use) && dtypeOf(use.get()) != DType::Resource;
 }
 
-/// The op that does to a handle what `op` does to a reference.
-std::optional<RegisteredOperationName> findResourceForm(Operation *op) {
-  StringRef name = op->getName().stripDialect();
-  std::string form = name.starts_with("Assign")        ? formatted("tf.{0}VariableOp", name)
-                     : name == "IsVariableInitialized" ? "tf.VarIsInitializedOp"
-                                                       : formatted("tf.Resource{0}", name);
-  return RegisteredOperationName::lookup(form, op->getContext());
-}
-
 /// Replaces `op`, all of whose references have become handles. An op that gave back its first
 /// reference adds that result to `references`.
-void convertWriter(Operation *op, RegisteredOperationName form,
+void convertWriter(Operation *op, const OpSpec &form,
                    SmallVectorImpl<std::pair<Value, Value>> &references) {
   auto isRef = [](Type type) { return isa<tf_type::RefType>(getElementTypeOrSelf(type)); };
   if (op->getNumResults() == 1 && isRef(op->getResult(0).getType()))
     references.emplace_back(op->getResult(0), op->getOperand(0));
-  OperationState state(op->getLoc(), form, op->getOperands(), {});
-  if (!OpSpec::of(form)->results.empty())
+  OperationState state(op->getLoc(), form.nameIn(op->getContext()), op->getOperands(), {});
+  if (!form.results.empty())
     state.addTypes(op->getResultTypes());
   for (NamedAttribute attr : op->getAttrDictionary())
-    if (OpSpec::of(form)->findAttr(attr.getName()))
+    if (form.findAttr(attr.getName()))
       state.attributes.push_back(attr);
   Operation *converted = OpBuilder(op).create(state);
   if (converted->getNumResults() != 0)
@@ -79,7 +71,7 @@ void convertReferences(FuncOp function) {
       } else if (isa<RefIdentityOp>(user)) {
         references.emplace_back(user->getResult(0), handle);
         replaced.push_back(user);
-      } else if (std::optional<RegisteredOperationName> form = findResourceForm(user)) {
+      } else if (const OpSpec *form = findResourceForm(user, Family::VariableReference)) {
         use.set(handle);
         if (llvm::none_of(user->getOpOperands(), isUnconverted)) {
           convertWriter(user, *form, references);

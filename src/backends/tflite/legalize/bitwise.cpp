@@ -108,9 +108,7 @@ void addBitwiseRules(Lowerings &rules) {
   rules.decompose.add(wideRightShift);
   rules.decompose.add<BitwiseAndOp, BitwiseOrOp, BitwiseXorOp>(onHalves);
   rules.decompose.anyRank.add<InvertOp>(decompose::formula(invert));
-  rules.legalize.anyRank.add<BitwiseXorOp>(direct<tfl::BitwiseXorOp>);
-  rules.legalize.anyRank.add<RightShiftOp>(direct<tfl::RightShiftOp>);
-  rules.legalize.add<BitcastOp>(direct<tfl::BitcastOp>);
+  rules.legalize.add<BitcastOp>(toBuiltin);
 }
 
 } // namespace skerry::legalize

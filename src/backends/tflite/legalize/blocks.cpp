@@ -11,16 +11,14 @@ static bool fitsBuiltin(TableOp op) {
   return (rank == 3 || rank == 4) && findShape(op.getOperand(1)) == Shape{rank - 2};
 }
 
-template <typename Op>
 static Outcome builtin(TableOp op, Emitter &e) {
   if (!fitsBuiltin(op))
     return fail("at this rank its block shape must be a constant");
-  return withInt32Indices<Op>(op, e);
+  return withInt32Indices(op, e);
 }
 
-template <typename Op>
 static Outcome channelsLast(TableOp op, Emitter &e) {
-  return op.get<StringRef>("data_format") == "NHWC" ? direct<Op>(op, e) : Outcome();
+  return op.get<StringRef>("data_format") == "NHWC" ? toBuiltin(op, e) : Outcome();
 }
 
 /// The op's paddings or crops, with a row of zeros for each axis that has none.
@@ -78,10 +76,8 @@ static Outcome batchToSpace(BatchToSpaceNDOp op, Emitter &e) {
 void addBlockRules(Lowerings &rules) {
   rules.decompose.add(spaceToBatch);
   rules.decompose.add(batchToSpace);
-  rules.legalize.add<SpaceToDepthOp>(channelsLast<tfl::SpaceToDepthOp>);
-  rules.legalize.add<DepthToSpaceOp>(channelsLast<tfl::DepthToSpaceOp>);
-  rules.legalize.add<SpaceToBatchNDOp>(builtin<tfl::SpaceToBatchNdOp>);
-  rules.legalize.add<BatchToSpaceNDOp>(builtin<tfl::BatchToSpaceNdOp>);
+  rules.legalize.add<SpaceToDepthOp, DepthToSpaceOp>(channelsLast);
+  rules.legalize.add<SpaceToBatchNDOp, BatchToSpaceNDOp>(builtin);
 }
 
 } // namespace skerry::legalize

@@ -17,9 +17,6 @@ static Outcome interleave(ComplexOp op, Emitter &e) {
 void addComplexRules(Lowerings &rules) {
   decompose::addComplexDecompositions(rules.decompose);
   rules.tune.add(interleave);
-  rules.legalize.anyRank.add<RealOp>(direct<tfl::RealOp>);
-  rules.legalize.anyRank.add<ImagOp>(direct<tfl::ImagOp>);
-  rules.legalize.anyRank.add<ComplexAbsOp>(direct<tfl::ComplexAbsOp>);
 }
 
 } // namespace skerry::legalize

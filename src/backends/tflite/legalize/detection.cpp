@@ -79,18 +79,16 @@ static Outcome suppression(TableOp op, Emitter &e) {
 }
 
 /// The kernels always pad their results.
-template <typename Op>
 static Outcome paddedSuppression(TableOp op, Emitter &e) {
   std::optional<Shape> shape = findShape(op.getResult());
   bool isFull = op.get<bool>("pad_to_max_output_size") || (shape && isStatic(*shape));
-  return isFull ? direct<Op>(op, e) : Outcome();
+  return isFull ? toBuiltin(op, e) : Outcome();
 }
 
 void addDetectionRules(Lowerings &rules) {
   rules.decompose.add<NonMaxSuppressionOp, NonMaxSuppressionV2Op, NonMaxSuppressionV3Op,
                       NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>(suppression);
-  rules.legalize.add<NonMaxSuppressionV4Op>(paddedSuppression<tfl::NonMaxSuppressionV4Op>);
-  rules.legalize.add<NonMaxSuppressionV5Op>(paddedSuppression<tfl::NonMaxSuppressionV5Op>);
+  rules.legalize.add<NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>(paddedSuppression);
 }
 
 } // namespace skerry::legalize

@@ -93,9 +93,6 @@ void addDivisionRules(Lowerings &rules) {
   rules.decompose.anyRank.add(castQuotient);
   rules.decompose.anyRank.add(floorDiv);
   rules.decompose.anyRank.add<DivOp, TruncateDivOp>(truncatingDiv);
-  rules.legalize.anyRank.add<DivOp, RealDivOp, TruncateDivOp>(direct<tfl::DivOp>);
-  rules.legalize.anyRank.add<FloorDivOp>(direct<tfl::FloorDivOp>);
-  rules.legalize.anyRank.add<FloorModOp>(direct<tfl::FloorModOp>);
 }
 
 } // namespace skerry::legalize

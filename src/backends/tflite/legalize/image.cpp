@@ -1,12 +1,12 @@
 // Pools, resizes and local response normalization.
 #include "backends/tflite/legalize/lowering.h"
+#include "dialects/tfl/builtin.h"
 #include "shapes/window.h"
 
 namespace skerry::legalize {
 
 using namespace tf;
 
-template <typename Op>
 static Outcome pool(TableOp op, Emitter &e) {
   Window window = SKERRY_TRY(Window::of(op));
   if (window.rank() != 4 || op.get<StringRef>("padding") == "EXPLICIT")
@@ -17,23 +17,24 @@ static Outcome pool(TableOp op, Emitter &e) {
                   {"stride_h", rows.stride},
                   {"stride_w", columns.stride}};
   if (!window.isChannelsFirst)
-    return e.become<Op>(op.getOperand(0), attrs);
+    return becomeBuiltin(op, e, op.getOperand(0), attrs);
 
   Ints toLast = {0, 2, 3, 1};
   Shape shape = hasRank(op.getResult(), 4) ? permuted(shapeOf(op.getResult()), toLast)
                                            : Shape(4, kDynamicDim);
   Type type = makeTensorType(shape, getElementTypeOrSelf(op.getResult()));
-  Value pooled =
-      e.makeAll(Op::spec(), type, e.transpose(op.getOperand(0), toLast), attrs, op).front();
+  Value pooled = e.makeAll(*tfl::findBuiltinFor(op.getSpec()), type,
+                           e.transpose(op.getOperand(0), toLast), attrs, op)
+                     .front();
   return e.transpose(pooled, {0, 3, 1, 2});
 }
 
-template <typename Op>
 static Outcome resize(TableOp op, Emitter &e) {
   if (op.get<bool>("align_corners") && op.get<bool>("half_pixel_centers"))
     return fail("align_corners and half_pixel_centers exclude each other");
   // A bilinear resize gives floats, whatever it takes.
-  return e.become<Op>({e.cast(op.getOperand(0), dtypeOf(op.getResult())), op.getOperand(1)});
+  return becomeBuiltin(op, e,
+                       {e.cast(op.getOperand(0), dtypeOf(op.getResult())), op.getOperand(1)});
 }
 
 /// The kernel for uint8 works out its source pixels in fixed point, and so picks others than
@@ -62,10 +63,8 @@ static Outcome localResponseNormalization(LRNOp op, Emitter &e) {
 }
 
 void addImageRules(Lowerings &rules) {
-  rules.legalize.add<MaxPoolOp>(pool<tfl::MaxPool2DOp>);
-  rules.legalize.add<AvgPoolOp>(pool<tfl::AveragePool2DOp>);
-  rules.legalize.add<ResizeBilinearOp>(resize<tfl::ResizeBilinearOp>);
-  rules.legalize.add<ResizeNearestNeighborOp>(resize<tfl::ResizeNearestNeighborOp>);
+  rules.legalize.add<MaxPoolOp, AvgPoolOp>(pool);
+  rules.legalize.add<ResizeBilinearOp, ResizeNearestNeighborOp>(resize);
   rules.legalize.add(localResponseNormalization);
   rules.decompose.add(resizeIntegers);
 }

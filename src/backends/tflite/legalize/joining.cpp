@@ -55,8 +55,7 @@ void addJoiningRules(Lowerings &rules) {
   rules.tune.add(trimPack);
   rules.legalize.add(concat);
   rules.legalize.add(pack);
-  rules.legalize.add<TileOp>(withInt32Indices<tfl::TileOp>);
-  rules.legalize.add<PadOp>(withInt32Indices<tfl::PadOp>);
+  rules.legalize.add<TileOp, PadOp>(withInt32Indices);
   rules.legalize.add(padWithValue);
   rules.legalize.add(mirrorPad);
 }

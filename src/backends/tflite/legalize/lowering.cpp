@@ -37,6 +37,7 @@ const Lowerings &getFamilies() {
     addSpecialFunctionRules(rules);
     addSpectralRules(rules);
     addVariableRules(rules);
+    addCounterpartRules(rules);
     return rules;
   }();
   return all;

@@ -64,14 +64,17 @@ void copyRulesOfAnyRank(Rules &rules, const Rules &source) {
 /// Gives each constant of `function` one op, at its start.
 LogicalResult gatherConstants(FuncOp function);
 
-/// Like `direct`, where all operands after the first are sizes or axes, which TFLite wants as
-/// int32.
-template <typename Op>
-Outcome withInt32Indices(TableOp op, Emitter &e) {
-  SmallVector<Value> operands(op->getOperands());
-  for (Value &operand : llvm::drop_begin(operands))
-    operand = e.cast(operand, DType::I32);
-  return e.become<Op>(operands);
-}
+/// The builtin whose row names the kind of `op`, on `operands`. It inherits the other attributes.
+SmallVector<Value> becomeBuiltin(TableOp op, Emitter &e, ValueRange operands,
+                                 ArrayRef<Attr> attrs = {});
+
+/// The rule that replaces an op by that builtin, one for one.
+Outcome toBuiltin(TableOp op, Emitter &e);
+
+/// The same, where all operands after the first are sizes or axes, which TFLite wants as int32.
+Outcome withInt32Indices(TableOp op, Emitter &e);
+
+/// Adds `toBuiltin`, at any rank, for each `counterpart` of a row that has no `legalize` rule yet.
+void addCounterpartRules(Lowerings &rules);
 
 } // namespace skerry::legalize

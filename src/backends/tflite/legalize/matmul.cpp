@@ -50,7 +50,7 @@ static Outcome batchMatmul(TableOp op, Emitter &e) {
   Value left = op.getOperand(0), right = op.getOperand(1);
   bool isDense = isFloat(left) && isRanked(left) && !isLeftTransposed(op) && isConstant(right) &&
                  hasRank(right, 2);
-  return isDense ? dense(op, left, right, e) : direct<tfl::BatchMatmulOp>(op, e);
+  return isDense ? dense(op, left, right, e) : toBuiltin(op, e);
 }
 
 void addMatmulRules(Lowerings &rules) {

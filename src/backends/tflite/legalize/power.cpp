@@ -56,7 +56,6 @@ static Outcome integerPower(PowOp op, Emitter &e) {
 void addPowerRules(Lowerings &rules) {
   rules.decompose.anyRank.add(smallPower);
   rules.decompose.anyRank.add(integerPower);
-  rules.legalize.anyRank.add<PowOp>(direct<tfl::PowOp>);
 }
 
 } // namespace skerry::legalize

@@ -5,15 +5,14 @@ namespace skerry::legalize {
 
 using namespace tf;
 
-template <typename Op>
 static Outcome reduction(TableOp op, Emitter &e) {
   Value input = op.getOperand(0);
   std::optional<Ints> given = findInts(op.getOperand(1));
   std::optional<Ints> axes =
       given && isRanked(input) ? normalizeAxes(*given, rankOf(input)) : std::nullopt;
   if (!axes)
-    return withInt32Indices<Op>(op, e);
-  return axes->empty() ? Outcome(input) : e.become<Op>({input, e.integers(*axes)});
+    return withInt32Indices(op, e);
+  return axes->empty() ? Outcome(input) : becomeBuiltin(op, e, {input, e.integers(*axes)});
 }
 
 /// TFLite's kernels give other results, or none, where there is nothing to reduce.
@@ -59,17 +58,8 @@ static Outcome argOfWideIntegers(TableOp op, Emitter &e) {
 }
 
 void addReductionRules(Lowerings &rules) {
-  rules.legalize.anyRank.add<SumOp>(reduction<tfl::SumOp>);
-  rules.legalize.anyRank.add<MeanOp>(reduction<tfl::MeanOp>);
-  rules.legalize.anyRank.add<ProdOp>(reduction<tfl::ReduceProdOp>);
-  rules.legalize.anyRank.add<MaxOp>(reduction<tfl::ReduceMaxOp>);
-  rules.legalize.anyRank.add<MinOp>(reduction<tfl::ReduceMinOp>);
-  rules.legalize.anyRank.add<AnyOp>(reduction<tfl::ReduceAnyOp>);
-  rules.legalize.anyRank.add<AllOp>(reduction<tfl::ReduceAllOp>);
-  rules.legalize.add<ArgMaxOp>(withInt32Indices<tfl::ArgMaxOp>);
-  rules.legalize.add<ArgMinOp>(withInt32Indices<tfl::ArgMinOp>);
-  rules.legalize.add<CumsumOp>(withInt32Indices<tfl::CumsumOp>);
-  rules.legalize.add<TopKV2Op>(withInt32Indices<tfl::TopkV2Op>);
+  rules.legalize.anyRank.add<SumOp, MeanOp, ProdOp, MaxOp, MinOp, AnyOp, AllOp>(reduction);
+  rules.legalize.add<ArgMaxOp, ArgMinOp, CumsumOp, TopKV2Op>(withInt32Indices);
   rules.decompose.add<SumOp, MeanOp, ProdOp, MaxOp, MinOp, AnyOp, AllOp>(reduceNothing);
   rules.decompose.add<ArgMaxOp>(argOfWideIntegers<MaxOp>);
   rules.decompose.add<ArgMinOp>(argOfWideIntegers<MinOp>);

@@ -43,20 +43,17 @@ static Outcome builtinSparseToDense(SparseToDenseOp op, Emitter &e) {
   Value indices = op.getSparseIndices();
   if (!isRanked(indices) || (rankOf(indices) == 2 && shapeOf(indices)[1] > kHighestRank))
     return {};
-  return direct<tfl::SparseToDenseOp>(op, e);
+  return toBuiltin(op, e);
 }
 
 void addScatterRules(Lowerings &rules) {
   rules.decompose.add<UnsortedSegmentMaxOp, UnsortedSegmentMinOp>(extremeOfNarrowType);
   rules.legalize.add(scatterNd);
   rules.tune.add(narrowCorner);
-  rules.legalize.add<XlaDynamicUpdateSliceOp>(direct<tfl::DynamicUpdateSliceOp>);
+  rules.legalize.add<XlaDynamicUpdateSliceOp>(toBuiltin);
   rules.legalize.add(builtinSparseToDense);
-  rules.legalize.add<SegmentSumOp>(withInt32Indices<tfl::SegmentSumOp>);
-  rules.legalize.add<UnsortedSegmentSumOp>(withInt32Indices<tfl::UnsortedSegmentSumOp>);
-  rules.legalize.add<UnsortedSegmentProdOp>(withInt32Indices<tfl::UnsortedSegmentProdOp>);
-  rules.legalize.add<UnsortedSegmentMaxOp>(withInt32Indices<tfl::UnsortedSegmentMaxOp>);
-  rules.legalize.add<UnsortedSegmentMinOp>(withInt32Indices<tfl::UnsortedSegmentMinOp>);
+  rules.legalize.add<SegmentSumOp, UnsortedSegmentSumOp, UnsortedSegmentProdOp,
+                     UnsortedSegmentMaxOp, UnsortedSegmentMinOp>(withInt32Indices);
 }
 
 } // namespace skerry::legalize

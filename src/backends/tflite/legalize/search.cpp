@@ -31,8 +31,7 @@ static Outcome where(WhereOp op, Emitter &e) {
 void addSearchRules(Lowerings &rules) {
   rules.decompose.add(uniqueFloats);
   rules.legalize.add(where);
-  rules.legalize.add<UniqueOp>(direct<tfl::UniqueOp>);
-  rules.legalize.anyRank.add<BucketizeOp>(direct<tfl::BucketizeOp>);
+  rules.legalize.add<UniqueOp>(toBuiltin);
 }
 
 } // namespace skerry::legalize

@@ -85,18 +85,8 @@ void addShapeRules(Lowerings &rules) {
       .add<XlaShardingOp, IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp,
            CheckNumericsOp, EnsureShapeOp, PlaceholderWithDefaultOp>(forward);
   rules.tune.anyRank.add<ReshapeOp, ExpandDimsOp, SqueezeOp>(reshapeToConstant);
-  rules.legalize.anyRank.add<ReshapeOp>(withInt32Indices<tfl::ReshapeOp>);
-  rules.legalize.anyRank.add<ExpandDimsOp>(withInt32Indices<tfl::ExpandDimsOp>);
-  rules.legalize.anyRank.add<SqueezeOp>(direct<tfl::SqueezeOp>);
+  rules.legalize.anyRank.add<ReshapeOp, ExpandDimsOp>(withInt32Indices);
   rules.legalize.anyRank.add(transpose);
-  rules.legalize.anyRank.add<ShapeOp>(direct<tfl::ShapeOp>);
-  rules.legalize.anyRank.add<FillOp>(direct<tfl::FillOp>);
-  rules.legalize.anyRank.add<RangeOp>(direct<tfl::RangeOp>);
-  rules.legalize.anyRank.add<BroadcastToOp>(direct<tfl::BroadcastToOp>);
-  rules.legalize.anyRank.add<RankOp>(direct<tfl::RankOp>);
-  rules.legalize.anyRank.add<ZerosLikeOp>(direct<tfl::ZerosLikeOp>);
-  rules.legalize.anyRank.add<BroadcastArgsOp>(direct<tfl::BroadcastArgsOp>);
-  rules.legalize.anyRank.add<OneHotOp>(direct<tfl::OneHotOp>);
   rules.legalize.anyRank.add<PlaceholderOp, PlaceholderV2Op>(unfedPlaceholder);
 }
 

@@ -177,9 +177,8 @@ Outcome splitIntoSlices(SplitVOp op, Emitter &e) {
   return parts;
 }
 
-template <typename Op>
 Outcome split(TableOp op, Emitter &e) {
-  return e.become<Op>(op->getOperands(), {{"num_splits", int64_t{op->getNumResults()}}});
+  return becomeBuiltin(op, e, op->getOperands(), {{"num_splits", int64_t{op->getNumResults()}}});
 }
 
 Outcome avoidUnpack(UnpackOp op, Emitter &e) {
@@ -218,14 +217,14 @@ Outcome gatherNd(GatherNdOp op, Emitter &e) {
     return fail("TFLite's GATHER_ND cannot ignore bad indices");
   if (isRanked(op.getIndices()) && llvm::is_contained(shapeOf(op.getIndices()).take_back(), 0))
     return fail("TFLite's GATHER_ND cannot take indices with no coordinates");
-  return direct<tfl::GatherNdOp>(op, e);
+  return toBuiltin(op, e);
 }
 
 /// Older runtimes reverse only one axis at a time.
 Outcome reverse(ReverseV2Op op, Emitter &e) {
   std::optional<Ints> axes = findInts(op.getAxis());
   if (!axes && findShape(op.getAxis()) == Shape{1})
-    return withInt32Indices<tfl::ReverseV2Op>(op, e);
+    return withInt32Indices(op, e);
   if (!axes)
     return fail("its axes are not constant");
   Value value = op.getTensor();
@@ -270,10 +269,9 @@ void addSlicingRules(Lowerings &rules) {
   rules.tune.add(splitIntoSlices);
   rules.tune.add(avoidUnpack);
   rules.tune.add(countGatherAxesFromFront);
-  rules.legalize.add<SliceOp>(withInt32Indices<tfl::SliceOp>);
+  rules.legalize.add<SliceOp>(withInt32Indices);
   rules.legalize.add(stridedSlice);
-  rules.legalize.add<SplitOp>(split<tfl::SplitOp>);
-  rules.legalize.add<SplitVOp>(split<tfl::SplitVOp>);
+  rules.legalize.add<SplitOp, SplitVOp>(split);
   rules.legalize.add(unpack);
   rules.legalize.add(gather);
   rules.legalize.add(gatherNd);

@@ -61,7 +61,7 @@ void addSpectralRules(Lowerings &rules) {
                       RFFT3DOp, IRFFTOp, IRFFT2DOp, IRFFT3DOp>(byMatrices);
   rules.tune.add(fitInput);
   rules.legalize.add(asSingleRow);
-  rules.legalize.add<RFFT2DOp>(direct<tfl::Rfft2DOp>);
+  rules.legalize.add<RFFT2DOp>(toBuiltin);
 }
 
 } // namespace skerry::legalize

@@ -23,19 +23,14 @@ static Outcome handle(VarHandleOp op, Emitter &e) {
   return e.become<tfl::VarHandleOp>({});
 }
 
-template <typename Op>
 static Outcome random(TableOp op, Emitter &e) {
-  return e.become<Op>(e.cast(op.getOperand(0), DType::I32));
+  return becomeBuiltin(op, e, e.cast(op.getOperand(0), DType::I32));
 }
 
 void addVariableRules(Lowerings &rules) {
   rules.tune.anyRank.add(nameHandle);
   rules.legalize.anyRank.add(handle);
-  rules.legalize.anyRank.add<ReadVariableOp>(direct<tfl::ReadVariableOp>);
-  rules.legalize.anyRank.add<AssignVariableOp>(direct<tfl::AssignVariableOp>);
-  rules.legalize.anyRank.add<RandomUniformOp>(random<tfl::RandomUniformOp>);
-  rules.legalize.anyRank.add<RandomStandardNormalOp>(random<tfl::RandomStandardNormalOp>);
-  rules.legalize.anyRank.add<MultinomialOp>(direct<tfl::MultinomialOp>);
+  rules.legalize.anyRank.add<RandomUniformOp, RandomStandardNormalOp>(random);
 }
 
 } // namespace skerry::legalize

@@ -60,11 +60,7 @@ struct Clamp {
 /// The interval that `op` clamps its result to, if it can have a fused activation and has none
 /// other than a clamp.
 std::optional<Interval> findFusedInterval(TableOp op) {
-  // Other ops have the field too, but their kernels refuse it or apply it elsewhere.
-  using Clamping =
-      OpList<AddOp, SubOp, MulOp, DivOp, Conv2DOp, Conv3DOp, Conv3DTransposeOp, DepthwiseConv2DOp,
-             TransposeConvOp, FullyConnectedOp, AveragePool2DOp, MaxPool2DOp>;
-  if (!Clamping::contains(op))
+  if (!hasFact(op, &Builtin::clampsResult))
     return std::nullopt;
   if (activationOf(op) == "NONE")
     return Interval();

@@ -1,7 +1,6 @@
 // Leaves broadcasting to the ops that do it on their own, and does it as late as possible
 // elsewhere.
 #include "backends/tflite/optimize/optimizations.h"
-#include "dialects/tfl/builtin.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -11,17 +10,35 @@ namespace {
 
 using namespace tfl;
 
-using Binary = OpList<AddOp, SubOp, MulOp, DivOp, FloorDivOp, FloorModOp, PowOp,
-                      SquaredDifferenceOp, MaximumOp, MinimumOp, LogicalAndOp, LogicalOrOp, EqualOp,
-                      NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>;
-using Unary =
-    OpList<AbsOp, NegOp, SignOp, CeilOp, FloorOp, RoundOp, SquareOp, SqrtOp, RsqrtOp, ExpOp, LogOp,
-           SinOp, CosOp, LogicalNotOp, CastOp, DequantizeOp, ZerosLikeOp, ReluOp, Relu6Op,
-           ReluN1To1Op, Relu0To1Op, LeakyReluOp, EluOp, GeluOp, HardSwishOp, LogisticOp, TanhOp>;
+/// Whether an op broadcasts any of its operands. PRELU does not: it broadcasts only its slopes.
+bool broadcastsOperands(const OpSpec &spec) {
+  return spec.has(OpSpec::Elementwise) && Builtin::of(spec)->maxBroadcastRank != kMaxRank;
+}
+
+bool isBroadcasting(Operation *op) {
+  return isElementwise(op) && broadcastsOperands(TableOp(op).getSpec());
+}
+
+bool isUnary(const OpSpec &spec) {
+  return spec.has(OpSpec::Elementwise) && spec.operands.size() == 1;
+}
 
 /// The size of `value` on the axis that is `distance` from the last, as broadcasting sees it.
 int64_t sizeFromBack(Value value, int64_t distance) {
   return distance < rankOf(value) ? shapeOf(value)[rankOf(value) - 1 - distance] : 1;
+}
+
+/// The shape that `operands`, whose own are static, broadcast to.
+Shape broadcastShapeOf(ValueRange operands) {
+  Shape shape;
+  for (Value operand : operands) {
+    if (rankOf(operand) > std::ssize(shape))
+      shape.insert(shape.begin(), rankOf(operand) - std::ssize(shape), 1);
+    for (auto [size, own] : llvm::zip(llvm::reverse(shape), llvm::reverse(shapeOf(operand))))
+      if (own != 1)
+        size = own;
+  }
+  return shape;
 }
 
 bool repeatsOnlyUnitAxes(TileOp tile) {
@@ -38,8 +55,7 @@ bool onlyRaisesRank(ReshapeOp reshape) {
   return hasStaticShape(input) && hasStaticShape(result) && rankOf(input) < rankOf(result) &&
          shapeOf(result).take_back(rankOf(input)) == shapeOf(input) &&
          elementCount(shapeOf(input)) == elementCount(shapeOf(result)) &&
-         !result.hasNUsesOrMore(kMostUsers + 1) &&
-         llvm::all_of(result.getUsers(), Binary::contains);
+         !result.hasNUsesOrMore(kMostUsers + 1) && llvm::all_of(result.getUsers(), isBroadcasting);
 }
 
 class Absorber {
@@ -97,7 +113,7 @@ private:
   /// The same for `f(broadcast(x), y)`, which is a broadcast of `f(x, y)`.
   Value computeBeforeRepeating(Value value, Emitter &e) const {
     auto op = findSoleProducer<TableOp>(value);
-    if (!Binary::contains(op) || !hasStaticShape(value))
+    if (!isBroadcasting(op) || !hasStaticShape(value))
       return nullptr;
     SmallVector<Value, 2> operands;
     for (Value operand : op->getOperands()) {
@@ -106,12 +122,7 @@ private:
     }
     if (llvm::equal(operands, op->getOperands()) || !llvm::all_of(operands, hasStaticShape))
       return nullptr;
-    Shape shape;
-    for (int64_t distance = std::max(rankOf(operands[0]), rankOf(operands[1])) - 1; distance >= 0;
-         --distance) {
-      int64_t size = sizeFromBack(operands[0], distance);
-      shape.push_back(size == 1 ? sizeFromBack(operands[1], distance) : size);
-    }
+    Shape shape = broadcastShapeOf(operands);
     Value narrow = e.makeAll(op.getSpec(), withShape(value, shape), operands, {}, op).front();
     return broadcastsTooFar(narrow.getDefiningOp<TableOp>()) ? nullptr : narrow;
   }
@@ -174,10 +185,11 @@ Outcome broadcastAfterReduction(TableOp op, Emitter &e) {
 } // namespace
 
 void addBroadcastRules(Rules &rules, BroadcastOptions options) {
-  Binary::add(rules, Absorber(options));
-  rules.add<SelectOp, SelectV2Op, BatchMatmulOp>(Absorber(options));
-  Unary::add(rules, broadcastAfterUnary);
-  Reductions::add(rules, broadcastAfterReduction);
+  addForBuiltins(rules, broadcastsOperands, Absorber(options));
+  rules.add<SelectOp, BatchMatmulOp>(Absorber(options));
+  addForBuiltins(rules, isUnary, broadcastAfterUnary);
+  rules.add<DequantizeOp, ZerosLikeOp>(broadcastAfterUnary);
+  addForReductions(rules, broadcastAfterReduction);
 }
 
 } // namespace skerry::optimize

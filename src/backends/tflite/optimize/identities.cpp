@@ -91,7 +91,7 @@ void addIdentityRules(Rules &rules) {
   rules.add<PadOp, Padv2Op, MirrorPadOp>(forwardIf(isIdlePadding));
   rules.add<SliceOp>(forwardIf(isIdleSlice));
   rules.add<StridedSliceOp>(forwardIf(isIdleStridedSlice));
-  Reductions::add(rules, forwardIf(runsAlongUnitAxes));
+  addForReductions(rules, forwardIf(runsAlongUnitAxes));
   rules.add<CumsumOp>(
       forwardIf([](TableOp op) { return !op.get<bool>("exclusive") && runsAlongUnitAxes(op); }));
   rules.add<GatherNdOp>(

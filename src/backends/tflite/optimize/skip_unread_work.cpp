@@ -53,7 +53,7 @@ bool keepsPositions(Operation *op, const Part &part) {
   Value input = op->getOperand(0), result = op->getResult(0);
   if (!isRanked(input) || rankOf(input) != rankOf(result))
     return false;
-  if (Reductions::contains(op)) // a reduced axis has one element, and so no parts
+  if (isReduction(op)) // a reduced axis has one element, and so no parts
     return true;
   if (part.cuts(rankOf(result) - 1))
     return false;
@@ -79,11 +79,10 @@ std::optional<Step> findStep(Value value, const Part &part) {
       !isFloat32(value))
     return std::nullopt;
   Step step{op, part, SmallVector<Part, 3>(op->getNumOperands())};
-  bool isElementwise = op.getSpec().has(OpSpec::Elementwise);
-  if (!isElementwise && !keepsPositions(op, part))
+  if (!isElementwise(op) && !keepsPositions(op, part))
     return canStrideTo(op, part) ? std::optional(step) : std::nullopt;
   for (OpOperand &operand :
-       op->getOpOperands().take_front(isElementwise ? op->getNumOperands() : 1)) {
+       op->getOpOperands().take_front(isElementwise(op) ? op->getNumOperands() : 1)) {
     std::optional<Part> needed = part.beforeBroadcast(operand.get(), value);
     if (!needed || (!needed->isWhole() && !isFloat32(operand.get())))
       return std::nullopt;

@@ -1,7 +1,6 @@
 // Moves transposes toward the outputs, where they meet their inverses. A channels-first network has
 // a pair around each convolution, and ends up with one at each end.
 #include "backends/tflite/optimize/optimizations.h"
-#include "dialects/tfl/builtin.h"
 #include "kernels/weights.h"
 
 namespace skerry::optimize {
@@ -9,10 +8,23 @@ namespace {
 
 using namespace tfl;
 
-using Elementwise =
-    OpList<AddOp, SubOp, MulOp, DivOp, MaximumOp, MinimumOp, SquaredDifferenceOp, NegOp, AbsOp,
-           SquareOp, SqrtOp, RsqrtOp, ExpOp, ReluOp, Relu6Op, ReluN1To1Op, Relu0To1Op, LeakyReluOp,
-           PreluOp, EluOp, GeluOp, HardSwishOp, LogisticOp, TanhOp>;
+/// Whether the result of the elementwise `op` can be transposed, and as cheaply as `operand`.
+bool isAsCheapToTranspose(Operation *op, Value operand) {
+  Value result = op->getResult(0);
+  if (getElementTypeOrSelf(result) == getElementTypeOrSelf(operand))
+    return true;
+  if (isQuantized(result) || isQuantized(operand))
+    return false;
+  return TransposeOp::spec().results.front().types.contains(dtypeOf(result)) &&
+         sizeOf(dtypeOf(result)) <= sizeOf(dtypeOf(operand));
+}
+
+/// Whether a rule of this file may move the transpose that gives `operand` below `user`.
+bool maySinkBelow(Operation *user, Value operand) {
+  if (isElementwise(user))
+    return user->getNumOperands() > 1 || isAsCheapToTranspose(user, operand);
+  return isReduction(user) || isa<TransposeOp, PadOp, ConcatenationOp, PackOp>(user);
+}
 
 /// Whether `transpose` is likely to die once each of its users has had its turn.
 bool canVanish(TransposeOp transpose) {
@@ -20,8 +32,7 @@ bool canVanish(TransposeOp transpose) {
   return !transpose.getResult().hasNUsesOrMore(kMostUsers + 1) &&
          llvm::all_of(transpose->getUsers(), [&](Operation *user) {
            return user->getBlock() == transpose->getBlock() &&
-                  (Elementwise::contains(user) || Reductions::contains(user) ||
-                   isa<TransposeOp, PadOp, ConcatenationOp, PackOp>(user));
+                  maySinkBelow(user, transpose.getResult());
          });
 }
 
@@ -75,11 +86,12 @@ struct Layout {
 
 Outcome belowElementwise(TableOp op, Emitter &e) {
   std::optional<Layout> layout = Layout::before(op->getOperands());
-  // A transpose that broadcasting made larger would cost more.
-  bool keepsSize = llvm::any_of(op->getOperands(), [&](Value operand) {
-    return operand.getDefiningOp<TransposeOp>() && operand.getType() == op.getResult().getType();
+  // A transpose would cost more after broadcasting, or after a cast to a wider type.
+  bool keepsCost = llvm::any_of(op->getOperands(), [&](Value operand) {
+    return operand.getDefiningOp<TransposeOp>() && shapeOf(operand) == shapeOf(op.getResult()) &&
+           isAsCheapToTranspose(op, operand);
   });
-  return layout && keepsSize ? layout->run(op, layout->convertAll(op->getOperands(), e), {}, e)
+  return layout && keepsCost ? layout->run(op, layout->convertAll(op->getOperands(), e), {}, e)
                              : Outcome();
 }
 
@@ -134,8 +146,8 @@ Outcome belowReduction(TableOp op, Emitter &e) {
 } // namespace
 
 void addTransposeSinkingRules(Rules &rules) {
-  Elementwise::add(rules, belowElementwise);
-  Reductions::add(rules, belowReduction);
+  addForElementwiseOps(rules, belowElementwise);
+  addForReductions(rules, belowReduction);
   rules.add(belowConcatenation);
   rules.add(belowPack);
   rules.add(belowPadding);

@@ -30,6 +30,8 @@ static ReshapeOp findSinkable(Value operand, TableOp op) {
   return isStaticPair ? reshape : findUnitReshape(operand);
 }
 
+/// For an op whose operands all have the type of its result, so that it neither broadcasts nor
+/// casts.
 static Outcome sinkBelowElementwise(TableOp op, Emitter &e) {
   SmallVector<Value> sources;
   for (Value operand : op->getOperands()) {
@@ -79,7 +81,7 @@ static Outcome sinkBelowPadding(PadOp op, Emitter &e) {
 /// A reshape that puts back the axes that a reduction dropped.
 static Outcome keepReducedAxes(ReshapeOp op, Emitter &e) {
   auto reduction = findSoleProducer<TableOp>(op.getInput());
-  if (!Reductions::contains(reduction) || !findUnitReshape(op.getResult()) ||
+  if (!isReduction(reduction) || !findUnitReshape(op.getResult()) ||
       !isRanked(reduction.getOperand(0)))
     return {};
   Shape kept(shapeOf(reduction.getOperand(0)));
@@ -96,8 +98,7 @@ static Outcome keepReducedAxes(ReshapeOp op, Emitter &e) {
 }
 
 void addUnitAxisRules(Rules &rules) {
-  rules.add<AddOp, SubOp, MulOp, DivOp, MaximumOp, MinimumOp, ReluOp, Relu6Op, LeakyReluOp, EluOp,
-            GeluOp, HardSwishOp, LogisticOp, TanhOp>(sinkBelowElementwise);
+  addForElementwiseOps(rules, sinkBelowElementwise);
   rules.add(sinkBelowPadding);
   rules.add(keepReducedAxes);
 }

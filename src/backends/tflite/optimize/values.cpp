@@ -1,6 +1,5 @@
 #include "backends/tflite/optimize/values.h"
 
-#include "dialects/tfl/builtin.h"
 #include "kernels/weights.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -8,6 +7,25 @@
 namespace skerry::optimize {
 
 using namespace tfl;
+
+bool isElementwise(Operation *op) {
+  return op && isTflOp(op) && TableOp(op).getSpec().has(OpSpec::Elementwise);
+}
+
+void addForBuiltins(Rules &rules, function_ref<bool(const OpSpec &)> test,
+                    const Rules::Function &rule) {
+  for (const OpSpec &spec : tfl::kOps)
+    if (Builtin::of(spec) && test(spec))
+      rules.add(spec, rule);
+}
+
+void addForElementwiseOps(Rules &rules, const Rules::Function &rule) {
+  addForBuiltins(rules, [](const OpSpec &spec) { return spec.has(OpSpec::Elementwise); }, rule);
+}
+
+void addForReductions(Rules &rules, const Rules::Function &rule) {
+  addForBuiltins(rules, [](const OpSpec &spec) { return Builtin::of(spec)->isReduction; }, rule);
+}
 
 bool isQuantized(Value value) { return isa<quant::QuantizedType>(getElementTypeOrSelf(value)); }
 

@@ -1,6 +1,7 @@
 // What the rules on `tfl` ops ask about values, and the small things that they build.
 #pragma once
 
+#include "dialects/tfl/builtin.h"
 #include "dialects/tfl/ops.h"
 #include "rewrite/match.h"
 #include "rewrite/rules.h"
@@ -10,13 +11,17 @@ namespace skerry::optimize {
 template <typename... Ops>
 struct OpList {
   static bool contains(Operation *op) { return isa_and_present<Ops...>(op); }
-  static void add(OpFunctions<Outcome, Emitter> &rules, const Rules::Function &rule) {
-    rules.add<Ops...>(rule);
-  }
 };
 
-using Reductions = OpList<tfl::MeanOp, tfl::SumOp, tfl::ReduceMaxOp, tfl::ReduceMinOp,
-                          tfl::ReduceProdOp, tfl::ReduceAnyOp, tfl::ReduceAllOp>;
+/// These take null too.
+inline bool isReduction(Operation *op) { return tfl::hasFact(op, &tfl::Builtin::isReduction); }
+bool isElementwise(Operation *op);
+
+/// Adds `rule` for each builtin whose row passes `test`.
+void addForBuiltins(Rules &rules, function_ref<bool(const OpSpec &)> test,
+                    const Rules::Function &rule);
+void addForElementwiseOps(Rules &rules, const Rules::Function &rule);
+void addForReductions(Rules &rules, const Rules::Function &rule);
 
 /// One float32 accumulator stays within about 1e-4 of the true sum of this many similar numbers.
 constexpr int64_t kLongestSum = 1 << 15;

@@ -1,6 +1,7 @@
 #include "backends/tflite/quantize/calibration.h"
 #include "backends/tflite/quantize/channel_balance.h"
 #include "backends/tflite/quantize/constants.h"
+#include "dialects/tfl/builtin.h"
 
 namespace skerry::quantize {
 
@@ -15,14 +16,13 @@ bool hasOwnWeights(Operation *op) {
 /// Whether scaling a channel of the first operand of `op` up scales just that channel of its
 /// result.
 bool passesScales(Operation *op) {
-  if (!isa<AveragePool2DOp, MaxPool2DOp, MeanOp, PadOp, ReshapeOp, ReluOp, LeakyReluOp,
-           ResizeBilinearOp, ResizeNearestNeighborOp>(op) ||
+  if (!hasFact(op, &Builtin::isHomogeneous) ||
       !llvm::is_contained({"NONE", "RELU"}, activationOf(op)))
     return false;
   Value input = op->getOperand(0), result = op->getResult(0);
   if (!isRanked(result) || rankOf(result) == 0 || shapeOf(result).back() != shapeOf(input).back())
     return false;
-  if (!isa<MeanOp>(op))
+  if (!hasFact(op, &Builtin::isReduction))
     return true;
   std::optional<Ints> axes = findInts(op->getOperand(1));
   return axes && !llvm::is_contained(fromFront(*axes, rankOf(input)), rankOf(input) - 1);

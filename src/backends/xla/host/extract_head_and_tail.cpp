@@ -4,6 +4,7 @@
 #include "backends/xla/host/host_ops.h"
 #include "backends/xla/passes.h"
 #include "dialects/diagnostics.h"
+#include "dialects/tf/families.h"
 #include "dialects/tf_device/regions.h"
 
 namespace skerry::xla {
@@ -16,7 +17,9 @@ namespace {
 using namespace tf_device;
 
 /// The embedding engine has its own queues, so that no other op is ordered against its ops.
-bool isEmbeddingOp(Operation *op) { return op->getName().stripDialect().contains("TPUEmbedding"); }
+bool isEmbeddingOp(Operation *op) {
+  return llvm::is_contained({tf::Family::Embedding, tf::Family::EmbeddingInput}, tf::familyOf(op));
+}
 
 /// The marked ops among `ops` that can move past all that stay and come before them in this order.
 /// `isTied` tells whether a value passes between those and an op.

@@ -3,6 +3,7 @@
 #include "backends/xla/host/host_ops.h"
 #include "backends/xla/passes.h"
 #include "dialects/tf/control_flow.h"
+#include "dialects/tf/families.h"
 #include "dialects/tf_device/regions.h"
 #include "dialects/tf_type/compatibility.h"
 
@@ -25,7 +26,7 @@ bool hasXlaKernel(Operation *op) {
   StringRef name = op->getName().stripDialect();
   // Calls are inlined, and handles are lifted out of the cluster, before XLA sees them.
   return !isTfOp(op) || isControlFlow(op) || isa<YieldOp, LegacyCallOp, VarHandleOp>(op) ||
-         name.starts_with("Xla") || llvm::binary_search(kXlaOps, name);
+         isXlaOp(op) || llvm::binary_search(kXlaOps, name);
 }
 
 bool holdsStrings(Type type) {

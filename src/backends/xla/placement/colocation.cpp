@@ -3,6 +3,7 @@
 #include "backends/xla/devices/placement.h"
 #include "backends/xla/passes.h"
 #include "dialects/diagnostics.h"
+#include "dialects/tf/families.h"
 #include "dialects/tf_device/regions.h"
 #include "dialects/tf_executor/ops.h"
 
@@ -117,7 +118,7 @@ struct ReplicaIdToDeviceOrdinal : impl::ReplicaIdToDeviceOrdinalBase<ReplicaIdTo
     getOperation().walk([&](Operation *op) {
       auto replica = op->getAttrOfType<IntegerAttr>("_xla_replica_id");
       if (replica && op->hasAttr("device_ordinal") &&
-          op->getName().stripDialect().starts_with("EnqueueTPUEmbedding"))
+          tf::familyOf(op) == tf::Family::EmbeddingInput)
         op->setAttr("device_ordinal",
                     Builder(op).getI64IntegerAttr(replica.getValue().getSExtValue() %
                                                   std::ssize(hosts->front())));
