@@ -10,8 +10,10 @@ get_property(layers GLOBAL PROPERTY SKERRY_LAYERS)
 install(TARGETS ${layers} EXPORT targets
   ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/skerry COMPONENT library)
 install(EXPORT targets NAMESPACE skerry:: DESTINATION ${package} COMPONENT library)
-install(DIRECTORY src/api src/frontends src/support src/tensor DESTINATION ${headers} COMPONENT library
-  FILES_MATCHING PATTERN *.h PATTERN *.def)
+install(DIRECTORY src/api src/eval src/frontends src/support src/tensor DESTINATION ${headers}
+  COMPONENT library FILES_MATCHING PATTERN *.h PATTERN *.def)
+install(FILES src/backends/tflite/quantize/options.h
+  DESTINATION ${headers}/backends/tflite/quantize COMPONENT library)
 
 file(CONFIGURE OUTPUT skerry-config.cmake @ONLY CONTENT [[
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)

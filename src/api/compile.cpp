@@ -11,6 +11,7 @@
 #include "prepare/dialects.h"
 #include "prepare/passes.h"
 #include "prepare/pipeline.h"
+#include "targets/target.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -57,9 +58,12 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
     passes.addInstrumentation(std::make_unique<AssertValidIr>());
   addPasses(passes);
   SmallVector<Location, 1> places;
+  bool isReadyForUser = false;
   Error error = captureDiagnostics(module.getContext(), [&] {
     ScopedDiagnosticHandler notePlaces(module.getContext(), [&](Diagnostic &diagnostic) {
-      if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      if (isVerbatim(diagnostic))
+        isReadyForUser = true;
+      else if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
         places.push_back(diagnostic.getLocation());
       return failure(); // which passes it on
     });
@@ -68,7 +72,7 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses) {
   if (!error)
     return error;
   std::string message = toString(std::move(error));
-  if (!StringRef(message).contains('\n')) // MLIR's verifiers give no next step
+  if (!isReadyForUser && !StringRef(message).contains('\n')) // MLIR's verifiers give no next step
     message += "\nExport the model again.";
   return llvm::make_error<PassError>(std::move(message), std::move(places));
 }
@@ -100,6 +104,7 @@ Error prepareModel(const ImportedModel &model, bool isForLite) {
 
 Error lowerToLite(const ImportedModel &model, legalize::Allowances allowed, bool staysFloat) {
   ModuleOp module = *model.module;
+  SKERRY_TRY(checkTarget(module));
   if (tfl::isFromTflite(module)) {
     auto stopAtTfOp = [](Operation *op) {
       return WalkResult(failure(tf::isTfOp(op) && !isa<tf::IfOp>(op)));

@@ -1,7 +1,6 @@
 #include "api/convert.h"
 
 #include "api/compile.h"
-#include "api/describe_signatures.h"
 #include "api/graph_output.h"
 #include "api/mlir_text.h"
 #include "api/model_file.h"
@@ -11,6 +10,7 @@
 #include "api/saved_model_folder.h"
 #include "api/unsupported_ops.h"
 #include "backends/tflite/export/export.h"
+#include "eval/describe_signatures.h"
 #include "formats/tflite/writer.h"
 
 #include "llvm/Support/BuryPointer.h"

@@ -4,8 +4,6 @@
 #include "api/saved_model_folder.h"
 #include "backends/tensorflow/export/serving_graph.h"
 #include "backends/tensorflow/pipeline.h"
-#include "dialects/tf/ops.h"
-#include "dialects/tf/variables.h"
 #include "dialects/tfl/model_attributes.h"
 #include "formats/assets.h"
 
@@ -17,8 +15,6 @@ static Error lowerToGraphs(ModuleOp module, bool isFrozen) {
   if (tfl::isFromTflite(module))
     return fail(
         "a .tflite cannot become a TensorFlow graph again\nWrite a .tflite or a .mlir file.");
-  // Colocation goes by the names of nodes, which optimizing has merged or removed.
-  module.walk([](Operation *op) { op->removeDiscardableAttr("_class"); });
   return runStage(module, [&](OpPassManager &passes) { addGraphPasses(passes, isFrozen); });
 }
 
@@ -46,12 +42,6 @@ Expected<std::map<std::string, std::string>> writeGraphDef(const ImportedModel &
 
 Error writeSavedModel(const ImportedModel &model, OutputFolder &output) {
   SKERRY_TRY(lowerToGraphs(*model.module, /*isFrozen=*/false));
-  // Otherwise tf.saved_model.load renames each node's table apart, and the initializer fills a
-  // table that no signature reads.
-  model.module.get().walk([](TableOp table) {
-    if (tf::isTable(table) && !table.get<StringRef>("shared_name").empty())
-      table->setAttr("use_node_name_sharing", BoolAttr::get(table->getContext(), true));
-  });
   proto::SavedModel saved = SKERRY_TRY(exportSavedModel(*model.module));
   SKERRY_TRY(checkSize(saved));
   std::map<std::string, InputFile> assets;

@@ -2,7 +2,6 @@
 
 #include "analysis/activation_memory.h"
 #include "api/compile.h"
-#include "api/describe_signatures.h"
 #include "api/inspect_refused.h"
 #include "api/model_file.h"
 #include "api/outline_module.h"
@@ -11,6 +10,7 @@
 #include "dialects/tf_type/types.h"
 #include "dialects/tfl/model_attributes.h"
 #include "dialects/tfl/versions.h"
+#include "eval/describe_signatures.h"
 
 #include <set>
 

@@ -2,8 +2,8 @@
 
 #include "api/model_format.h"
 #include "api/outline.h"
-#include "api/signature.h"
 #include "api/unsupported_ops.h"
+#include "eval/signature.h"
 #include "frontends/selection.h"
 
 namespace skerry {

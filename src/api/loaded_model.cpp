@@ -2,13 +2,13 @@
 
 #include "analysis/source_shapes.h"
 #include "api/compile.h"
-#include "api/describe_signatures.h"
 #include "api/model_file.h"
 #include "api/unsupported_ops.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/compatibility.h"
+#include "eval/describe_signatures.h"
 #include "support/spelling.h"
 #include "support/text.h"
 

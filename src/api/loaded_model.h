@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/signature.h"
 #include "eval/interpreter.h"
+#include "eval/signature.h"
 #include "frontends/import.h"
 
 namespace skerry {

@@ -2,15 +2,15 @@
 
 #include "analysis/activation_memory.h"
 #include "analysis/arithmetic_count.h"
-#include "analysis/xnnpack.h"
-#include "api/describe_signatures.h"
 #include "dialects/node_names.h"
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/constants.h"
 #include "dialects/tfl/builtin.h"
 #include "dialects/tfl/model_attributes.h"
+#include "eval/describe_signatures.h"
 #include "support/text.h"
+#include "targets/target.h"
 
 namespace skerry {
 
@@ -125,7 +125,7 @@ private:
         node.attributes.emplace_back(attr.getName().str(), describeAttribute(attr.getValue()));
     if (isLite) {
       node.arithmetic = countArithmetic(op, /*dynamicSize=*/1).value_or(0);
-      node.offXnnpack = findXnnpackObstacle(op);
+      node.offXnnpack = Target::of(op).delegate.findObstacle(op).value_or("");
     }
     addNode(std::move(node), op->getOperands(), op->getResults(), graph);
     const Outline::Node &added = outline.graphs[graph].nodes.back();

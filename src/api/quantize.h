@@ -1,12 +1,10 @@
+// Runs the quantizer's stages, and measures between them what they cost the model.
 #pragma once
 
-#include "api/quantize_options.h"
+#include "api/convert.h"
 #include "dialects/ir.h"
 
 namespace skerry {
-
-/// Refuses options that contradict each other, before any work is done.
-Error checkOptions(const QuantizeOptions &options, bool writesTflite);
 
 /// Takes over the ranges that the prepared `module` was trained with, if the mode has use for them.
 /// It must come before the lowering, which spells fake quantization out.

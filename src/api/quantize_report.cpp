@@ -1,52 +1,23 @@
 #include "api/quantize_report.h"
 
 #include "api/difference.h"
-#include "backends/tflite/quantize/statistics.h"
-#include "dialects/node_names.h"
+#include "backends/tflite/quantize/layer_names.h"
 #include "dialects/tfl/builtin.h"
-#include "dialects/tfl/model_attributes.h"
 #include "kernels/cast.h"
 #include "reference/builtins.h"
-
-#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include <map>
 
 namespace skerry {
 
-constexpr StringRef kNumber = "skerry.number";
-
-StringRef findOperatorName(Operation *op) {
-  const tfl::Builtin *builtin = tfl::Builtin::of(op);
-  return builtin ? tflite::EnumNameBuiltinOperator(builtin->code) : "";
-}
-
-std::string findLayerName(Operation *op) {
-  std::optional<StringRef> name =
-      op->getNumResults() ? tfl::findTensorName(op->getResult(0)) : std::nullopt;
-  return name.value_or(getNodeName(op->getLoc())).str();
-}
-
 static bool isConversion(Operation *op) { return isa<tfl::QuantizeOp, tfl::DequantizeOp>(op); }
-
-FloatReference::FloatReference(ModuleOp module) : module(module), copy(module.clone()) {
-  copy->walk([&](Operation *op) { originals.push_back(op); });
-  int64_t next = 0;
-  module.walk([&](Operation *op) {
-    if (tfl::Builtin::of(op) && !isConversion(op) && isMemoryEffectFree(op))
-      op->setAttr(kNumber, Builder(op).getI64IntegerAttr(next));
-    ++next;
-  });
-  copy->walk(quantize::eraseStatistics);
-}
 
 void FloatReference::judgeLayer(OpResult result, const Tensor &stored) {
   Operation *op = result.getOwner();
-  auto number = op->getAttrOfType<IntegerAttr>(kNumber);
+  Operation *original = copy.findOriginal(op);
   // An op that only moves integers adds no error.
-  if (!number || errors.contains(op) || quantize::Scheme::of(op).sharesScale)
+  if (!original || errors.contains(op) || quantize::Scheme::of(op).sharesScale)
     return;
-  Operation *original = originals[number.getInt()];
   Value exact = original->getResult(result.getResultNumber());
   if (!isFloat32(exact) || exact.use_empty())
     return;
@@ -77,20 +48,21 @@ static Tensor join(ArrayRef<Tensor> tensors) {
   return Tensor::vector<float>(all);
 }
 
-static Expected<Tensors> runQuantized(Interpreter &interpreter, const Calibration::Entry &entry,
-                                      const Calibration::Call &call) {
+static Expected<Tensors> runQuantized(Interpreter &interpreter,
+                                      const quantize::Calibrator::Entry &entry,
+                                      const quantize::Calibrator::Call &call) {
   FuncOp function = entry.function;
   Sample inputs;
   for (auto [argument, tensor] : llvm::zip(getFedArguments(function), call.sample))
     inputs.push_back(SKERRY_TRY(encode(argument, tensor)));
-  Tensors results = SKERRY_TRY(Calibration::run(interpreter, entry, inputs, call.index));
+  Tensors results = SKERRY_TRY(quantize::Calibrator::run(interpreter, entry, inputs, call.index));
   for (auto [value, tensor] : llvm::zip(function.front().getTerminator()->getOperands(), results))
     tensor = SKERRY_TRY(decode(value, tensor));
   return results;
 }
 
-Expected<CallResults> FloatReference::evaluateCalls(const Calibration &calibration,
-                                                    ArrayRef<Calibration::Call> calls) {
+Expected<CallResults> FloatReference::evaluateCalls(const quantize::Calibrator &calibrator,
+                                                    ArrayRef<quantize::Calibrator::Call> calls) {
   bool judgesLayers = true; // on the first sample of each signature
   auto observe = [&](Value value, const Tensor &tensor) {
     if (!judgesLayers)
@@ -99,13 +71,13 @@ Expected<CallResults> FloatReference::evaluateCalls(const Calibration &calibrati
     if (auto result = dyn_cast<OpResult>(value))
       judgeLayer(result, tensor);
   };
-  size_t steps = 0, mostSteps = 16 * calibration.stepCount + 100'000;
+  size_t steps = 0, mostSteps = 16 * calibrator.stepCount + 100'000;
   Interpreter interpreter(module,
                           {.observe = observe, .isCancelled = [&] { return ++steps > mostSteps; }});
-  CallResults results(calibration.entries.size());
+  CallResults results(calibrator.entries.size());
   for (auto [done, call] : llvm::enumerate(calls)) {
     judgesLayers = call.index == 0;
-    Expected<Tensors> own = runQuantized(interpreter, calibration.entries[call.entry], call);
+    Expected<Tensors> own = runQuantized(interpreter, calibrator.entries[call.entry], call);
     if (steps > mostSteps) {
       consumeError(own.takeError());
       return fail("once quantized, it runs far longer on sample {0} than in float, and may never "
@@ -113,33 +85,33 @@ Expected<CallResults> FloatReference::evaluateCalls(const Calibration &calibrati
                   call.index);
     }
     results[call.entry].push_back(SKERRY_TRY(std::move(own)));
-    SKERRY_TRY(calibration.showProgress("comparing", done + 1, calls.size()));
+    SKERRY_TRY(calibrator.showProgress("comparing", done + 1, calls.size()));
   }
   return results;
 }
 
-Expected<QuantizedRuns> FloatReference::runCalls(const Calibration &calibration) {
-  ArrayRef<Calibration::Call> calls = calibration.firstCalls;
+Expected<QuantizedRuns> FloatReference::runCalls(const quantize::Calibrator &calibrator) {
+  ArrayRef<quantize::Calibrator::Call> calls = calibrator.firstCalls;
   if (canRunInLiteRt(module)) {
     // Only the evaluator shows the layers, for which the first sample of each signature is enough.
-    ArrayRef<Calibration::Call> forLayers = calls;
+    ArrayRef<quantize::Calibrator::Call> forLayers = calls;
     while (!forLayers.empty() && forLayers.back().index > 0)
       forLayers = forLayers.drop_back();
     auto start = std::chrono::steady_clock::now();
-    SKERRY_TRY(evaluateCalls(calibration, forLayers));
+    SKERRY_TRY(evaluateCalls(calibrator, forLayers));
     QuantizedRuns runs =
-        SKERRY_TRY(runInLiteRt(module, calibration, std::chrono::steady_clock::now() - start));
+        SKERRY_TRY(runInLiteRt(module, calibrator, std::chrono::steady_clock::now() - start));
     if (!runs.results.empty())
       return runs;
   }
   return QuantizedRuns{nameOf(Runtime::Evaluator).str(),
-                       {SKERRY_TRY(evaluateCalls(calibration, calls))}};
+                       {SKERRY_TRY(evaluateCalls(calibrator, calls))}};
 }
 
-Error FloatReference::compare(const Calibration &calibration, QuantizeReport &report) {
-  QuantizedRuns runs = SKERRY_TRY(runCalls(calibration));
+Error FloatReference::compare(const quantize::Calibrator &calibrator, QuantizeReport &report) {
+  QuantizedRuns runs = SKERRY_TRY(runCalls(calibrator));
   report.runtime = runs.runtime;
-  for (auto [number, entry] : llvm::enumerate(calibration.entries)) {
+  for (auto [number, entry] : llvm::enumerate(calibrator.entries)) {
     for (auto [index, port] : llvm::enumerate(entry.signature.outputs)) {
       if (!kernels::isCastable(port.dtype))
         continue;
@@ -161,8 +133,8 @@ Error FloatReference::compare(const Calibration &calibration, QuantizeReport &re
   llvm::sort(layers, [](auto left, auto right) { return left.second > right.second; });
   for (auto [op, error] : layers)
     if (error > 0)
-      report.costliestLayers.push_back({findLayerName(op), findOperatorName(op).str(), error});
-  module.walk([](Operation *op) { op->removeAttr(kNumber); });
+      report.costliestLayers.push_back(
+          {quantize::findLayerName(op), quantize::findOperatorName(op).str(), error});
   return Error::success();
 }
 
@@ -171,7 +143,7 @@ std::vector<std::pair<std::string, size_t>> countFloatOps(ModuleOp module) {
   module.walk([&](Operation *op) {
     if (tfl::Builtin::of(op) && !isConversion(op) && !isa<tfl::WhileOp>(op) &&
         (llvm::any_of(op->getOperands(), isFloat32) || llvm::any_of(op->getResults(), isFloat32)))
-      ++counts[findOperatorName(op).str()];
+      ++counts[quantize::findOperatorName(op).str()];
   });
   return {counts.begin(), counts.end()};
 }

@@ -1,38 +1,31 @@
 // Measures what quantizing has cost a model, by output and by layer.
 #pragma once
 
+#include "api/convert.h"
 #include "api/quantized_runs.h"
-
-#include "mlir/IR/OwningOpRef.h"
+#include "backends/tflite/quantize/notes.h"
 
 namespace skerry {
-
-/// The name of the operator that `op` is written as; empty if it is not a builtin.
-StringRef findOperatorName(Operation *op);
-
-/// The name by which `--keep-float` knows `op`.
-std::string findLayerName(Operation *op);
 
 /// A copy of a float model, to judge the model by once it is quantized in place.
 class FloatReference {
 public:
-  /// Numbers the ops of `module`, since the passes replace some.
-  explicit FloatReference(ModuleOp module);
+  /// `module` has been calibrated, and is yet to be rounded.
+  explicit FloatReference(ModuleOp module) : module(module), copy(module) {}
 
-  /// Adds the errors to `report`, and takes the numbers off again.
-  Error compare(const Calibration &calibration, QuantizeReport &report);
+  /// Adds the errors to `report`.
+  Error compare(const quantize::Calibrator &calibrator, QuantizeReport &report);
 
 private:
   void judgeLayer(OpResult result, const Tensor &stored);
 
   /// Both judge the layers on the way.
-  Expected<CallResults> evaluateCalls(const Calibration &calibration,
-                                      ArrayRef<Calibration::Call> calls);
-  Expected<QuantizedRuns> runCalls(const Calibration &calibration);
+  Expected<CallResults> evaluateCalls(const quantize::Calibrator &calibrator,
+                                      ArrayRef<quantize::Calibrator::Call> calls);
+  Expected<QuantizedRuns> runCalls(const quantize::Calibrator &calibrator);
 
   ModuleOp module;
-  OwningOpRef<ModuleOp> copy;
-  std::vector<Operation *> originals; // in the copy, by number
+  quantize::FloatCopy copy;
   DenseMap<Value, Tensor> latest;
   llvm::MapVector<Operation *, double> errors;
 };

@@ -24,12 +24,12 @@ static Error writeFile(ModuleOp module, StringRef path) {
 }
 
 static Expected<CallResults> runCalls(ModelRunner &runner, Runtime runtime,
-                                      const Calibration &calibration, Seconds timeLimit) {
-  CallResults results(calibration.entries.size());
-  for (auto [done, call] : llvm::enumerate(calibration.firstCalls)) {
-    StringRef key = calibration.entries.size() == 1
+                                      const quantize::Calibrator &calibrator, Seconds timeLimit) {
+  CallResults results(calibrator.entries.size());
+  for (auto [done, call] : llvm::enumerate(calibrator.firstCalls)) {
+    StringRef key = calibrator.entries.size() == 1
                         ? StringRef()
-                        : StringRef(calibration.entries[call.entry].signature.key);
+                        : StringRef(calibrator.entries[call.entry].signature.key);
     size_t signature = SKERRY_TRY(runner.model.findSignature(key));
     Expected<Tensors> outputs = runner.run(runtime, signature, call.sample, timeLimit);
     if (!outputs) {
@@ -40,12 +40,12 @@ static Expected<CallResults> runCalls(ModelRunner &runner, Runtime runtime,
       outputs = runner.run(runtime, signature, call.sample, timeLimit);
     }
     results[call.entry].push_back(SKERRY_TRY(std::move(outputs)));
-    SKERRY_TRY(calibration.showProgress("comparing", done + 1, calibration.firstCalls.size()));
+    SKERRY_TRY(calibrator.showProgress("comparing", done + 1, calibrator.firstCalls.size()));
   }
   return results;
 }
 
-Expected<QuantizedRuns> runInLiteRt(ModuleOp module, const Calibration &calibration,
+Expected<QuantizedRuns> runInLiteRt(ModuleOp module, const quantize::Calibrator &calibrator,
                                     Seconds inEvaluator) {
   std::unique_ptr<ScratchFolder> scratch = SKERRY_TRY(ScratchFolder::create());
   std::string path = scratch->nameEntry("quantized.tflite");
@@ -57,7 +57,7 @@ Expected<QuantizedRuns> runInLiteRt(ModuleOp module, const Calibration &calibrat
   std::vector<Runtime> used;
   for (Runtime runtime : kLiteRtRuntimes) {
     Expected<CallResults> results =
-        runCalls(runner, runtime, calibration, runner.suggestTimeLimit(inEvaluator));
+        runCalls(runner, runtime, calibrator, runner.suggestTimeLimit(inEvaluator));
     if (results) {
       used.push_back(runtime);
       runs.results.push_back(std::move(*results));

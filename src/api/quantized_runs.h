@@ -1,8 +1,8 @@
 // Runs a model that has just been quantized in LiteRT, for the report on its error.
 #pragma once
 
-#include "api/calibration.h"
 #include "api/runtime.h"
+#include "backends/tflite/quantize/calibrator.h"
 
 namespace skerry {
 
@@ -18,7 +18,7 @@ struct QuantizedRuns {
 bool canRunInLiteRt(ModuleOp module);
 
 /// Fails with a `RunFailure` if LiteRT gives no results. `inEvaluator` is the time for one call.
-Expected<QuantizedRuns> runInLiteRt(ModuleOp module, const Calibration &calibration,
+Expected<QuantizedRuns> runInLiteRt(ModuleOp module, const quantize::Calibrator &calibrator,
                                     Seconds inEvaluator);
 
 } // namespace skerry

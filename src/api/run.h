@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/signature.h"
+#include "eval/signature.h"
 #include "frontends/selection.h"
 
 #include <functional>

@@ -1,7 +1,7 @@
 // Makes up inputs for a model that comes without samples.
 #pragma once
 
-#include "api/signature.h"
+#include "eval/signature.h"
 
 namespace skerry {
 

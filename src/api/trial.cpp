@@ -1,12 +1,12 @@
 #include "api/trial.h"
 
 #include "api/compile.h"
-#include "api/describe_signatures.h"
 #include "api/model_file.h"
 #include "backends/tflite/legalize/stand_ins.h"
 #include "backends/tflite/pipeline.h"
 #include "dialects/node_names.h"
 #include "dialects/tfl/model_attributes.h"
+#include "eval/describe_signatures.h"
 #include "support/text.h"
 
 namespace skerry {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/refusal.h"
-#include "api/signature.h"
+#include "eval/signature.h"
 #include "frontends/import.h"
 
 namespace skerry {

@@ -4,10 +4,10 @@
 #include "api/comparison.h"
 #include "api/default_tolerance.h"
 #include "api/model_file.h"
-#include "api/sample_order.h"
 #include "api/seeded_inputs.h"
 #include "backends/tensorflow/export/serving_graph.h"
 #include "dialects/tf_type/constants.h"
+#include "eval/sample_order.h"
 #include "support/text.h"
 
 #include "llvm/ADT/StringExtras.h"

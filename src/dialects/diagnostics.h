@@ -10,4 +10,10 @@ Error captureDiagnostics(MLIRContext *context, function_ref<LogicalResult()> act
 /// Reports `error` to MLIR, at `op`.
 LogicalResult report(Operation *op, Error error);
 
+/// Reports an `error` that is ready for the user, which `captureDiagnostics` then gives as it is.
+LogicalResult reportVerbatim(MLIRContext *context, Error error);
+
+/// Whether `diagnostic` comes from `reportVerbatim`.
+bool isVerbatim(const Diagnostic &diagnostic);
+
 } // namespace skerry

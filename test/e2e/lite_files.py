@@ -16,6 +16,7 @@ class Value:
     shape: tuple
     data: np.ndarray | None = None
     scales: tuple = ()
+    zero_point: int = 0
 
 
 def constant(data, *scales, kind=None):
@@ -40,17 +41,17 @@ def add_tensor(model, value):
     else:
         tensor.buffer = add_buffer(model, value.data.tobytes())
     if value.scales:
-        zeros = [0] * len(value.scales)
+        zeros = [value.zero_point] * len(value.scales)
         tensor.quantization = schema.QuantizationParametersT(scale=value.scales, zeroPoint=zeros)
     tensors.append(tensor)
     return len(tensors) - 1
 
 
 def add_operator(model, name, inputs, output, options=None, version=1):
-    """Append an operator, whose inputs that are no constants and whose output become ports."""
+    """Append an operator, whose inputs that are no constants and whose outputs become ports."""
     graph, code = model.subgraphs[0], getattr(schema.BuiltinOperator, name)
     op = schema.OperatorT(len(model.operatorCodes), [add_tensor(model, x) for x in inputs])
-    op.outputs = [add_tensor(model, output)]
+    op.outputs = [add_tensor(model, y) for y in (output if isinstance(output, list) else [output])]
     if options:
         table = type(options).__name__.removesuffix("T")
         op.builtinOptionsType, op.builtinOptions = getattr(schema.BuiltinOptions, table), options

@@ -1,7 +1,7 @@
 // The part of `skerry convert` that is about quantization.
 #pragma once
 
-#include "api/quantize_options.h"
+#include "api/convert.h"
 #include "skerry/flags.h"
 
 namespace skerry::tools {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/signature.h"
+#include "eval/signature.h"
 
 namespace skerry::tools {
 

@@ -8,6 +8,7 @@
 namespace skerry {
 
 void addGraphPasses(OpPassManager &passes, bool isFrozen) {
+  passes.addPass(tensorflow::createDropColocation());
   passes.addPass(prepare::createUnfreezeMutableGlobalTensors());
   if (isFrozen)
     passes.addPass(tensorflow::createInlineInitializers());
@@ -18,6 +19,8 @@ void addGraphPasses(OpPassManager &passes, bool isFrozen) {
   passes.addPass(tensorflow::createRegionsToFunctional());
   passes.addNestedPass<FuncOp>(tensorflow::createFunctionalToExecutor());
   passes.addPass(tensorflow::createBreakUpIslands());
+  if (!isFrozen)
+    passes.addPass(tensorflow::createKeepTableNames());
 }
 
 } // namespace skerry

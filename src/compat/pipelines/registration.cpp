@@ -3,7 +3,6 @@
 #include "backends/tensorflow/graph/passes.h"
 #include "backends/tflite/legalize/passes.h"
 #include "backends/tflite/optimize/passes.h"
-#include "backends/tflite/pipeline.h"
 #include "backends/tflite/quantize/passes.h"
 #include "backends/tfrt/passes.h"
 #include "backends/xla/passes.h"
@@ -17,6 +16,7 @@
 #include "compat/islands/passes.h"
 #include "compat/layout/passes.h"
 #include "compat/pipelines/bridge.h"
+#include "compat/pipelines/convert_stages.h"
 #include "compat/pipelines/executor.h"
 #include "compat/pipelines/simplification.h"
 #include "compat/quantize/passes.h"
@@ -26,7 +26,6 @@
 #include "compat/tflite/passes.h"
 #include "decompose/passes.h"
 #include "prepare/passes.h"
-#include "prepare/pipeline.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -74,15 +73,7 @@ void registerPasses() {
   registerSimplificationPipelines();
   registerBridgePipelines();
   registerExecutorPipelines();
-  PassPipelineRegistration<>("skerry-prepare", "The first stage of `convert`",
-                             [](OpPassManager &passes) {
-                               addInliningPasses(passes);
-                               addFreezingPasses(passes, "");
-                             });
-  PassPipelineRegistration<>("skerry-lower", "The second stage of `convert`", addLowerPasses);
-  PassPipelineRegistration<>(
-      "skerry-optimize", "The third stage of `convert`",
-      [](OpPassManager &passes) { addOptimizePasses(passes, /*staysFloat=*/true); });
+  registerConvertStages();
 }
 
 } // namespace skerry

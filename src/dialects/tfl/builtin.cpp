@@ -187,8 +187,9 @@ bool broadcastsTooFar(TableOp op) {
   int64_t limit = Builtin::of(op)->maxBroadcastRank;
   if (limit == kMaxRank || !isRanked(op.getResult()))
     return false;
-  // Equal shapes escape the kernel's limit.
-  return rankOf(op.getResult()) > (mayBroadcast(op) ? limit : kHighestRankInXnnpack);
+  // Equal shapes escape the kernel's limit, but not that of the runtime's default delegate.
+  constexpr int64_t kMaxRankOfEqualShapes = 6;
+  return rankOf(op.getResult()) > (mayBroadcast(op) ? limit : kMaxRankOfEqualShapes);
 }
 
 bool exceedsRankLimits(TableOp op) {

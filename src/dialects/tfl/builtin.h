@@ -6,9 +6,6 @@
 
 namespace skerry::tfl {
 
-/// Above this, XNNPACK fails the whole model on many ops that it would otherwise run.
-constexpr int64_t kHighestRankInXnnpack = 6;
-
 /// Some uses of an operator, and the first release of TFLite that runs them.
 struct Requirement {
   StringRef runtime;

@@ -34,3 +34,11 @@ def Optimize : Pass<"tf-optimize", "FuncOp"> {
   let summary = "Fold constant scales into convolutions, and broadcast at the lowest rank";
   let dependentDialects = ["tf::TfDialect"];
 }
+
+def DropColocation : Pass<"tf-drop-colocation", "ModuleOp"> {
+  let summary = "Remove the attributes that place a node beside another";
+}
+
+def KeepTableNames : Pass<"tf-keep-table-names", "ModuleOp"> {
+  let summary = "Keep TensorFlow from renaming shared tables apart when it loads the model";
+}

@@ -2,6 +2,7 @@
 #include "backends/tflite/legalize/lowering.h"
 #include "decompose/formulas.h"
 #include "shapes/window.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -64,6 +65,8 @@ static Outcome convolution(TableOp op, Emitter &e) {
 /// In TFLite 2.19, CONV_3D_TRANSPOSE takes the padding of the height for that of the depth too.
 /// Where they may differ, it pads nothing, and the padding is cut off afterwards.
 static Outcome cropUnevenPadding(Conv3DBackpropInputV2Op op, Emitter &e) {
+  if (!hasFault(op, Fault::Conv3DTransposeMispadsDepth))
+    return {};
   Window window = SKERRY_TRY(Window::of(op, toDims(shapeOf(op.getFilter()))));
   if (!window.isSame || window.isChannelsFirst || isDilated(op))
     return {};

@@ -8,6 +8,7 @@
 #include "rewrite/fold.h"
 #include "rewrite/match.h"
 #include "rewrite/outline.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -97,6 +98,8 @@ struct GuardLoops : impl::GuardLoopsBase<GuardLoops> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (!hasFault(getOperation(), Fault::SubgraphIsSizedEarly))
+      return;
     SmallVector<Operation *> loops;
     getOperation().walk([&](WhileRegionOp loop) {
       if (hasDynamicValues(loop))

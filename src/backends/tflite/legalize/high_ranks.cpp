@@ -3,6 +3,7 @@
 #include "backends/tflite/legalize/slicing.h"
 #include "dialects/tf/control_flow.h"
 #include "dialects/tfl/builtin.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -139,13 +140,15 @@ static Outcome selectFlatRows(tf::SelectOp op, Emitter &e) {
   return e.reshape(rows, e.sizes(model));
 }
 
-// XNNPACK takes the following ops at any rank, and then fails the whole model.
+// The delegate takes the following ops at any rank, and then fails the whole model.
 
-static bool exceedsXnnpack(Value value) { return rankOf(value) > tfl::kHighestRankInXnnpack; }
+static bool exceedsDelegate(Operation *op, Value value) {
+  return rankOf(value) > Target::of(op).delegate.maxRank;
+}
 
 static Outcome softmaxOfRows(tf::SoftmaxOp op, Emitter &e) {
   Value logits = op.getLogits();
-  if (!exceedsXnnpack(logits))
+  if (!exceedsDelegate(op, logits))
     return {};
   int64_t last = rankOf(logits) - 1;
   Term rows = e.reshape(logits, {e.size(logits, axesBetween(0, last)), e.size(logits, last)});
@@ -155,7 +158,7 @@ static Outcome softmaxOfRows(tf::SoftmaxOp op, Emitter &e) {
 static Outcome reduceStepwise(TableOp op, Emitter &e) {
   Value value = op.getOperand(0);
   std::optional<Ints> given = findInts(op.getOperand(1));
-  if (!given || !exceedsXnnpack(value) || !isFloat(value))
+  if (!given || !exceedsDelegate(op, value) || !isFloat(value))
     return {};
   Ints axes = fromFront(*given, rankOf(value));
   llvm::sort(axes);
@@ -169,7 +172,7 @@ static Outcome reduceStepwise(TableOp op, Emitter &e) {
 
 static Outcome concatOfViews(tf::ConcatV2Op op, Emitter &e) {
   std::optional<int64_t> given = findInt(op.getAxis());
-  if (!given || !exceedsXnnpack(op.getResult()))
+  if (!given || !exceedsDelegate(op, op.getResult()))
     return {};
   int64_t axis = fromFront(*given, rankOf(op.getResult()));
   return alongAxis(op.getOperand(0), axis, e, [&](Term) {
@@ -182,7 +185,7 @@ static Outcome concatOfViews(tf::ConcatV2Op op, Emitter &e) {
 
 static Outcome splitView(tf::SplitOp op, Emitter &e) {
   std::optional<int64_t> given = findInt(op.getSplitDim());
-  if (!given || !exceedsXnnpack(op.getValue()))
+  if (!given || !exceedsDelegate(op, op.getValue()))
     return {};
   int64_t axis = fromFront(*given, rankOf(op.getValue()));
   SmallVector<Type> types(op->getNumResults(),
@@ -195,8 +198,9 @@ static Outcome splitView(tf::SplitOp op, Emitter &e) {
 }
 
 static bool takesHighRank(Operation *op) {
-  return llvm::any_of(op->getOperands(),
-                      [](Value operand) { return isRanked(operand) && exceedsXnnpack(operand); });
+  return llvm::any_of(op->getOperands(), [&](Value operand) {
+    return isRanked(operand) && exceedsDelegate(op, operand);
+  });
 }
 
 /// Whether `value` is of unknown rank, and made from a tensor whose rank is too high.
@@ -208,11 +212,11 @@ static bool mayHideHighRank(Value value) {
     return takesHighRank(source);
   return llvm::any_of(source->getRegions(), [&](Region &branch) {
     Value yielded = tf::yieldOf(branch)->getOperand(cast<OpResult>(value).getResultNumber());
-    return isRanked(yielded) ? exceedsXnnpack(yielded) : mayHideHighRank(yielded);
+    return isRanked(yielded) ? exceedsDelegate(source, yielded) : mayHideHighRank(yielded);
   });
 }
 
-/// Where a rank that is too high looks unknown, XNNPACK takes the op and then fails the model.
+/// Where a rank that is too high looks unknown, the delegate takes the op and then fails the model.
 static Outcome refuseHiddenRank(TableOp op, Emitter &) {
   bool isHidden = mayHideHighRank(op.getResult()) ||
                   (isFloat(op.getResult()) && llvm::any_of(op->getOperands(), mayHideHighRank));

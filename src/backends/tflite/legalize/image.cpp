@@ -2,6 +2,7 @@
 #include "backends/tflite/legalize/lowering.h"
 #include "dialects/tfl/builtin.h"
 #include "shapes/window.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -41,7 +42,7 @@ static Outcome resize(TableOp op, Emitter &e) {
 /// TensorFlow; other integers have no kernel. So the positions are resized, as floats.
 static Outcome resizeIntegers(ResizeNearestNeighborOp op, Emitter &e) {
   Term image = e.term(op.getImages());
-  if (!kIntegers.contains(dtypeOf(image)))
+  if (!hasFault(op, Fault::NearestResizeMisplacesPixels) || !kIntegers.contains(dtypeOf(image)))
     return {};
   for (int64_t axis : {1, 2}) {
     Term positions = e.cast(e.range(e.size(image, axis)), DType::F32);

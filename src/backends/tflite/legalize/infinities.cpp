@@ -2,6 +2,7 @@
 // That decides a result where the model asks whether a value is infinite, so there the value is
 // computed once more, by kernels that do not clamp.
 #include "backends/tflite/legalize/lowering.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -36,6 +37,8 @@ static Value keepInfinities(Value value, int steps, Emitter &e) {
 
 static Outcome compareWithInfinity(TableOp op, Emitter &e) {
   constexpr int kMostSteps = 5;
+  if (!hasFault(op, Fault::ArithmeticClampsInfinity))
+    return {};
   std::optional<NumberOperand> operand = NumberOperand::of(op);
   if (!operand || !std::isinf(operand->number))
     return {};

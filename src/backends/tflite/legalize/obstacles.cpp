@@ -5,6 +5,7 @@
 #include "dialects/tf/control_flow.h"
 #include "dialects/tfl/builtin.h"
 #include "support/text.h"
+#include "targets/target.h"
 
 #include <map>
 
@@ -23,7 +24,7 @@ static bool canBeFlex(Operation *op) {
 /// Nothing if `op` can be written.
 static std::optional<std::string> findReason(Operation *op, Allowances allowed) {
   if (tfl::isTflOp(op))
-    return tfl::findRuntimeObstacle(TableOp(op));
+    return Target::of(op).findObstacle(TableOp(op));
   if (op->hasTrait<OpTrait::IsTerminator>() ||
       isa<tf::IfOp, tf::IfRegionOp, tf::WhileRegionOp>(op) ||
       (!tf::isTfOp(op) && op->hasTrait<OpTrait::ConstantLike>()))

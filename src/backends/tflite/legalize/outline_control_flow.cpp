@@ -7,6 +7,7 @@
 #include "rewrite/emitter.h"
 #include "rewrite/match.h"
 #include "rewrite/outline.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -112,10 +113,12 @@ void outlineBranches(Operation *op, Outliner &outliner) {
   SmallVector<Value> operands = findCaptures(op->getRegions());
   auto [thenBranch, elseBranch] = outliner.outlineRegions(op, operands, "then", "else");
   for (FuncOp branch : {thenBranch, elseBranch}) {
-    if (readsDynamicShapes(branch.front()))
+    if (hasFault(op, Fault::SubgraphIsSizedEarly) && readsDynamicShapes(branch.front()))
       delaySizing(branch.front());
-    copyAliases(branch.front().getTerminator(), /*isLoopBody=*/false);
-    delayEarlyOutputs(branch.front().getTerminator());
+    if (hasFault(op, Fault::SubgraphOutputsShareMemory)) {
+      copyAliases(branch.front().getTerminator(), /*isLoopBody=*/false);
+      delayEarlyOutputs(branch.front().getTerminator());
+    }
   }
   operands.insert(operands.begin(), op->getOperand(0));
   OpBuilder builder(op);
@@ -129,8 +132,10 @@ void outlineBranches(Operation *op, Outliner &outliner) {
 
 void outlineLoop(Operation *loop, Outliner &outliner) {
   bool resizesValues = loop->hasAttr(kResizesValues);
+  bool sharesMemory = hasFault(loop, Fault::SubgraphOutputsShareMemory);
   outliner.outlineLoop(loop, [&](Operation *yield) {
-    copyAliases(yield, /*isLoopBody=*/true);
+    if (sharesMemory)
+      copyAliases(yield, /*isLoopBody=*/true);
     if (resizesValues)
       delaySizing(*yield->getBlock());
   });

@@ -1,5 +1,6 @@
 // Powers that POW is slow for, or gets wrong.
 #include "backends/tflite/legalize/lowering.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -32,7 +33,7 @@ static int64_t countBits(Value exponent) {
 /// multiplies the repeated squares of the base that the bits of the exponent choose.
 static Outcome integerPower(PowOp op, Emitter &e) {
   DType dtype = dtypeOf(op.getZ());
-  if (!kIntegers.contains(dtype))
+  if (!hasFault(op, Fault::IntegerPowDoesNotWrap) || !kIntegers.contains(dtype))
     return {};
   DType wide = sizeOf(dtype) > 4 ? DType::I64 : DType::I32;
   int64_t bits = countBits(op.getY());

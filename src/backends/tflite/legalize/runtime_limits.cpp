@@ -2,6 +2,7 @@
 // themselves stand with each op in its table.
 #include "backends/tflite/legalize/lowering.h"
 #include "dialects/tfl/builtin.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -73,8 +74,10 @@ static Outcome flattenBroadcast(TableOp op, Emitter &e) {
   return e.reshape(result, e.sizes(whole));
 }
 
-/// An empty constant has no buffer in the file, and XNNPACK crashes on that.
+/// An empty constant has no buffer in the file, and the delegate crashes on that.
 static Outcome skipEmptyConstant(TableOp op, Emitter &e) {
+  if (!hasFault(op, Fault::EmptyConstantCrashes))
+    return {};
   auto isEmptyConstant = [](Value value) {
     return isConstant(value) && llvm::is_contained(shapeOf(value), 0);
   };
@@ -94,7 +97,7 @@ void addRuntimeLimitRules(Lowerings &rules) {
   rules.legalize.validate = validateTypes;
   Rules::Function flatten = flattenBroadcast;
   Rules::Function widen = [](TableOp op, Emitter &e) {
-    return tfl::findRuntimeObstacle(op) ? widenTypes(op, e) : Outcome();
+    return Target::of(op).findObstacle(op) ? widenTypes(op, e) : Outcome();
   };
   for (const OpSpec &spec : tfl::kOps) {
     const tfl::Builtin *builtin = tfl::Builtin::of(spec);

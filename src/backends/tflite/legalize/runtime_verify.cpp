@@ -2,6 +2,7 @@
 #include "dialects/table/hooks.h"
 #include "dialects/tfl/builtin.h"
 #include "shapes/verifiers.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -14,8 +15,9 @@ struct RuntimeVerify : impl::RuntimeVerifyBase<RuntimeVerify> {
   using Base::Base;
 
   void runOnOperation() override {
+    const Target &target = Target::of(getOperation());
     getOperation().walk([&](TableOp op) {
-      if (std::optional<std::string> obstacle = tfl::findRuntimeObstacle(op)) {
+      if (std::optional<std::string> obstacle = target.findObstacle(op)) {
         op.emitError(*obstacle);
         signalPassFailure();
       } else if (failed(reportInvalid(op, checkLiteOp(op)))) {

@@ -1,5 +1,6 @@
 // Builtins that search.
 #include "backends/tflite/legalize/lowering.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -9,7 +10,7 @@ using namespace tf;
 /// each NaN is unique. So this looks for the unique ones among integers that stand for the floats.
 static Outcome uniqueFloats(UniqueOp op, Emitter &e) {
   Term x = e.term(op.getX());
-  if (dtypeOf(x) != DType::F32)
+  if (!hasFault(op, Fault::UniqueMergesNan) || dtypeOf(x) != DType::F32)
     return {};
   Term positions = e.range(e.size(x, 0));
   Term withOneZero = e.select(apply<EqualOp>(x, 0.0), e.number(0, DType::F32), x);

@@ -1,5 +1,6 @@
 // Constants, and builtins that measure, fill or reshape.
 #include "backends/tflite/legalize/lowering.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -46,6 +47,8 @@ static Outcome keepEnsuredRank(EnsureShapeOp op, Emitter &e) {
 
 /// TFLite's RANGE adds step after step, and so lets the rounding errors grow.
 static Outcome rangeByProducts(RangeOp op, Emitter &e) {
+  if (!hasFault(op, Fault::RangeAccumulatesError))
+    return {};
   auto isWhole = [](Value value) {
     std::optional<double> number = findUniform(value);
     return number && *number == std::trunc(*number);

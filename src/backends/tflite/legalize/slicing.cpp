@@ -3,6 +3,7 @@
 
 #include "backends/tflite/legalize/lowering.h"
 #include "dialects/tfl/builtin.h"
+#include "targets/target.h"
 
 namespace skerry::legalize {
 
@@ -105,6 +106,8 @@ Outcome narrowSlice(StridedSliceOp op, Emitter &e) {
 
 /// TFLite's kernel takes the entry after an ellipsis that spans no axis for a part of it.
 Outcome dropEmptyEllipsis(StridedSliceOp op, Emitter &e) {
+  if (!hasFault(op, Fault::EllipsisSwallowsEntry))
+    return {};
   if (!hasStaticShape(op.getBegin()) || elementCount(shapeOf(op.getBegin())) > 32)
     return {};
   int64_t entries = elementCount(shapeOf(op.getBegin()));
@@ -160,8 +163,10 @@ Outcome avoidSplit(SplitOp op, Emitter &e) {
                                               : Outcome(); // which SPLIT does not take
 }
 
-/// XNNPACK takes slices, but not SPLIT_V.
+/// For a delegate that takes slices, but not SPLIT_V.
 Outcome splitIntoSlices(SplitVOp op, Emitter &e) {
+  if (Target::of(op).delegate.find(tflite::BuiltinOperator::SPLIT_V))
+    return {};
   std::optional<int64_t> given = findInt(op.getSplitDim());
   int64_t axis = fromFront(given.value_or(0), rankOf(op.getValue())), begin = 0;
   auto hasStaticSize = [&](Value part) {
@@ -235,6 +240,8 @@ Outcome reverse(ReverseV2Op op, Emitter &e) {
 
 /// REVERSE_SEQUENCE crashes on an empty batch, and GATHER is as fast.
 Outcome gatherReversed(ReverseSequenceOp op, Emitter &e) {
+  if (!hasFault(op, Fault::EmptyReverseSequenceCrashes))
+    return {};
   int64_t rank = rankOf(op.getInput()), batch = fromFront(op.getBatchDim(), rank),
           time = fromFront(op.getSeqDim(), rank);
   if (shapeOf(op.getInput())[batch] > 0)

@@ -32,7 +32,7 @@ static Outcome mergeShifts(AddOp op, Emitter &e) {
       {inner->other, e.constant(Tensor::filled(shapeOf(outer->constant), Tensor::scalar(sum)))});
 }
 
-/// POW is slow, and XNNPACK does not take it.
+/// POW is slow, and no delegate takes it.
 static Outcome simplifyPower(PowOp op, Emitter &e) {
   std::optional<NumberOperand> exponent = NumberOperand::of(op);
   if (!exponent || exponent->isOnLeft || !isFloat32(op.getResult()))

@@ -2,6 +2,7 @@
 // this holds for every model: it runs before quantization, and again on what that leaves in float.
 #include "backends/tflite/optimize/passes.h"
 #include "backends/tflite/optimize/values.h"
+#include "targets/target.h"
 
 namespace skerry::optimize {
 
@@ -20,10 +21,10 @@ bool hasEpsilon(Value value) {
   return epsilon && epsilon->number > 0;
 }
 
-/// XNNPACK's RSQRT gives NaN for 0, where models expect an infinity that they then mask.
+/// RSQRT gives NaN for 0, where models expect an infinity that they then mask.
 Outcome avoidEstimatedRoot(RsqrtOp op, Emitter &e) {
   Value x = op.getOperand(0);
-  if (!isFloat32(x) || hasEpsilon(x))
+  if (!hasFault(op, Fault::RsqrtOfZeroIsNan) || !isFloat32(x) || hasEpsilon(x))
     return {};
   Value power = e.become<PowOp>({x, e.number(-0.5, DType::F32)}).front();
   if (!isRunnable(power))
@@ -45,11 +46,11 @@ bool isMasked(Value value, int steps) {
                       [&](Value operand) { return isMasked(operand, steps - 1); });
 }
 
-/// XNNPACK's LOGISTIC gives NaN beyond 1e26, long after the function has reached 0 or 1.
+/// LOGISTIC gives NaN beyond 1e26, long after the function has reached 0 or 1.
 Outcome clampMaskedLogits(LogisticOp op, Emitter &e) {
   constexpr int kMostSteps = 4;
   constexpr double kSaturated = 200;
-  if (!isMasked(op.getX(), kMostSteps))
+  if (!hasFault(op, Fault::LogisticOverflows) || !isMasked(op.getX(), kMostSteps))
     return {};
   Type type = op.getX().getType();
   Value above = e.make<MaximumOp>(type, {e.number(-kSaturated, DType::F32), op.getX()});
@@ -59,7 +60,7 @@ Outcome clampMaskedLogits(LogisticOp op, Emitter &e) {
 /// MAXIMUM and MINIMUM give their second operand if either is NaN, and TensorFlow gives the NaN.
 Outcome passNanOn(TableOp op, Emitter &e) {
   Value x = op.getOperand(0), y = op.getOperand(1);
-  if (!isFloat32(x) || isConstant(x) || !isConstant(y))
+  if (!hasFault(op, Fault::ExtremumDropsNan) || !isFloat32(x) || isConstant(x) || !isConstant(y))
     return {};
   return e.remake(op, {y, x});
 }

@@ -1,6 +1,7 @@
 // Removes the ops around a dense layer that it does not need.
 #include "backends/tflite/optimize/optimizations.h"
 #include "dialects/tfl/builtin.h"
+#include "targets/target.h"
 
 namespace skerry::optimize {
 
@@ -17,7 +18,8 @@ static bool endsInDepth(Value value, FullyConnectedOp op) {
 static Outcome dropFlattening(FullyConnectedOp op, Emitter &e) {
   auto flatten = op.getInput().getDefiningOp<ReshapeOp>();
   if (!flatten || op->getNumResults() != 1 || op.getKeepNumDims() ||
-      !endsInDepth(flatten.getInput(), op) || rankOf(flatten.getInput()) > kHighestRankInXnnpack)
+      !endsInDepth(flatten.getInput(), op) ||
+      rankOf(flatten.getInput()) > Target::of(op).delegate.maxRank)
     return {};
   return e.remake(op, {flatten.getInput(), op.getFilter(), op.getBias()});
 }
@@ -28,7 +30,7 @@ static Outcome keepLeadingAxes(ReshapeOp op, Emitter &e) {
   if (!dense || dense->getNumResults() != 1 || dense.getKeepNumDims() ||
       !isRanked(dense.getFilter()) || !endsInDepth(dense.getInput(), dense) ||
       rankOf(dense.getInput()) == 2 || rankOf(op.getInput()) != 2 ||
-      rankOf(dense.getInput()) > kHighestRankInXnnpack)
+      rankOf(dense.getInput()) > Target::of(op).delegate.maxRank)
     return {};
   Shape shape(shapeOf(dense.getInput()));
   shape.back() = shapeOf(op.getInput()).back();

@@ -1,6 +1,7 @@
 // Recognizes builtins that a model spells out as a formula.
 #include "backends/tflite/optimize/optimizations.h"
 #include "dialects/tfl/builtin.h"
+#include "targets/target.h"
 
 namespace skerry::optimize {
 
@@ -43,7 +44,7 @@ static Value withoutCentering(Value logits) {
 
 static bool isCandidate(TableOp op) {
   return isFloat32(op.getResult()) && activationOf(op) == "NONE" &&
-         rankOf(op.getResult()) <= kHighestRankInXnnpack;
+         rankOf(op.getResult()) <= Target::of(op).delegate.maxRank;
 }
 
 /// `exp(x) / sum(exp(x))`

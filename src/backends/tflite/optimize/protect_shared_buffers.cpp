@@ -8,6 +8,7 @@
 #include "backends/tflite/optimize/passes.h"
 #include "backends/tflite/optimize/values.h"
 #include "dialects/tfl/builtin.h"
+#include "targets/target.h"
 
 namespace skerry::optimize {
 
@@ -92,6 +93,8 @@ struct ProtectSharedBuffers : impl::ProtectSharedBuffersBase<ProtectSharedBuffer
   using Base::Base;
 
   void runOnOperation() override {
+    if (!hasFault(getOperation(), Fault::InPlaceOpOverwritesView))
+      return;
     getOperation().walk([](Operation *op) {
       for (OpOperand &use : llvm::make_filter_range(op->getOpOperands(), destroysLiveTensor)) {
         Emitter e(op);

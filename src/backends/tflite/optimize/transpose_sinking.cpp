@@ -2,6 +2,7 @@
 // a pair around each convolution, and ends up with one at each end.
 #include "backends/tflite/optimize/optimizations.h"
 #include "kernels/weights.h"
+#include "targets/target.h"
 
 namespace skerry::optimize {
 namespace {
@@ -107,7 +108,7 @@ Outcome belowPack(PackOp op, Emitter &e) {
   std::optional<Layout> layout = Layout::before(op->getOperands());
   std::optional<int64_t> axis = normalizeAxis(op.getAxis(), rankOf(op.getResult()));
   if (!layout || !axis || *axis > std::ssize(layout->order) ||
-      rankOf(op.getResult()) > kHighestRankInXnnpack)
+      rankOf(op.getResult()) > Target::of(op).delegate.maxRank)
     return {};
   // The new axis has the same place in both layouts.
   Ints order(llvm::map_range(layout->order, [&](int64_t old) { return old + (old >= *axis); }));

@@ -5,6 +5,7 @@
 #include "backends/tflite/optimize/part.h"
 #include "backends/tflite/optimize/passes.h"
 #include "backends/tflite/optimize/sliding.h"
+#include "targets/target.h"
 
 namespace skerry::optimize {
 
@@ -19,14 +20,15 @@ using namespace tfl;
 /// as in audio and in the patches of an image, the looking up takes most of the time. Columns that
 /// one stride passes over lie in memory just as the channels of one column would.
 Value mergeColumns(Conv2DOp op, Emitter &e) {
-  constexpr int64_t kMostChannels = 4, kLeastArithmetic = 1 << 18;
+  constexpr int64_t kLeastArithmetic = 1 << 18;
   std::optional<Sliding> sliding = Sliding::of(op);
   std::optional<Tensor> filter = sliding ? findConstant(op.getFilter()) : std::nullopt;
   if (!sliding || !filter || countArithmetic(op, /*dynamicSize=*/1) < kLeastArithmetic)
     return nullptr;
   int64_t stride = sliding->width.stride, channels = filter->shape().back();
   if (stride == 1 || sliding->width.size.value() % stride != 0 || sliding->width.dilation != 1 ||
-      channels > kMostChannels || channels != shapeOf(op.getInput()).back())
+      channels > Target::of(op).tuning.maxChannelsToMergeColumns ||
+      channels != shapeOf(op.getInput()).back())
     return nullptr;
 
   // Columns that no window reaches go, since they would not fill a merged one.
@@ -55,11 +57,10 @@ Value mergeColumns(Conv2DOp op, Emitter &e) {
 /// A scale and a shift per channel that no layer took, as in a batch normalization in front of an
 /// activation, are one pass over the image as a depthwise convolution.
 Value scaleAndShiftAtOnce(AddOp op, Emitter &e) {
-  // With fewer channels, vectors would be mostly empty.
-  constexpr int64_t kLeastChannels = 16;
   Value result = op.getResult();
   if (!isRanked(result) || rankOf(result) != 4 || !isFloat32(result) ||
-      shapeOf(result).back() < kLeastChannels || llvm::is_contained(shapeOf(result), 0))
+      shapeOf(result).back() < Target::of(op).tuning.minChannelsForDepthwise ||
+      llvm::is_contained(shapeOf(result), 0))
     return nullptr;
   std::optional<ConstantOperand> shift = ConstantOperand::of(op);
   auto product = shift ? findPlainProducer<MulOp>(shift->other) : MulOp();

@@ -1,6 +1,7 @@
 #include "backends/tflite/quantize/kernel_limits.h"
 
 #include "backends/tflite/quantize/constants.h"
+#include "targets/target.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -12,9 +13,6 @@ namespace {
 
 /// Kernels sum and rescale in int32. This leaves a bit for a bias or a zero point.
 constexpr double kMostAccumulated = 0x1p30;
-
-/// XNNPACK takes no larger ratio of scales.
-constexpr double kMostFactor = 256;
 
 /// Below this, the kernels that look int16 values up in a table shift by too much.
 constexpr double kLeastWideScale = 0x1p-26;
@@ -31,7 +29,7 @@ double mostStepsOf(QuantizedType type) {
   return params.rangeOf(0).reach() / params.scales[0];
 }
 
-bool canAdd(QuantizedType left, QuantizedType right, QuantizedType result) {
+bool canAdd(Operation *op, QuantizedType left, QuantizedType right, QuantizedType result) {
   if (!left || !right)
     return true;
   std::array scales = {scaleOf(left), scaleOf(right), scaleOf(result)};
@@ -41,7 +39,7 @@ bool canAdd(QuantizedType left, QuantizedType right, QuantizedType result) {
   };
   if (isWide(result) && llvm::all_of(scales, isPowerOfTwo))
     return llvm::all_equal(scales);
-  return std::max(scales[0], scales[1]) < kMostFactor * scales[2];
+  return std::max(scales[0], scales[1]) < Target::of(op).delegate.maxScaleRatio * scales[2];
 }
 
 /// Whether the largest product of the two, counted in steps of `result`, fits the accumulator.
@@ -60,7 +58,7 @@ bool canSumProducts(Operation *op, QuantizedType input, QuantizedType weights,
   double largestProduct = mostStepsOf(input) * mostStepsOf(weights);
   // Terms of either sign add up to about the root of their number.
   double likelySum = largestProduct * std::sqrt(static_cast<double>(fanIn.value_or(1)));
-  if (Scheme::of(op).bias && factor >= kMostFactor)
+  if (Scheme::of(op).bias && factor >= Target::of(op).delegate.maxScaleRatio)
     return false;
   if (likelySum * factor > kMostAccumulated)
     return false;
@@ -102,12 +100,14 @@ bool canSquareDifference(QuantizedType left, QuantizedType right, QuantizedType 
 }
 
 bool canExponentiate(Operation *op, QuantizedType input) {
-  constexpr int64_t kMostWideRank = 4; // up to TFLite 2.19
   double scale = scaleOf(input) * TableOp(op).get<float>("beta", 1);
   if (!input || !isWide(input))
     return !input || scale > 0x1p-25;
   Value logits = op->getOperand(0);
-  return isRanked(logits) && rankOf(logits) <= kMostWideRank && scale < 1;
+  bool mayExceedRank4 = !isRanked(logits) || rankOf(logits) > 4;
+  if (mayExceedRank4 && hasFault(op, Fault::Int16SoftmaxFailsAboveRank4))
+    return false;
+  return scale < 1;
 }
 
 } // namespace
@@ -116,7 +116,7 @@ bool isWithinKernelLimits(Operation *op, ArrayRef<QuantizedType> operands, Quant
   if (Scheme scheme = Scheme::of(op); isLayer(op) && scheme.weights && !scheme.isRecurrent)
     return canSumProducts(op, operands[scheme.input], operands[*scheme.weights], result);
   return llvm::TypeSwitch<Operation *, bool>(op)
-      .Case<AddOp, SubOp>([&](auto) { return canAdd(operands[0], operands[1], result); })
+      .Case<AddOp, SubOp>([&](auto) { return canAdd(op, operands[0], operands[1], result); })
       .Case([&](MulOp) { return canMultiply(operands[0], operands[1], result); })
       .Case<MeanOp, SumOp, AveragePool2DOp>([&](auto) { return canSum(op, operands[0], result); })
       .Case([&](SquaredDifferenceOp) {
@@ -160,6 +160,8 @@ void addZeroBiases(ModuleOp module) {
 }
 
 bool overflowsHybridKernel(Operation *op, QuantizedType weightsType, ArrayRef<Range> ranges) {
+  if (!hasFault(op, Fault::HybridKernelOverflows))
+    return false;
   // On x86, a dense layer adds up its weights in eight lanes of 16 bits.
   double mostSum = isa<FullyConnectedOp>(op) ? 0x1p17 : kMostAccumulated / 128;
   QuantParams params = quantParamsOf(weightsType);

@@ -1,6 +1,7 @@
 // Passes that quantize `tfl` IR. passes.td describes them.
 #pragma once
 
+#include "dialects/quantfork/ops.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/ops.h"
 

@@ -1,8 +1,12 @@
 include "mlir/Pass/PassBase.td"
 
-def PrepareQuantize : Pass<"tfl-prepare-quantize", "mlir::func::FuncOp"> {
+class QuantizePass<string flag, string op = "FuncOp"> : Pass<flag, op> {
+  let dependentDialects = ["tfl::TflDialect", "quant::QuantDialect", "arith::ArithDialect",
+                           "quantfork::QuantforkDialect"];
+}
+
+def PrepareQuantize : QuantizePass<"tfl-prepare-quantize"> {
   let summary = "Gives each value whose range is known a quantize and dequantize pair";
-  let dependentDialects = ["tfl::TflDialect", "quant::QuantDialect", "arith::ArithDialect"];
   let options = [
     Option<"isSigned", "quantize-signed", "bool", "false",
            "Use signed integers">,
@@ -26,9 +30,8 @@ def PrepareQuantize : Pass<"tfl-prepare-quantize", "mlir::func::FuncOp"> {
            "Unless None, no op gets the fixed range of its kernel">];
 }
 
-def PrepareDynamicRange : Pass<"tfl-prepare-quantize-dynamic-range", "mlir::func::FuncOp"> {
+def PrepareDynamicRange : QuantizePass<"tfl-prepare-quantize-dynamic-range"> {
   let summary = "Gives large weights an int8 pair, or stores constants as float16";
-  let dependentDialects = ["tfl::TflDialect", "quant::QuantDialect", "arith::ArithDialect"];
   let options = [
     Option<"isPerChannel", "enable-dynamic-range-per-channel-quantization", "bool", "true",
            "Give weights a scale per channel">,
@@ -40,9 +43,8 @@ def PrepareDynamicRange : Pass<"tfl-prepare-quantize-dynamic-range", "mlir::func
            "The weights of custom ops, as in Lookup=1,Mix=2-3">];
 }
 
-def AbsorbPairs : Pass<"tfl-quantize", "mlir::func::FuncOp"> {
+def AbsorbPairs : QuantizePass<"tfl-quantize"> {
   let summary = "Turns the float ops between pairs into integer ops";
-  let dependentDialects = ["tfl::TflDialect", "quant::QuantDialect", "arith::ArithDialect"];
   let options = [
     Option<"isDynamicRange", "enable-dynamic-range-quantization", "bool", "false",
            "Only the weights have pairs">,
@@ -66,9 +68,8 @@ def AbsorbPairs : Pass<"tfl-quantize", "mlir::func::FuncOp"> {
            "Make the runtime report a larger one">];
 }
 
-def PostQuantize : Pass<"tfl-post-quantize", "mlir::func::FuncOp"> {
+def PostQuantize : QuantizePass<"tfl-post-quantize"> {
   let summary = "Removes the conversions that quantization left over";
-  let dependentDialects = ["tfl::TflDialect", "quant::QuantDialect", "arith::ArithDialect"];
   let options = [
     Option<"keepsPorts", "keep-float-ports", "bool", "false",
            "Leave the inputs and outputs in float">,
@@ -76,25 +77,86 @@ def PostQuantize : Pass<"tfl-post-quantize", "mlir::func::FuncOp"> {
            "Custom ops that may go if unused, as in Mix=true">];
 }
 
-def RemoveQdq : Pass<"tfl-post-quantize-remove-qdq", "mlir::func::FuncOp"> {
+def RemoveQdq : QuantizePass<"tfl-post-quantize-remove-qdq"> {
   let summary = "Removes the pairs that were only proposed";
-  let dependentDialects = ["tfl::TflDialect", "quant::QuantDialect", "arith::ArithDialect"];
 }
 
-def ModifyIoNodes : Pass<"tfl-modify-io-nodes", "mlir::func::FuncOp"> {
+def ModifyIoNodes : QuantizePass<"tfl-modify-io-nodes"> {
   let summary = "Makes the inputs and outputs of a quantized model integers";
-  let dependentDialects = ["tfl::TflDialect", "quant::QuantDialect", "arith::ArithDialect"];
   let options = [
     ListOption<"types", "test-io-types", "std::string",
            "The input type and the output type">];
 }
 
-def QuantizeVariables : Pass<"tfl-quantize-variables", "mlir::ModuleOp"> {
+def QuantizeVariables : QuantizePass<"tfl-quantize-variables", "ModuleOp"> {
   let summary = "Stores variables in the quantized type that they are read or assigned in";
-  let dependentDialects = ["tfl::TflDialect", "quant::QuantDialect", "arith::ArithDialect"];
 }
 
-def AdoptFakeQuant : Pass<"tfl-adopt-fake-quant", "mlir::func::FuncOp"> {
+def AdoptFakeQuant : QuantizePass<"tfl-adopt-fake-quant"> {
   let summary = "Replaces the 8-bit fake quantization of activations by pairs";
-  let dependentDialects = ["tfl::TflDialect", "quant::QuantDialect", "arith::ArithDialect"];
+}
+
+def MarkTrained : QuantizePass<"tfl-mark-trained", "ModuleOp"> {
+  let summary = "Notes on the module that it has fake quantization, before that is lowered";
+}
+
+def PrepareFloatModel : QuantizePass<"tfl-prepare-float-model", "ModuleOp"> {
+  let summary = "Refuses a model that cannot be quantized, widens float16 weights and merges equal ones";
+  let options = [
+    Option<"needsRanges", "needs-ranges", "bool", "false",
+           "Also refuse a model that brings no ranges of its own">];
+}
+
+def KeepInFloat : QuantizePass<"tfl-keep-in-float", "ModuleOp"> {
+  let summary = "Marks the ops that must not be quantized";
+  let options = [
+    ListOption<"names", "names", "std::string",
+               "Layers or operators to mark, as for --keep-float">,
+    Option<"keepsConvergence", "keep-convergence", "bool", "true",
+           "Also mark what decides when a loop ends">];
+}
+
+def AddZeroBiases : QuantizePass<"tfl-add-zero-biases", "ModuleOp"> {
+  let summary = "Gives each dense layer a bias, without which its int16 kernel overflows";
+}
+
+def Calibrate : QuantizePass<"tfl-calibrate", "ModuleOp"> {
+  let summary = "Runs the model on samples, adapts it to them, and records the range of each value";
+  let options = [
+    Option<"samples", "samples", "std::string", "",
+           "A .npz, a .npy, or a folder of them">,
+    Option<"isWide", "int16", "bool", "false",
+           "The activations will have 16 bits">];
+}
+
+def NumberOps : QuantizePass<"tfl-number-ops", "ModuleOp"> {
+  let summary = "Numbers the ops, so that each can be compared with its float original later";
+}
+
+def BalanceByWeights : QuantizePass<"tfl-balance-by-weights", "ModuleOp"> {
+  let summary = "Scales the input channels of a layer whose weights for them differ widely";
+}
+
+def PairExactWeights : QuantizePass<"tfl-pair-exact-weights"> {
+  let summary = "In a module that is marked as trained, gives an int8 pair to weights that it holds exactly";
+}
+
+def CorrectBiases : QuantizePass<"tfl-correct-biases"> {
+  let summary = "Takes the mean error from rounding the weights of a calibrated layer off its bias";
+}
+
+def ClampBeforeQuantizing : QuantizePass<"tfl-clamp-before-quantizing"> {
+  let summary = "Clamps the calibrated values that lie so far out of range that quantizing overflows";
+}
+
+def CheckPorts : QuantizePass<"tfl-check-integer-ports", "ModuleOp"> {
+  let summary = "Refuses a model whose inputs or outputs are still float32";
+  let options = [
+    Option<"checksInputs", "inputs", "bool", "true", "Check the inputs">,
+    Option<"checksOutputs", "outputs", "bool", "true", "Check the outputs">,
+    Option<"isCalibrated", "calibrated", "bool", "false", "Do not recommend calibration">];
+}
+
+def StripNotes : QuantizePass<"tfl-strip-quantizer-notes", "ModuleOp"> {
+  let summary = "Removes the marks and numbers that the quantizer's passes left for each other";
 }

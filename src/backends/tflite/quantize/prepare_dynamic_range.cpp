@@ -5,6 +5,7 @@
 #include "backends/tflite/quantize/passes.h"
 #include "backends/tflite/quantize/statistics.h"
 #include "dialects/tfl/builtin.h"
+#include "targets/target.h"
 
 namespace skerry::quantize {
 
@@ -86,9 +87,10 @@ struct PrepareDynamicRange : impl::PrepareDynamicRangeBase<PrepareDynamicRange> 
       for (OpOperand &use : op->getOpOperands())
         if (isLarge(use.get(), 0) && fits(use.get()) && !(builtin && builtin->isState(use)))
           uses.push_back(&use);
-      // XNNPACK misreads a bias that is not stored in the type of the weights.
-      if (Scheme scheme = Scheme::of(op);
-          scheme.weights && scheme.bias && !isOmitted(op.getOperand(*scheme.bias))) {
+      // The delegate misreads a bias that is not stored in the type of the weights.
+      if (Scheme scheme = Scheme::of(op); hasFault(op, Fault::BiasMustMatchFloat16Weights) &&
+                                          scheme.weights && scheme.bias &&
+                                          !isOmitted(op.getOperand(*scheme.bias))) {
         OpOperand *weights = &op->getOpOperand(*scheme.weights),
                   *bias = &op->getOpOperand(*scheme.bias);
         bool halvesBoth = llvm::is_contained(uses, weights) && reachOf(bias->get()) <= kLargestHalf;

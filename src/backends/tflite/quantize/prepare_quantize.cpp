@@ -1,4 +1,5 @@
 // Gives every value whose range is known or follows a pair, and leaves the ops in float.
+#include "backends/tflite/quantize/notes.h"
 #include "backends/tflite/quantize/passes.h"
 #include "backends/tflite/quantize/propagation.h"
 #include "backends/tflite/quantize/recurrent.h"
@@ -119,7 +120,7 @@ struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
   /// Constants span their own values, unless their user dictates their type.
   void quantizeConstants() {
     ConstantPairs constants(kVolatile);
-    constants.keepsTrainedSteps = keepsTrainedSteps;
+    constants.keepsTrainedSteps = keepsTrainedSteps || isTrained(getOperation());
     getOperation().walk([&](Operation *op) {
       Scheme scheme = Scheme::of(op);
       if (isa<QuantizeOp>(op) || op->hasAttr(kKeepFloat) || scheme.isRecurrent ||

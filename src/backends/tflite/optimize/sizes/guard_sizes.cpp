@@ -4,6 +4,7 @@
 #include "backends/tflite/legalize/outliner.h"
 #include "backends/tflite/optimize/passes.h"
 #include "backends/tflite/optimize/sizes/guards.h"
+#include "targets/target.h"
 
 namespace skerry::optimize {
 
@@ -17,7 +18,7 @@ using namespace tfl;
 /// UNPACK refuses an empty tensor. SPLIT does not, and is no slower.
 Outcome unpackBySplitting(UnpackOp op, Emitter &e) {
   Value input = op.getInput();
-  if (hasStaticShape(input))
+  if (!hasFault(op, Fault::EmptyUnpackFails) || hasStaticShape(input))
     return {};
   int64_t axis = fromFront(op.getAxis(), rankOf(input));
   SmallVector<Type> types(op->getNumResults(),
@@ -32,7 +33,7 @@ Outcome unpackBySplitting(UnpackOp op, Emitter &e) {
 Outcome reverseByGathering(ReverseV2Op op, Emitter &e) {
   Value input = op.getInput();
   std::optional<int64_t> given = findInt(op.getAxis());
-  if (!given)
+  if (!hasFault(op, Fault::EmptyReverseCrashes) || !given)
     return {};
   int64_t axis = fromFront(*given, rankOf(input));
   if (isStatic(shapeOf(input).drop_front(axis + 1)))
@@ -41,10 +42,12 @@ Outcome reverseByGathering(ReverseV2Op op, Emitter &e) {
   return e.gather(input, size - 1.0 - e.range(size), axis);
 }
 
-/// XNNPACK in TFLite 2.19 fails on a slice of or to nothing, but takes only slices whose bounds are
+/// The delegate fails on a slice of or to nothing, but takes only slices whose bounds are
 /// constant. So the ends are cut to the sizes at run time, as the kernel would cut them anyway.
 Outcome boundAtRunTime(StridedSliceOp op, Emitter &e, const EmptyTensors &empties) {
   Value input = op.getInput();
+  if (!hasFault(op, Fault::EmptySliceFails))
+    return {};
   if (!isFloat32(input) || !empties.mayBeEmpty(input) || isSizedAtRunTime(op) ||
       findUniform(op.getStrides()) != 1 || findShape(op.getEnd()) != Shape{rankOf(input)} ||
       op.getShrinkAxisMask() || op.getEllipsisMask() || op.getNewAxisMask() || op.getOffset())
@@ -98,15 +101,18 @@ struct GuardSizes : impl::GuardSizesBase<GuardSizes> {
     guards.add<StridedSliceOp>(
         [&](TableOp op, Emitter &e) { return boundAtRunTime(StridedSliceOp(op), e, empties); });
     addReductionGuards(guards, empties);
-    addVariableGuards(guards);
-    addWindowGuards(guards);
+    if (hasFault(function, Fault::VariableKeepsShape))
+      addVariableGuards(guards);
+    if (hasFault(function, Fault::SamePaddingGoesNegative))
+      addWindowGuards(guards);
 
     bool isChanged = false;
     function.walk([&](Operation *op) { isChanged |= guard(op, guards, empties); });
-    isChanged |= skipEmptyOperands(function, empties);
+    if (hasFault(function, Fault::EmptyOperandFails))
+      isChanged |= skipEmptyOperands(function, empties);
     if (isChanged && failed(legalize::getLowerings().applyTo(function)))
       return signalPassFailure();
-    if (function.isPublic())
+    if (function.isPublic() && hasFault(function, Fault::EmptyOutputIsRefused))
       copyEmptyOutputs(function, isChanged ? EmptyTensors(function) : empties);
   }
 };

@@ -2,9 +2,9 @@
 //
 // Along the last axes, TensorFlow adds in a tree. TFLite's plain kernels have one accumulator,
 // whose error grows with the count, to percents at millions of elements. Along other axes both add
-// row after row, and agree. XNNPACK in TFLite 2.19 leaves the result of an empty reduction
-// unwritten.
+// row after row, and agree. The delegate may leave the result of an empty reduction unwritten.
 #include "backends/tflite/optimize/sizes/guards.h"
+#include "targets/target.h"
 
 namespace skerry::optimize {
 namespace {
@@ -92,8 +92,11 @@ Outcome guardSum(TableOp op, Emitter &e, const EmptyTensors &empties) {
     return {};
   // The mean of nothing is of no use, so networks are spared the guard.
   bool isMean = isa<MeanOp>(op.getOperation());
-  bool guardsEmpty = hasDynamicSize(input, *axes) && (!isMean || empties.mayBeEmpty(input));
-  SmallVector<Stage> stages = planStages(shapeOf(input), *axes);
+  bool guardsEmpty = hasFault(op, Fault::EmptyReductionIsWrong) && hasDynamicSize(input, *axes) &&
+                     (!isMean || empties.mayBeEmpty(input));
+  SmallVector<Stage> stages(1);
+  if (hasFault(op, Fault::LongSumLosesPrecision))
+    stages = planStages(shapeOf(input), *axes);
   if (stages.size() == 1 && !stages.front().isInBlocks && !guardsEmpty)
     return {};
 
@@ -123,7 +126,7 @@ Outcome guardExtreme(TableOp op, Emitter &e, const EmptyTensors &empties) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   Value input = op.getOperand(0);
   std::optional<Ints> axes = findReducedAxes(op);
-  if (!axes || !empties.mayBeEmpty(input, *axes))
+  if (!hasFault(op, Fault::EmptyReductionIsWrong) || !axes || !empties.mayBeEmpty(input, *axes))
     return {};
   double neutral = isa<ReduceMaxOp>(op.getOperation()) ? -kInfinity : kInfinity;
   return e.remake(op, {padDynamicAxes(input, *axes, neutral, e), op.getOperand(1)});
@@ -132,6 +135,8 @@ Outcome guardExtreme(TableOp op, Emitter &e, const EmptyTensors &empties) {
 /// A product of two computed matrices with a long inner axis, such as a Gram matrix of an image,
 /// is a sum of the products of their blocks.
 Outcome splitLongProduct(BatchMatmulOp op, Emitter &e) {
+  if (!hasFault(op, Fault::LongSumLosesPrecision))
+    return {};
   Value x = op.getX(), y = op.getY();
   if (!isFloat32(x) || !isFloat32(y) || !isRanked(y) || op.getAdjX() || isConstant(y) ||
       shapeOf(x).back() <= kLongestSum)

@@ -1,8 +1,9 @@
 // Variables whose shape may change.
 //
 // READ_VARIABLE trusts the shape that the file gives its result, in which a dynamic size is 1, and
-// asks the variable only if the file gives no rank. XNNPACK takes over variables of floats, and
-// never resizes them. So such a variable is read without a rank, and holds floats as their bits.
+// asks the variable only if the file gives no rank. The delegate takes over variables of floats,
+// and never resizes them. So such a variable is read without a rank, and holds floats as their
+// bits.
 #include "backends/tflite/optimize/sizes/guards.h"
 
 namespace skerry::optimize {

@@ -1,5 +1,5 @@
 // Where a window is narrower than its stride, SAME may leave the last rows or columns unread.
-// XNNPACK in TFLite 2.19 then pads by a negative amount, and reads the wrong pixels.
+// The delegate then pads by a negative amount, and reads the wrong pixels.
 #include "backends/tflite/optimize/sizes/guards.h"
 #include "backends/tflite/optimize/sliding.h"
 
@@ -29,7 +29,7 @@ static Outcome padExplicitly(TableOp op, Emitter &e) {
   if (!windows || op.get<StringRef>("padding") != "SAME" || !hasRank(image, 4))
     return {};
   auto [height, width] = *windows;
-  bool isPointwise = height.size == 1 && width.size == 1; // for which XNNPACK pads nothing
+  bool isPointwise = height.size == 1 && width.size == 1; // which is never padded
   if (isPointwise ||
       (!mayLeaveUnread(height, shapeOf(image)[1]) && !mayLeaveUnread(width, shapeOf(image)[2])))
     return {};

@@ -1,4 +1,4 @@
-#include "api/describe_signatures.h"
+#include "eval/describe_signatures.h"
 
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tfl/model_attributes.h"

@@ -1,34 +1,12 @@
-#include "api/quantize_options.h"
+// Samples from files, as a stream for each signature.
+#include "eval/sample_source.h"
 
-#include "api/samples.h"
-#include "support/text.h"
+#include "eval/samples.h"
 
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 namespace skerry {
-
-Expected<Quantization> parseQuantization(StringRef name) {
-  auto mode = llvm::StringSwitch<std::optional<Quantization>>(name)
-                  .CasesLower({"fp16", "float16"}, Quantization::Float16)
-                  .CaseLower("dynamic", Quantization::DynamicRange)
-                  .CaseLower("int8", Quantization::Int8)
-                  .CaseLower("int16x8", Quantization::Int16x8)
-                  .Default(std::nullopt);
-  if (!mode)
-    return fail("{0} is not a kind of quantization\nChoose fp16, dynamic, int8 or int16x8.",
-                quote(name));
-  return *mode;
-}
-
-Expected<DType> parsePortType(StringRef name) {
-  for (DType dtype : {DType::F32, DType::I8, DType::U8, DType::I16})
-    if (name.equals_insensitive(nameOf(dtype)))
-      return dtype;
-  return fail("inputs and outputs cannot have the type {0}\nChoose float32, int8, uint8 or int16.",
-              quote(name));
-}
 
 SampleSource samplesAt(std::string path) {
   return [path = std::move(path)](const Signature &signature) -> Expected<SampleStream> {

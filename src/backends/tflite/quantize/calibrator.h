@@ -1,13 +1,15 @@
 // Runs a float model on the user's samples, and chooses how each of its values is rounded.
 #pragma once
 
-#include "api/quantize_options.h"
 #include "backends/tflite/quantize/calibration.h"
+#include "backends/tflite/quantize/options.h"
 #include "eval/interpreter.h"
 
-namespace skerry {
+#include "mlir/Pass/Pass.h"
 
-class Calibration {
+namespace skerry::quantize {
+
+class Calibrator {
 public:
   /// What is kept of the samples of one signature.
   struct Entry {
@@ -25,13 +27,11 @@ public:
 
   using Observer = std::function<void(Value, const Tensor &)>;
 
-  Calibration(ModuleOp module, const QuantizeOptions &options) : module(module), options(options) {}
+  explicit Calibrator(QuantizeOptions options) : options(std::move(options)) {}
 
-  /// Reads the samples, and shows `observe` each value that they lead to.
-  Error readSamples(const Observer &observe);
-
-  /// Reads the samples, adapts the model to them, and records a range for each of its values.
-  Expected<std::vector<quantize::LayerGroup>> recordRanges(unsigned bits);
+  /// Runs `model` on the samples. For integer activations, it also adapts the model to them, and
+  /// records a range for each of its values.
+  Error calibrate(ModuleOp model);
 
   /// A model whose state has run out, such as a full cache, starts afresh.
   static Expected<Tensors> run(Interpreter &interpreter, const Entry &entry, const Sample &sample,
@@ -48,6 +48,11 @@ public:
   size_t stepCount = 0;
 
 private:
+  /// Reads the samples, and shows `observe` each value that they lead to.
+  Error readSamples(const Observer &observe);
+
+  Error recordRanges(unsigned bits);
+
   /// Visits up to `most` samples of each signature, in the order in which the user gave them.
   Error forEachCall(size_t most, function_ref<Error(const Call &, size_t total)> visit) const;
 
@@ -55,12 +60,15 @@ private:
   Error replay(StringRef step, const Observer &observe) const;
 
   Error answerFirstCalls();
-  Error checkResolutionOfPorts(const quantize::Profiles &profiles, unsigned bits) const;
-  Error adaptModel(quantize::Profiles &profiles, unsigned bits);
+  Error checkResolutionOfPorts(const Profiles &profiles, unsigned bits) const;
+  Error adaptModel(Profiles &profiles, unsigned bits);
 
   ModuleOp module;
-  const QuantizeOptions &options;
+  QuantizeOptions options;
   std::vector<Call> spread; // from all over the stream
 };
 
-} // namespace skerry
+/// The pass `tfl-calibrate`, for a caller that reads `calibrator` afterwards.
+std::unique_ptr<Pass> createCalibrateWith(std::shared_ptr<Calibrator> calibrator);
+
+} // namespace skerry::quantize

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/signature.h"
 #include "dialects/tf_saved_model/signatures.h"
+#include "eval/signature.h"
 
 namespace skerry {
 

@@ -1,4 +1,4 @@
-#include "api/sample_order.h"
+#include "eval/sample_order.h"
 
 #include "support/text.h"
 

@@ -1,4 +1,4 @@
-#include "api/signature.h"
+#include "eval/signature.h"
 
 #include "kernels/cast.h"
 #include "kernels/spectral.h"

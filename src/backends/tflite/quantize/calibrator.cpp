@@ -1,17 +1,24 @@
-#include "api/calibration.h"
+// The runs of calibration, and the pass `tfl-calibrate`.
+#include "backends/tflite/quantize/calibrator.h"
 
-#include "api/describe_signatures.h"
-#include "api/sample_order.h"
 #include "backends/tflite/quantize/constants.h"
 #include "backends/tflite/quantize/exact_values.h"
 #include "backends/tflite/quantize/kernel_limits.h"
+#include "backends/tflite/quantize/notes.h"
+#include "backends/tflite/quantize/passes.h"
 #include "backends/tflite/quantize/resolution.h"
 #include "backends/tflite/quantize/statistics.h"
+#include "dialects/diagnostics.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tfl/builtin.h"
+#include "eval/describe_signatures.h"
+#include "eval/sample_order.h"
 #include "support/text.h"
 
-namespace skerry {
+namespace skerry::quantize {
+
+#define GEN_PASS_DEF_CALIBRATE
+#include "backends/tflite/quantize/passes.h.inc"
 
 constexpr size_t kMostCompared = 8, kMostSpread = 128, kMostSpreadBytes = size_t{256} << 20;
 
@@ -39,12 +46,12 @@ static Expected<Sample> conform(const Sample &sample, ArrayRef<Port> inputs, siz
   return conformed;
 }
 
-Error Calibration::showProgress(StringRef step, size_t done, size_t total) const {
+Error Calibrator::showProgress(StringRef step, size_t done, size_t total) const {
   return options.onProgress ? options.onProgress(step, done, total) : Error::success();
 }
 
-Expected<Tensors> Calibration::run(Interpreter &interpreter, const Entry &entry,
-                                   const Sample &sample, size_t index) {
+Expected<Tensors> Calibrator::run(Interpreter &interpreter, const Entry &entry,
+                                  const Sample &sample, size_t index) {
   if (std::optional<Tensors> results =
           llvm::expectedToOptional(interpreter.run(entry.function, sample)))
     return *results;
@@ -61,7 +68,7 @@ static bool hasState(ModuleOp module) {
   return module.walk(stopAtState).wasInterrupted();
 }
 
-Error Calibration::forEachCall(size_t most, function_ref<Error(const Call &, size_t)> visit) const {
+Error Calibrator::forEachCall(size_t most, function_ref<Error(const Call &, size_t)> visit) const {
   OrderedSamples samples(most);
   size_t total = 0;
   for (const Entry &entry : entries) {
@@ -80,7 +87,7 @@ Error Calibration::forEachCall(size_t most, function_ref<Error(const Call &, siz
   return Error::success();
 }
 
-Error Calibration::readSamples(const Observer &observe) {
+Error Calibrator::readSamples(const Observer &observe) {
   for (FuncOp function : findSignatures(module))
     entries.emplace_back(function, describeSignature(function));
   auto countStep = [&] {
@@ -118,14 +125,14 @@ Error Calibration::readSamples(const Observer &observe) {
 }
 
 /// The answers must not depend on calls that the quantized model will not be given.
-Error Calibration::answerFirstCalls() {
+Error Calibrator::answerFirstCalls() {
   Interpreter interpreter(module);
   for (const auto &[entry, index, sample] : firstCalls)
     entries[entry].answers[index] = SKERRY_TRY(run(interpreter, entries[entry], sample, index));
   return Error::success();
 }
 
-Error Calibration::replay(StringRef step, const Observer &observe) const {
+Error Calibrator::replay(StringRef step, const Observer &observe) const {
   Interpreter interpreter(module, {.observe = observe});
   size_t done = 0;
   auto visit = [&](const Call &call, size_t total) -> Error {
@@ -141,12 +148,12 @@ Error Calibration::replay(StringRef step, const Observer &observe) const {
   return Error::success();
 }
 
-Error Calibration::checkResolutionOfPorts(const quantize::Profiles &profiles, unsigned bits) const {
+Error Calibrator::checkResolutionOfPorts(const Profiles &profiles, unsigned bits) const {
   bool hasIntegerInputs = options.inputType != DType::F32;
   bool hasIntegerOutputs = options.outputType != DType::F32;
   if (!hasIntegerInputs && !hasIntegerOutputs)
     return Error::success();
-  auto plan = quantize::ResolutionPlan::of(module, profiles, {.mostRatio = findUsualRatio(bits)});
+  auto plan = ResolutionPlan::of(module, profiles, {.mostRatio = findUsualRatio(bits)});
   auto check = [&](ArrayRef<Port> ports, ValueRange values, const DenseMap<Value, double> &ratios,
                    StringRef side) -> Error {
     for (auto [port, value] : llvm::zip(ports, values))
@@ -169,29 +176,29 @@ Error Calibration::checkResolutionOfPorts(const quantize::Profiles &profiles, un
   return Error::success();
 }
 
-static Calibration::Observer fill(quantize::Profiles &profiles, unsigned bits) {
+static Calibrator::Observer fill(Profiles &profiles, unsigned bits) {
   return [&profiles, bits](Value value, const Tensor &tensor) {
     if (auto *entry = profiles.find(value); entry != profiles.end())
       entry->second.observe(value, tensor, bits);
   };
 }
 
-Error Calibration::adaptModel(quantize::Profiles &profiles, unsigned bits) {
+Error Calibrator::adaptModel(Profiles &profiles, unsigned bits) {
   bool hasIntegerInputs = options.inputType != DType::F32;
   bool hasIntegerOutputs = options.outputType != DType::F32;
   bool prefersIntegers = options.prefersIntegers || (hasIntegerInputs && hasIntegerOutputs);
   double mostRatio = prefersIntegers ? std::exp2(bits) / kLeastSteps : findUsualRatio(bits);
-  quantize::keepCountersInFloat(module, /*roundsGatedState=*/prefersIntegers);
-  quantize::keepMisfitsInFloat(profiles, bits);
-  quantize::equalize(module, profiles, bits);
+  keepCountersInFloat(module, /*roundsGatedState=*/prefersIntegers);
+  keepMisfitsInFloat(profiles, bits);
+  equalize(module, profiles, bits);
   SKERRY_TRY(checkResolutionOfPorts(profiles, bits));
-  auto plan = quantize::ResolutionPlan::of(module, profiles,
-                                           {mostRatio, hasIntegerInputs, hasIntegerOutputs});
+  auto plan =
+      ResolutionPlan::of(module, profiles, {mostRatio, hasIntegerInputs, hasIntegerOutputs});
   plan.apply(profiles);
-  module.walk(quantize::eraseUnusedConversions);
+  module.walk(eraseUnusedConversions);
   if (plan.balanced.empty() && plan.unfolded.empty())
     return Error::success();
-  quantize::Profiles added = quantize::startProfiles(module);
+  Profiles added = startProfiles(module);
   added.remove_if([&](const auto &entry) { return profiles.contains(entry.first); });
   SKERRY_TRY(replay("balancing channels", fill(added, bits)));
   for (auto &entry : added)
@@ -199,11 +206,11 @@ Error Calibration::adaptModel(quantize::Profiles &profiles, unsigned bits) {
   return Error::success();
 }
 
-Expected<std::vector<quantize::LayerGroup>> Calibration::recordRanges(unsigned bits) {
-  quantize::Profiles profiles = quantize::startProfiles(module);
+Error Calibrator::recordRanges(unsigned bits) {
+  Profiles profiles = startProfiles(module);
   SKERRY_TRY(readSamples(fill(profiles, bits)));
   SKERRY_TRY(adaptModel(profiles, bits));
-  quantize::noteReaches(profiles);
+  noteReaches(profiles);
 
   // A value that no sample reaches, or that is not finite, gets no range and stays in float.
   llvm::MapVector<Value, kernels::Histogram> histograms;
@@ -212,16 +219,16 @@ Expected<std::vector<quantize::LayerGroup>> Calibration::recordRanges(unsigned b
       histograms.try_emplace(value, profile.range(), profile.rows() * profile.channels());
   SKERRY_TRY(replay("choosing ranges", [&](Value value, const Tensor &tensor) {
     if (auto *entry = histograms.find(value); entry != histograms.end())
-      entry->second.add(quantize::keepWhatMatters(value, tensor, bits));
+      entry->second.add(keepWhatMatters(value, tensor, bits));
   }));
 
-  std::vector<quantize::LayerGroup> groups = quantize::findLayerGroups(profiles);
+  std::vector<LayerGroup> groups = findLayerGroups(profiles);
   int64_t steps = (1 << bits) - 1;
   SmallVector<Range> ranges;
   DenseSet<Value> nearZero;
   for (const auto &[value, histogram] : histograms) {
     // The ones of a mask must stay exact.
-    const quantize::Profile &profile = profiles.find(value)->second;
+    const Profile &profile = profiles.find(value)->second;
     Range range = ranges.emplace_back(
         profile.hasFewLevels() ? profile.range()
                                : histogram.findBestRange(steps, /*isSymmetric=*/bits == 16));
@@ -229,11 +236,43 @@ Expected<std::vector<quantize::LayerGroup>> Calibration::recordRanges(unsigned b
     if (histogram.nearestToZero() <= kNearSteps * step)
       nearZero.insert(value);
   }
-  quantize::keepPolesInFloat(module, nearZero);
+  keepPolesInFloat(module, nearZero);
   for (auto [value, range] : llvm::zip(llvm::make_first_range(histograms), ranges))
-    quantize::insertStatistics(value, quantize::widenForKernel(value, range, steps));
-  llvm::for_each(groups, quantize::joinInputRanges);
-  return groups;
+    insertStatistics(value, widenForKernel(value, range, steps));
+  llvm::for_each(groups, joinInputRanges);
+  llvm::for_each(groups, noteInputMeans);
+  return Error::success();
 }
 
-} // namespace skerry
+Error Calibrator::calibrate(ModuleOp model) {
+  module = model;
+  if (!options.hasIntegerActivations())
+    return readSamples(nullptr);
+  return recordRanges(options.mode == Quantization::Int8 ? 8 : 16);
+}
+
+namespace {
+
+struct Calibrate : impl::CalibrateBase<Calibrate> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Calibrator own({.mode = isWide ? Quantization::Int16x8 : Quantization::Int8,
+                    .samples = samplesAt(samples)});
+    Calibrator &calibrator = given ? *given : own;
+    if (failed(reportVerbatim(&getContext(), calibrator.calibrate(getOperation()))))
+      signalPassFailure();
+  }
+
+  std::shared_ptr<Calibrator> given; // if null, the options of the pass apply
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createCalibrateWith(std::shared_ptr<Calibrator> calibrator) {
+  auto pass = std::make_unique<Calibrate>();
+  pass->given = std::move(calibrator);
+  return pass;
+}
+
+} // namespace skerry::quantize

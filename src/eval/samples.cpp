@@ -1,4 +1,4 @@
-#include "api/samples.h"
+#include "eval/samples.h"
 
 #include "formats/npz.h"
 #include "kernels/cast.h"

@@ -2,7 +2,7 @@
 // signatures may share state.
 #pragma once
 
-#include "api/quantize_options.h"
+#include "eval/sample_source.h"
 
 namespace skerry {
 

@@ -1,0 +1,38 @@
+// What a user asks of the quantizer. Nothing here mentions MLIR.
+#pragma once
+
+#include "eval/sample_source.h"
+
+namespace skerry {
+
+enum class Quantization : uint8_t { Float16, DynamicRange, Int8, Int16x8 };
+
+/// "fp16", "dynamic", "int8" or "int16x8".
+Expected<Quantization> parseQuantization(StringRef name);
+
+/// "float32", "int8", "uint8" or "int16".
+Expected<DType> parsePortType(StringRef name);
+
+struct QuantizeOptions {
+  std::optional<Quantization> mode;
+  SampleSource samples; // may be null
+  DType inputType = DType::F32, outputType = DType::F32;
+
+  /// Leaves in float only what integers would ruin, and not what they would only make coarse.
+  bool prefersIntegers = false;
+
+  /// Each is a node's name, or a part of one between slashes, or an operator such as "SOFTMAX".
+  std::vector<std::string> keptInFloat;
+
+  /// Called after each sample of each step; `total` is 0 if it is unknown. An error stops the work.
+  std::function<Error(StringRef step, size_t done, size_t total)> onProgress;
+
+  bool hasIntegerActivations() const {
+    return mode == Quantization::Int8 || mode == Quantization::Int16x8;
+  }
+};
+
+/// Refuses options that contradict each other, before any work is done.
+Error checkOptions(const QuantizeOptions &options, bool writesTflite);
+
+} // namespace skerry

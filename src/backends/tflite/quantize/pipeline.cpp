@@ -1,0 +1,84 @@
+// The order of the passes for each mode of quantization.
+#include "backends/tflite/quantize/pipeline.h"
+
+#include "backends/tflite/optimize/passes.h"
+#include "backends/tflite/quantize/calibrator.h"
+#include "backends/tflite/quantize/passes.h"
+
+#include "mlir/Transforms/Passes.h"
+
+namespace skerry::quantize {
+
+void addTrainedRangePasses(OpPassManager &passes, Quantization mode) {
+  passes.addPass(createMarkTrained());
+  if (mode == Quantization::Int8)
+    passes.addNestedPass<FuncOp>(createAdoptFakeQuant());
+}
+
+std::shared_ptr<Calibrator> addCalibrationPasses(OpPassManager &passes,
+                                                 const QuantizeOptions &options) {
+  passes.addPass(createPrepareFloatModel(
+      {.needsRanges = options.hasIntegerActivations() && !options.samples}));
+  passes.addPass(createKeepInFloat({.names = llvm::to_vector(options.keptInFloat),
+                                    .keepsConvergence = options.mode != Quantization::Float16}));
+  if (options.mode == Quantization::Int16x8)
+    passes.addPass(createAddZeroBiases());
+  if (!options.samples)
+    return nullptr;
+  auto calibrator = std::make_shared<Calibrator>(options);
+  passes.addPass(createCalibrateWith(calibrator));
+  passes.addPass(createNumberOps());
+  return calibrator;
+}
+
+static void addWeightPasses(OpPassManager &passes, bool usesFloat16) {
+  // A constant in float16 costs an operator and a tensor, and the smallest are often epsilons.
+  constexpr int64_t kLeastHalved = 128;
+  if (usesFloat16)
+    passes.addNestedPass<FuncOp>(createPairExactWeights());
+  else
+    passes.addPass(createBalanceByWeights());
+  OpPassManager &functions = passes.nest<FuncOp>();
+  functions.addPass(createPrepareDynamicRange(
+      {.usesFloat16 = usesFloat16, .leastElements = usesFloat16 ? kLeastHalved : -1}));
+  functions.addPass(createAbsorbPairs({.isDynamicRange = true, .isWeightsOnly = usesFloat16}));
+  functions.addPass(createPostQuantize({.keepsPorts = true}));
+}
+
+static void addIntegerPasses(OpPassManager &passes, const QuantizeOptions &options) {
+  bool isWide = options.mode == Quantization::Int16x8;
+  OpPassManager &functions = passes.nest<FuncOp>();
+  functions.addPass(createPrepareQuantize({.isSigned = true,
+                                           .activationBits = isWide ? 16U : 8U,
+                                           .biasBits = isWide ? 64U : 32U,
+                                           .isPostTraining = true}));
+  functions.addPass(createCorrectBiases());
+  functions.addPass(createAbsorbPairs());
+  functions.addPass(createModifyIoNodes(
+      {.types = {nameOf(options.inputType).str(), nameOf(options.outputType).str()}}));
+  functions.addPass(createPostQuantize({.keepsPorts = true}));
+  functions.addPass(createClampBeforeQuantizing());
+  functions.addPass(createCSEPass());
+  passes.addPass(createCheckPorts({.checksInputs = options.inputType != DType::F32,
+                                   .checksOutputs = options.outputType != DType::F32,
+                                   .isCalibrated = options.samples != nullptr}));
+}
+
+void addRoundingPasses(OpPassManager &passes, const QuantizeOptions &options) {
+  if (options.hasIntegerActivations())
+    addIntegerPasses(passes, options);
+  else
+    addWeightPasses(passes, /*usesFloat16=*/options.mode == Quantization::Float16);
+  passes.addNestedPass<FuncOp>(optimize::createAvoidKernelFaults());
+  passes.addNestedPass<FuncOp>(optimize::createProtectSharedBuffers());
+}
+
+void addCleanupPasses(OpPassManager &passes) { passes.addPass(createStripNotes()); }
+
+void addQuantizePasses(OpPassManager &passes, const QuantizeOptions &options) {
+  addCalibrationPasses(passes, options);
+  addRoundingPasses(passes, options);
+  addCleanupPasses(passes);
+}
+
+} // namespace skerry::quantize

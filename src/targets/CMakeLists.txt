@@ -1,0 +1,1 @@
+skerry_layer(targets PRECOMPILED dialects USES skerry_dialects)
