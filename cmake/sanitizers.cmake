@@ -7,7 +7,8 @@ string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
 set(CMAKE_CXX_FLAGS_${build_type} "-gline-tables-only -D_GLIBCXX_ASSERTIONS")
 
 add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr,function
-  -fno-sanitize-recover=all -fno-pie)
+  -fno-sanitize-recover=all -fno-pie
+  -Wno-pass-failed) # the checks keep a loop from being vectorized as its pragma asks
 add_link_options(-fsanitize=address,undefined -no-pie) # no relocations to apply at each start
 
 if(SKERRY_FUZZ)

@@ -13,6 +13,8 @@ import pytest
 from harness import SKERRY, Lite, cases, convert
 from texts import FLOAT, call, call_chain, const, function, graph, node, placeholder, sine, write
 
+pytestmark = pytest.mark.release_only  # ASan reserves terabytes of address space
+
 X, TERA, DEEP = placeholder(), [10**6, 10**6], 100_000
 
 

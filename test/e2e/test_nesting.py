@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from harness import SKERRY
 
+pytestmark = pytest.mark.release_only  # too large for a build that is not optimized
+
 HANDLE = "tensor<!tf_type.resource<tensor<f32>>>"
 
 

@@ -5,7 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from harness import ROOT, SHAPES, convert
+
+pytestmark = pytest.mark.release_only
 
 PACKAGES = ROOT / "build/packages"
 

@@ -144,6 +144,7 @@ def test_read_only_folder(case):
 
 
 @OUTPUTS
+@pytest.mark.release_only  # too large for a build that is not optimized
 @pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGTERM])
 def test_kill(case, kill):
     old, folder = write_old_output(case), find_written_folder(case)
