@@ -28,7 +28,7 @@ def trained(x):
 
 
 def contents(lite):
-    """The bytes without the oldest runtime, which flatbuffer_translate states as TensorFlow does."""
+    """The bytes without the oldest runtime, which flatbuffer_translate states differently."""
     return Path(lite.path).read_bytes().replace(stated_runtime(lite).encode().ljust(16, b"\0"), b"")
 
 

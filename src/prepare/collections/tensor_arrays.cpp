@@ -1,7 +1,7 @@
 #include "analysis/handle_flow.h"
 #include "dialects/tf/control_flow.h"
 #include "prepare/passes.h"
-#include "rewrite/emitter.h"
+#include "rewrite/rules.h"
 
 namespace skerry::prepare {
 
@@ -115,6 +115,8 @@ struct TensorArraysToLists : impl::TensorArraysToListsBase<TensorArraysToLists> 
     // An array that cannot be converted stays, and is reported with the other unsupported ops.
     for (TensorArrayV3Op array : arrays)
       (void)Converter(&getContext()).convert(array);
+    if (!arrays.empty())
+      updateResultTypes(getOperation());
   }
 };
 
