@@ -372,7 +372,7 @@ def test_reshapes_and_broadcasts_around_elementwise_ops(case):
 
 def test_slope_on_an_input_of_unknown_rank():
     def prelu(x):
-        above, below = (tf.ensure_shape(nn.relu(y), [2, 4]) for y in (x, -x))
+        above, below = nn.relu(x), nn.relu(-x)
         return {"y": tf.identity(above - C * below, "y")}
 
     traced = tf.function(prelu, autograph=False).get_concrete_function(tf.TensorSpec(None))
