@@ -1,3 +1,4 @@
+# The program `skerry`, and the drop-in tools, which are links to it.
 add_subdirectory(page)
 
 file(GLOB sources CONFIGURE_DEPENDS skerry/*.cpp compat/*.cpp)

@@ -44,7 +44,7 @@ void AccessOrder::State::add(Operation *op, const Access &access, Ops &awaited) 
     *this = {.barriers = {op}, .isolated = std::move(isolated)};
     return;
   }
-  // Whoever has touched a resource since the barrier waits for the barrier.
+  // An op that has accessed a resource since the barrier already depends on the barrier.
   Ops nearer;
   if (access.resource == kUnknownResource) {
     for (const auto &[resource, history] : known)

@@ -1,3 +1,4 @@
+// Derives the dependencies between the ops of a block from the resources that they read and write.
 #pragma once
 
 #include "analysis/resource_aliases.h"

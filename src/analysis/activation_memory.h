@@ -1,3 +1,4 @@
+// Estimates the memory that a model's intermediate tensors need at run time.
 #pragma once
 
 #include "dialects/ir.h"

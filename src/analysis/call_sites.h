@@ -1,3 +1,4 @@
+// The call graph: which functions an op calls or names, and which ops call a function.
 #pragma once
 
 #include "dialects/ir.h"
@@ -42,7 +43,7 @@ llvm::SetVector<FuncOp> findReachedFunctions(ArrayRef<Operation *> roots,
 SmallVector<FuncOp> orderCalleesFirst(ArrayRef<FuncOp> roots, SymbolTableCollection &symbols,
                                       DenseSet<Operation *> &seen);
 
-/// Who runs each function of a module.
+/// The call sites of each function of a module.
 class Callers {
 public:
   explicit Callers(ModuleOp module);

@@ -6,8 +6,8 @@
 
 namespace skerry {
 
-/// Each pass over a loop repeats all passes over the loops in it. One that has had so many goes by
-/// its types alone.
+/// Each pass over a loop repeats all passes over the loops in it. After this many passes, a loop's
+/// shapes are taken from its types alone.
 constexpr unsigned kMostPasses = 256;
 
 /// What holds for a value that is one of the two.
@@ -18,8 +18,8 @@ static Facts join(const Facts &left, const Facts &right) {
   return joined;
 }
 
-/// How much `facts` say. Joining never raises this, so a loop's analysis ends when it stops
-/// falling.
+/// A measure of how precise `facts` are. Joining never raises this, so a loop's analysis ends when
+/// it stops falling.
 static int64_t weigh(const Facts &facts) {
   auto ofShape = [](const std::optional<Dims> &shape) -> int64_t {
     return shape ? 1 + llvm::count_if(*shape, std::mem_fn(&Dim::isKnown)) : 0;

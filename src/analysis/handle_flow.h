@@ -1,3 +1,4 @@
+// Traces resource and variant handles through copies, control flow and calls.
 #pragma once
 
 #include "analysis/call_sites.h"

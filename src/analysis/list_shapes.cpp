@@ -47,7 +47,8 @@ Dim sizeIn(Value scalar, Operands &in) {
   return elements.size() == 1 && elements.front().isNonNegative() ? elements.front() : Dim();
 }
 
-/// The shape that an operand `element_shape` spells. A scalar there leaves even the rank open.
+/// The shape that an operand `element_shape` spells. A scalar there means that even the rank is
+/// unknown.
 Shapes declaredBy(Value sizes, Operands &in) {
   Shapes dims = in[sizes].shape && in.rank(sizes) == 1 ? in.elements(sizes) : std::nullopt;
   if (dims)

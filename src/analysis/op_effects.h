@@ -1,3 +1,4 @@
+// The side effects of each kind of op, as the op tables state them.
 #pragma once
 
 #include "dialects/ir.h"

@@ -83,7 +83,7 @@ void inferBroadcast(FactsByOperand &operands, const Dims &result, bool mayAssume
     for (auto [fromLast, size, wanted] :
          llvm::zip(llvm::seq(result.size()), llvm::reverse(*facts.shape), llvm::reverse(result))) {
       Partners partners(given, operand, fromLast);
-      // What scales or masks other data is often smaller than that, so its sizes stay dynamic.
+      // A scale or a mask is often smaller than the data it applies to, so its sizes stay dynamic.
       bool isAssumed = mayAssume && !partners.isWidenedByData;
       if (!size.isStatic() && wanted.isStatic() && (wanted == 1 || !partners.mayWiden || isAssumed))
         size = wanted;
@@ -180,7 +180,7 @@ private:
     return candidates;
   }
 
-  /// The one value of `size`, a dimension in `operands`, that fits; else what it was.
+  /// The value of `size`, a dimension in `operands`, if exactly one fits; else its original value.
   Dim findOnlySize(Dim &size) {
     Dim original = size;
     auto fitsWith = [&](int64_t value) {

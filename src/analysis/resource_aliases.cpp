@@ -8,7 +8,7 @@
 
 namespace skerry {
 
-/// The ways that handles take through one function.
+/// How handles flow through one function.
 class ResourceAliases::Flow {
 public:
   explicit Flow(ResourceAliases &aliases) : aliases(aliases) {}

@@ -1,3 +1,4 @@
+// Alias analysis for resource handles.
 #pragma once
 
 #include "analysis/handle_flow.h"

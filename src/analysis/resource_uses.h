@@ -1,3 +1,4 @@
+// Finds the reads and writes of one variable, through all aliases of its handles.
 #pragma once
 
 #include "analysis/handle_flow.h"

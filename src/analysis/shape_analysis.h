@@ -1,3 +1,4 @@
+// Symbolic shape inference and constant propagation over a function, using each op's shape rule.
 #pragma once
 
 #include "shapes/infer.h"
@@ -20,7 +21,7 @@ public:
   /// Visits the ops of `block`, through branches and loops, and reports the first that fails.
   LogicalResult visit(Block &block);
 
-  /// Takes `facts` for granted, in place of what was known about `value`.
+  /// Assumes `facts`, in place of what was known about `value`.
   void assume(Value value, Facts facts) { record(value, std::move(facts)); }
 
   /// Makes the types of `values` say all that is known about their shapes.

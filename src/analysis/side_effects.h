@@ -1,3 +1,4 @@
+// Side-effect analysis: which ops must keep their order because they access the same resources.
 #pragma once
 
 #include "analysis/access_order.h"

@@ -168,8 +168,8 @@ private:
     return llvm::errorToBool(std::move(error)) ? nullptr : std::move(forward);
   }
 
-  /// Takes over what `requirements` add about the arguments, and returns what follows from that.
-  /// Null if they add nothing that fits.
+  /// Refines the arguments' shapes by `requirements`, and returns the analysis that follows. Null
+  /// if they add nothing that fits.
   std::unique_ptr<ShapeAnalysis> copyRules(const Requirements &requirements,
                                            Assumptions assumptions) {
     Requirements refined = arguments;

@@ -1,1 +1,2 @@
+# Convert, run, verify and inspect, as a library for the command line and the Python package.
 skerry_layer(api PRECOMPILED dialects USES skerry_eval skerry_frontends skerry_tflite)

@@ -31,8 +31,8 @@ static Expected<SmallVector<size_t>> pairPorts(ArrayRef<Port> ports, ArrayRef<Po
   return llvm::to_vector(llvm::seq(ports.size()));
 }
 
-/// LiteRT's kernels for images are not made for empty ones, whoever converted the model. The plain
-/// ones may refuse them, and XNNPACK's make up a shape.
+/// LiteRT's kernels for images are not made for empty ones, whichever converter wrote the model.
+/// The plain ones may refuse them, and XNNPACK's make up a shape.
 static bool hasImageOps(ModuleOp module) {
   auto stopAtImageOp = [](Operation *op) {
     bool isFound = op->hasAttr("stride_w") || isa<tfl::ResizeBilinearOp, tfl::MirrorPadOp>(op);

@@ -33,7 +33,7 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses);
 /// inputs of unknown rank get the shapes that their users tell.
 Error prepareModel(const ImportedModel &model, bool isForLite = false);
 
-/// The two halves of `prepare`. The first also makes the model's inner cut.
+/// The two halves of `prepareModel`. The first also makes the model's inner cut.
 Error inlineCalls(const ImportedModel &model, bool isForLite);
 Error prepareInlined(ModuleOp module, StringRef folder, bool isForLite);
 

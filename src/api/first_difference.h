@@ -1,3 +1,4 @@
+// Locates the first tensor at which a converted model departs from its reference.
 #pragma once
 
 #include "api/difference.h"

@@ -1,4 +1,4 @@
-// Finds flags with which a refused model converts. A detour is tried before it is suggested.
+// Finds flags with which a refused model converts. A workaround is tried before it is suggested.
 #pragma once
 
 #include "api/trial.h"

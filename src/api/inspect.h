@@ -1,3 +1,4 @@
+// Describes a model: its signatures, ops and weights, and whether and to what it converts.
 #pragma once
 
 #include "api/model_format.h"

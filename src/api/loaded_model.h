@@ -1,3 +1,4 @@
+// A model that has been imported and is ready for the interpreter.
 #pragma once
 
 #include "eval/interpreter.h"

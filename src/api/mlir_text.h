@@ -1,3 +1,4 @@
+// Writes a module as MLIR text that can be imported again.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,4 @@
+// Imports a model of any format from its path, and keeps outputs from overwriting inputs.
 #pragma once
 
 #include "api/model_format.h"

@@ -1,3 +1,4 @@
+// The model formats, with their names and file extensions.
 #pragma once
 
 #include "support/llvm.h"

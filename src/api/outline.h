@@ -1,3 +1,4 @@
+// A model's graphs and totals as plain data, for `inspect` and the report.
 #pragma once
 
 #include "support/llvm.h"

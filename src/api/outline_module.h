@@ -1,3 +1,4 @@
+// Builds the `Outline` of a module.
 #pragma once
 
 #include "api/outline.h"

@@ -1,3 +1,4 @@
+// Runs a model in skerry's evaluator, on tensors in memory or from file to file.
 #pragma once
 
 #include "eval/signature.h"

@@ -7,7 +7,7 @@ namespace skerry {
 
 /// One way to make up inputs. Models take only some sizes and some integers, so there are several.
 struct Seeding {
-  /// From the most telling to the most likely to be accepted.
+  /// Ordered from the most revealing to the most likely to be accepted.
   static ArrayRef<Seeding> all();
 
   /// The same values at the sizes where kernels and shape rules go wrong most: 1 and 0.

@@ -1,3 +1,4 @@
+// The error that lists the ops which keep a model from converting.
 #pragma once
 
 #include "support/error.h"

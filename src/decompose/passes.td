@@ -1,3 +1,4 @@
+// The passes that decompose `tf` IR into the core, and verify that it is there.
 include "mlir/Pass/PassBase.td"
 
 def DecomposeToCore : Pass<"tf-decompose-to-core", "FuncOp"> {

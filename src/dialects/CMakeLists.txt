@@ -1,3 +1,4 @@
+# The dialects, with the code that is generated from their TableGen files and op tables.
 set(generated)
 
 # Runs mlir-tblgen on <dialect>/dialect.td, for the dialect and each of `ops`, `types` and `attrs`.

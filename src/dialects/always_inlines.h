@@ -1,3 +1,4 @@
+// The inliner interface for dialects that put no limits on inlining.
 #pragma once
 
 #include "dialects/ir.h"

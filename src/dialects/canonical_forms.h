@@ -1,3 +1,5 @@
+// A dialect interface through which higher layers supply canonicalization patterns, so that the
+// dialects need not depend on them.
 #pragma once
 
 #include "dialects/ir.h"

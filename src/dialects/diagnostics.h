@@ -1,3 +1,4 @@
+// Converts between MLIR's diagnostics and `Error`.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,1 +1,2 @@
+# The interpreter for whole models.
 skerry_layer(eval PRECOMPILED dialects USES skerry_decompose)

@@ -1,3 +1,4 @@
+// Runs calls, branches and loops.
 #include "dialects/quantfork/ops.h"
 #include "dialects/tf_device/ops.h"
 #include "dialects/tf_executor/ops.h"

@@ -1,3 +1,4 @@
+// Describes the signatures of a module as plain data.
 #pragma once
 
 #include "dialects/tf_saved_model/signatures.h"

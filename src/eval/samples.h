@@ -1,3 +1,4 @@
+// Reads the user's sample inputs from .npy and .npz files.
 #pragma once
 
 #include "eval/signature.h"

@@ -1,3 +1,4 @@
+// A model's inputs and outputs as plain data, and how the user's tensors are matched to them.
 #pragma once
 
 #include "support/error.h"

@@ -1,3 +1,4 @@
+// Interprets the ops on lookup tables.
 #include "dialects/tf/variables.h"
 #include "dialects/tfl/ops.h"
 #include "eval/machine.h"

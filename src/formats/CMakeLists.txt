@@ -1,3 +1,4 @@
+# Readers and writers of file formats, with their generated protobuf and FlatBuffers code.
 set(protos tensor graph saved_model fingerprint checkpoint debug_info tpu)
 list(TRANSFORM protos PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/proto/ OUTPUT_VARIABLE proto_files)
 list(TRANSFORM proto_files APPEND .proto)

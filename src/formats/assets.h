@@ -1,3 +1,4 @@
+// Opens a SavedModel's asset files, and refuses paths that lead outside its assets folder.
 #pragma once
 
 #include "support/input_file.h"
@@ -8,7 +9,7 @@ namespace skerry::formats {
 bool isAssetPath(StringRef path);
 
 /// Opens the file `path`, which must be in the `assets` of the SavedModel in `folder` and is
-/// relative to that folder. A model has skerry read no other file of its choice.
+/// relative to that folder. So a model cannot make skerry read any other file.
 Expected<InputFile> openAsset(StringRef folder, StringRef path);
 
 } // namespace skerry::formats

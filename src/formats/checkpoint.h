@@ -1,3 +1,4 @@
+// Reads tensors from a TensorFlow checkpoint, as views of its mapped files.
 #pragma once
 
 #include "formats/checkpoint_slice.h"

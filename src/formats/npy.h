@@ -1,3 +1,4 @@
+// Reads and writes NumPy's .npy format.
 #pragma once
 
 #include "support/error.h"

@@ -1,3 +1,4 @@
+// Reads and writes NumPy's .npz archives.
 #pragma once
 
 #include "formats/npy.h"

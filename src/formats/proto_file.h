@@ -1,3 +1,4 @@
+// Opens a protobuf file, binary or text, as serialized bytes.
 #pragma once
 
 #include "support/input_file.h"

@@ -1,3 +1,4 @@
+// Looks up in a SavedModel's debug info which line of Python created a node.
 #pragma once
 
 #include "support/llvm.h"

@@ -1,10 +1,11 @@
+// The limit on how much of a mapped tensor stays in memory while it is read.
 #pragma once
 
 #include <cstddef>
 
 namespace skerry::formats {
 
-/// Whoever reads through a larger tensor releases its pages each time that it has come this far.
+/// While a larger tensor is read, its pages are released after every this many bytes.
 constexpr size_t kMostResident = size_t{256} << 20;
 
 } // namespace skerry::formats

@@ -1,3 +1,4 @@
+// Reads a SavedModel's meta graph: its graph, signatures, assets, and restore and init ops.
 #pragma once
 
 #include "formats/graph.h"

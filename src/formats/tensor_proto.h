@@ -1,3 +1,4 @@
+// Reads TensorFlow's `TensorProto` and `TensorShapeProto`, without copying packed data.
 #pragma once
 
 #include "formats/proto/tensor.pb.h"

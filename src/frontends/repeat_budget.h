@@ -1,3 +1,4 @@
+// Limits how far a model's constants may expand beyond the bytes that its file stores.
 #pragma once
 
 #include "support/error.h"

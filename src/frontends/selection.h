@@ -1,3 +1,4 @@
+// The user's choice of the tags, signatures, inputs and outputs to import.
 #pragma once
 
 #include "tensor/shape.h"

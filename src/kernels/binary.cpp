@@ -1,3 +1,4 @@
+// Elementwise functions of two tensors, with broadcasting and TensorFlow's integer semantics.
 #include "kernels/arithmetic.h"
 #include "kernels/broadcast.h"
 #include "kernels/elementwise.h"

@@ -1,3 +1,4 @@
+// Iterates over two tensors whose shapes broadcast against each other.
 #pragma once
 
 #include "tensor/shape.h"

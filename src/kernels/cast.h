@@ -1,3 +1,4 @@
+// Converts tensors between element types.
 #pragma once
 
 #include "tensor/tensor.h"

@@ -1,3 +1,4 @@
+// Matrix products: a fast one for float32, and an accurate one for any real type.
 #pragma once
 
 #include "kernels/vectors.h"

@@ -1,3 +1,4 @@
+// Parallel loops for kernels, which use several cores only if the work is large enough.
 #pragma once
 
 #include "tensor/tensor.h"

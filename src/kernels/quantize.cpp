@@ -82,9 +82,9 @@ Range findRange(ArrayRef<float> values) {
   return {low, std::isnan(poison) ? HUGE_VAL : high};
 }
 
-/// Rounds to one channel of a grid.
+/// Quantizes with the parameters of one channel.
 struct Rounder {
-  /// These keep the conversions to integers defined, whatever grid a file states.
+  /// These keep the conversions to integers defined, whatever parameters a file states.
   static constexpr double kMostInteger = 0x1p62, kMostZeroPoint = 0x1p30;
 
   double perStep, zeroPoint, lowest, highest;

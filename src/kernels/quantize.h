@@ -1,4 +1,4 @@
-// Float32 numbers as small integers, or as float16.
+// Quantizes float32 tensors to small integers or to float16, and dequantizes them.
 #pragma once
 
 #include "tensor/tensor.h"
@@ -39,8 +39,8 @@ SmallVector<Range, 1> findRanges(const Tensor &input, std::optional<int64_t> axi
 /// `factors`, through which they cycle.
 std::vector<double> sumAlong(const Tensor &input, int64_t axis, ArrayRef<float> factors);
 
-/// Rounds to the nearest integer of `grid`: halves away from zero, and a NaN to the lowest. Like
-/// `toFloat16`, it returns at once; the work is done when the result is read.
+/// Quantizes with `params`, rounding to the nearest integer: halves away from zero, and a NaN to
+/// the lowest. Like `toFloat16`, it returns at once; the work is done when the result is read.
 Tensor quantize(const Tensor &input, const QuantParams &params, DType dtype);
 
 /// The float32 numbers that the integers `stored` stand for.
@@ -54,8 +54,9 @@ Tensor toFloat16(const Tensor &input);
 bool alignWithSteps(const Tensor &input, std::optional<int64_t> axis, int64_t levels,
                     MutableArrayRef<Range> ranges);
 
-/// What rounding `weights` to `grid` adds to the dot product of each index of `axis` with an input
-/// whose channels have the values `inputs`. `axis` is the first, or in a depthwise filter the last.
+/// The error that quantizing `weights` with `params` adds to the dot product of each index of
+/// `axis` with an input whose channels have the values `inputs`. `axis` is the first, or in a
+/// depthwise filter the last.
 std::vector<double> sumRoundingErrors(const Tensor &weights, const QuantParams &params,
                                       int64_t axis, ArrayRef<double> inputs);
 

@@ -74,8 +74,8 @@ double Histogram::clippingError(double sign, double bound) const {
     error += static_cast<double>(counts[bin]) * excess * excess;
   }
 
-  // Of as many new values, one is likely to exceed the largest so far. The tensors' extremes follow
-  // Gumbel's law, whose scale is by how much on average.
+  // Among as many new values, one is likely to exceed the largest so far. The tensors' extremes
+  // follow a Gumbel distribution, whose scale is the average excess.
   double sum = 0, squares = 0, count = static_cast<double>(extremes.size());
   for (Range extreme : extremes) {
     double end = sign > 0 ? extreme.high : extreme.low;

@@ -65,7 +65,7 @@ private:
   Range range;
   int64_t total, added = 0;
   float nearest = INFINITY;
-  std::vector<int64_t> counts; // without zeros, which every grid holds exactly
+  std::vector<int64_t> counts; // without zeros, which always quantize exactly
   std::vector<Range> extremes; // of each tensor
 };
 

@@ -1,4 +1,4 @@
-// Images are NHWC, and have at least one row and one column.
+// Resizes images. They are NHWC, and have at least one row and one column.
 #pragma once
 
 #include "tensor/tensor.h"

@@ -1,3 +1,4 @@
+// Complex tensors, and the discrete Fourier transform.
 #pragma once
 
 #include "tensor/tensor.h"

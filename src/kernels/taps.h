@@ -1,3 +1,4 @@
+// The index table of a sliding window, which the convolution and pooling kernels share.
 #pragma once
 
 #include "tensor/shape.h"

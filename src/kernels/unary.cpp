@@ -1,3 +1,4 @@
+// Elementwise functions of one tensor.
 #include "kernels/arithmetic.h"
 #include "kernels/elementwise.h"
 #include "kernels/parallel.h"

@@ -1,3 +1,4 @@
+// Registers the dialects that a model's IR may use.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,4 @@
+// The passes that turn imported control flow, variables and collections into plain dataflow.
 include "mlir/Pass/PassBase.td"
 
 def ExecutorToFunctional : Pass<"tf-executor-to-functional-conversion", "FuncOp"> {

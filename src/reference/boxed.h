@@ -1,3 +1,4 @@
+// Wraps an object such as a list or a table in a `Tensor`, to serve as a resource or variant value.
 #pragma once
 
 #include "support/error.h"

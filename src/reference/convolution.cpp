@@ -1,3 +1,4 @@
+// Reference kernels for convolutions, transposed convolutions and pooling.
 #include "kernels/convolution.h"
 
 #include "kernels/weights.h"

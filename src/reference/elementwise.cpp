@@ -1,3 +1,4 @@
+// Reference kernels for elementwise ops: arithmetic, comparisons, activations, casts and selects.
 #include "kernels/elementwise.h"
 
 #include "kernels/slicing.h"

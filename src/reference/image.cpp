@@ -1,3 +1,4 @@
+// Reference kernels for resizing images, and for moving blocks between space and depth or batch.
 #include "kernels/resize.h"
 #include "kernels/slicing.h"
 #include "kernels/weights.h"

@@ -1,3 +1,4 @@
+// Reference kernels for concatenating, packing, tiling and padding.
 #include "kernels/slicing.h"
 #include "reference/kernels.h"
 

@@ -1,3 +1,4 @@
+// Reference kernels for TensorList ops.
 #include "kernels/slicing.h"
 #include "reference/boxed.h"
 #include "reference/kernels.h"
@@ -66,7 +67,7 @@ Tensor toHandle(List list) { return box(DType::Variant, std::move(list)); }
 /// nothing.
 Expected<List> takeList(const Call &call) {
   List *list = SKERRY_TRY(unbox<List>(call.operands[0]));
-  // The operand's facts hold the second.
+  // A count of 2 means unshared: the operand's `Facts` hold the second reference.
   return call.operands[0].storage().use_count() == 2 ? std::move(*list) : List(*list);
 }
 

@@ -1,3 +1,4 @@
+// Reference kernels for matrix products and einsum.
 #include "kernels/matmul.h"
 
 #include "kernels/elementwise.h"

@@ -1,3 +1,4 @@
+// Reference kernels for biases, normalizations, softmax and fake quantization.
 #include "kernels/normalization.h"
 
 #include "kernels/elementwise.h"
@@ -80,7 +81,8 @@ static Computed localResponse(TableOp op, const Call &call) {
                                    op.get<float>("alpha"), op.get<float>("beta"));
 }
 
-/// Rounds to a grid from about `min` to about `max`, which is shifted so that it includes 0.
+/// Rounds to evenly spaced levels from about `min` to about `max`, shifted so that 0 is one of
+/// them.
 static Computed fakeQuantize(TableOp op, const Call &call) {
   const Tensor &input = call.operands[0];
   bool hasAttrs = call.operands.size() == 1;

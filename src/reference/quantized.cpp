@@ -13,7 +13,7 @@ using reference::BuiltinCall;
 using reference::Builtins;
 using reference::Computed;
 
-/// The grid of `value`, which has a scale and the given `shape`.
+/// The quantization parameters of `value`, which has a scale and the given `shape`.
 static Expected<QuantParams> readQuantParams(Value value, ArrayRef<int64_t> shape) {
   QuantParams params = quantParamsOf(quantizedTypeOf(value));
   if (params.axis && shape.size() == 1) // published files give a bias the axis of its filter
@@ -65,7 +65,8 @@ static Computed computeOnReals(const Builtins::Function &kernel, const BuiltinCa
   return computed;
 }
 
-/// The grid of the op's result, for numbers that count its steps, and cut to its activation.
+/// The quantization parameters of the op's result, with a scale of 1 for numbers that are already
+/// in steps, and with the range clamped to its activation.
 static Expected<QuantParams> readStepGrid(const BuiltinCall &call) {
   QuantParams params = SKERRY_TRY(readQuantParams(call.op->getResult(0), {}));
   Ints bounds = kernels::toInts(

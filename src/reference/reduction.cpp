@@ -1,3 +1,4 @@
+// Reference kernels for reductions, and for cumulative sums and products.
 #include "kernels/reduction.h"
 
 #include "kernels/slicing.h"

@@ -1,3 +1,4 @@
+// Reference kernels for scatters, slice updates and segment reductions.
 #include "kernels/elementwise.h"
 #include "kernels/reduction.h"
 #include "kernels/slicing.h"

@@ -1,3 +1,5 @@
+// Reference kernels for ops that search or rank, such as `ArgMax`, `TopKV2`, `Where` and
+// non-maximum suppression.
 #include "kernels/search.h"
 
 #include "kernels/slicing.h"

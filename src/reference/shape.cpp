@@ -1,3 +1,4 @@
+// Reference kernels for ops that read or change a shape, or make a tensor of a given shape.
 #include "kernels/cast.h"
 #include "kernels/elementwise.h"
 #include "kernels/parallel.h"

@@ -1,3 +1,4 @@
+// Reference kernels for slicing, splitting, gathering and reversing.
 #include "kernels/slicing.h"
 
 #include "reference/kernels.h"

@@ -1,3 +1,4 @@
+// Reference kernels for Fourier transforms, and for the parts of complex numbers.
 #include "kernels/spectral.h"
 
 #include "kernels/elementwise.h"

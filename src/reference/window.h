@@ -1,3 +1,4 @@
+// Builds the kernels' index table for the window of a convolution or a pool.
 #pragma once
 
 #include "kernels/taps.h"

@@ -1,1 +1,2 @@
+# What rewrites are written with: the rule driver, `Emitter`, and helpers that match ops.
 skerry_layer(rewrite PRECOMPILED dialects USES skerry_analysis MLIRPass MLIRTransformUtils)

@@ -1,3 +1,4 @@
+// Sets an attribute on all arguments or results of a function at once.
 #pragma once
 
 #include "dialects/ir.h"

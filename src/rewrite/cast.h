@@ -1,3 +1,4 @@
+// Inserts a `tf.Cast` where a value does not have the type that is needed.
 #pragma once
 
 #include "dialects/tf/ops.h"

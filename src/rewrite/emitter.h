@@ -1,3 +1,4 @@
+// `Emitter` and `Term`, with which a rewrite rule builds the ops that replace its root.
 #pragma once
 
 #include "analysis/shape_analysis.h"

@@ -1,3 +1,4 @@
+// Shape inference and constant folding over a whole function.
 #pragma once
 
 #include "analysis/shape_analysis.h"

@@ -1,5 +1,4 @@
-// The questions that a rewrite must answer before it fires. A shape that happens to fit proves
-// none.
+// Helpers with which a rewrite proves its preconditions. A shape that happens to fit is no proof.
 #pragma once
 
 #include "dialects/tf_type/constants.h"

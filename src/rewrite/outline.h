@@ -1,3 +1,4 @@
+// Outlines regions and groups of ops into functions.
 #pragma once
 
 #include "dialects/ir.h"

@@ -41,7 +41,8 @@ struct Rules : OpFunctions<Outcome, Emitter> {
   /// way.
   LogicalResult applyTo(FuncOp function) const;
 
-  /// Why no rule takes `op`: a rule's refusal, `kUnknownRank`, or nothing if none has a say.
+  /// Why no rule takes `op`: a rule's refusal, `kUnknownRank`, or nothing if no rule gives a
+  /// reason.
   std::string explain(Operation *op) const;
 
   static constexpr StringRef kUnknownRank = "the rank of a tensor is unknown";

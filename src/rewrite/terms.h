@@ -1,4 +1,4 @@
-// The vocabulary that the rules of this family share.
+// Helpers that the rules on `tf` ops share, to match producers and to build constants and formulas.
 #pragma once
 
 #include "rewrite/rule_set.h"

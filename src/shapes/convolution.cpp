@@ -1,3 +1,4 @@
+// Shape rules for convolutions and transposed convolutions.
 #include "dialects/tfl/ops.h"
 #include "shapes/rules.h"
 #include "shapes/window.h"

@@ -1,3 +1,4 @@
+// What the shape rules and the lowerings of the matrix diagonal ops share.
 #pragma once
 
 #include "dialects/table/table_op.h"

@@ -1,3 +1,4 @@
+// Symbolic dimensions: their arithmetic, unification and broadcasting.
 #pragma once
 
 #include "tensor/shape.h"

@@ -1,3 +1,4 @@
+// Parses einsum equations.
 #pragma once
 
 #include "tensor/shape.h"

@@ -1,3 +1,4 @@
+// Shape rules for ops that keep or broadcast their operands' shapes, normalizations included.
 #include "dialects/tfl/ops.h"
 #include "shapes/rules.h"
 

@@ -1,3 +1,4 @@
+// Shape rules for ops on images: pooling, resizing, patches, colors and non-maximum suppression.
 #include "shapes/rules.h"
 #include "shapes/window.h"
 

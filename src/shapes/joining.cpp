@@ -1,3 +1,4 @@
+// Shape rules for concatenating, packing, tiling and padding.
 #include "dialects/tfl/ops.h"
 #include "shapes/rules.h"
 

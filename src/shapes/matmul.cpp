@@ -1,3 +1,4 @@
+// Shape rules for matrix products, einsum and the fused LSTM.
 #include "dialects/tfl/ops.h"
 #include "shapes/einsum.h"
 #include "shapes/rules.h"

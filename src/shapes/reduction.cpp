@@ -1,3 +1,4 @@
+// Shape rules for reductions, cumulative ops, top-k and cross-entropy.
 #include "shapes/rules.h"
 
 namespace skerry::shapes {

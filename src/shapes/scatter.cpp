@@ -1,3 +1,4 @@
+// Shape rules for scatters, segment reductions, stitching and partitioning.
 #include "dialects/tfl/ops.h"
 #include "shapes/rules.h"
 

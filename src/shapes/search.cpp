@@ -1,3 +1,4 @@
+// Shape rules for ops that search or count, such as `Where`, `Unique` and `Bincount`.
 #include "shapes/rules.h"
 
 namespace skerry::shapes {

@@ -1,3 +1,4 @@
+// Shape rules for ops that read or change a shape, or make a tensor of a given shape.
 #include "dialects/tfl/ops.h"
 #include "kernels/cast.h"
 #include "shapes/rules.h"

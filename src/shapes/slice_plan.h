@@ -1,3 +1,4 @@
+// Resolves the operands and masks of a slice into one range for each axis.
 #pragma once
 
 #include "dialects/table/table_op.h"

@@ -1,3 +1,4 @@
+// Shape rules for slicing, splitting, gathering, reversing and rolling.
 #include "dialects/tfl/ops.h"
 #include "shapes/rules.h"
 #include "shapes/slice_plan.h"

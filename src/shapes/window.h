@@ -1,3 +1,4 @@
+// The sliding window of a convolution or a pool, read from the op's attributes.
 #pragma once
 
 #include "dialects/table/table_op.h"

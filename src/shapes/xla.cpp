@@ -1,3 +1,4 @@
+// Shape rules for the `tf.Xla*` ops, which wrap XLA's own operations.
 #include "formats/wire.h"
 #include "shapes/rules.h"
 

@@ -1,3 +1,4 @@
+// The CRC-32C checksum, which TensorFlow's checkpoints use.
 #pragma once
 
 #include "support/llvm.h"

@@ -10,8 +10,8 @@
 namespace skerry {
 
 Expected<InputFile> openInput(const Twine &path) {
-  // An archive can put them among a model's files, and they may never end. A shell passes its pipes
-  // under /dev.
+  // An archive can put pipes and devices among a model's files, and reading one may never end. A
+  // shell passes its pipes under /dev.
   bool isSpecial = false;
   if (!llvm::sys::fs::is_other(path, isSpecial) && isSpecial && !path.str().starts_with("/dev/"))
     return fail("{0}: it is a pipe or a device\nPut a file in its place.", path.str());

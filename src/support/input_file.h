@@ -1,3 +1,4 @@
+// Read-only input files, mapped into memory so that weights need not be copied.
 #pragma once
 
 #include "support/llvm.h"

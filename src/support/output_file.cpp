@@ -39,7 +39,7 @@ Expected<std::unique_ptr<OutputFile>> OutputFile::create(StringRef path) {
                 "Give -o the name of a file.",
                 path);
   std::string target = resolvePath(path);
-  // With no old file, a power cut has nothing to take.
+  // Flushing first matters only if there is an old file that a power cut could lose.
   return create(
       {path.str(), target, nameTemporaryIn(llvm::sys::path::parent_path(target)), exists});
 }

@@ -1,3 +1,4 @@
+// Suggests the intended name for a misspelled one, for error messages.
 #pragma once
 
 #include "support/llvm.h"

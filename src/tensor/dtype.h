@@ -1,3 +1,4 @@
+// The element types of tensors, and sets of them.
 #pragma once
 
 #include "support/llvm.h"

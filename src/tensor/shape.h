@@ -1,3 +1,4 @@
+// Shapes and axes as lists of integers, and the arithmetic on them.
 #pragma once
 
 #include "support/llvm.h"
@@ -21,7 +22,7 @@ constexpr int64_t kMaxRank = 254;
 /// Far above any real tensor, and low enough that sizes in bytes cannot overflow.
 constexpr int64_t kMaxElements = int64_t{1} << 48;
 
-/// The product of `shape`, or nothing if a size is open or negative or the product is too large.
+/// The product of `shape`, or nothing if a size is dynamic or negative or the product is too large.
 std::optional<int64_t> checkedElementCount(ArrayRef<int64_t> shape);
 
 /// The product of a shape that is known to be valid.

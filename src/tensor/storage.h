@@ -1,3 +1,4 @@
+// The bytes behind a tensor, which may be mapped from a file or computed lazily.
 #pragma once
 
 #include "support/input_file.h"

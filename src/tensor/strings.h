@@ -1,3 +1,4 @@
+// String tensors that own their text.
 #pragma once
 
 #include "tensor/tensor.h"

@@ -1,3 +1,4 @@
+// `Tensor`, the value of constants, weights and evaluated results.
 #pragma once
 
 #include "tensor/dtype.h"

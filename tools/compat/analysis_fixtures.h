@@ -1,3 +1,4 @@
+// Test passes that show the results of the resource and side-effect analyses.
 #pragma once
 
 namespace skerry::tools {

@@ -1,3 +1,4 @@
+// The drop-in tool `flatbuffer_translate`, which translates between .tflite files and `tfl` IR.
 #include "backends/tflite/export/export.h"
 #include "compat/tools.h"
 #include "compat/translation.h"

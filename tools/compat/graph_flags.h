@@ -1,3 +1,4 @@
+// The flags for importing a GraphDef, which `tf-mlir-translate` and `tf_tfl_translate` share.
 #pragma once
 
 #include "frontends/tensorflow/whole_graph.h"

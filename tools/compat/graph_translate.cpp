@@ -1,3 +1,4 @@
+// The drop-in tool `tf-mlir-translate`, which translates between GraphDefs and IR.
 
 #include "backends/tensorflow/export/graph_def.h"
 #include "backends/tensorflow/export/serving_graph.h"

@@ -70,7 +70,7 @@ void declareVariables(ModuleOp module, bool asResources = false) {
   }
 }
 
-/// Sets the scene, and runs a real pass in it.
+/// Sets up the made-up variables or files, and then runs a real pass.
 class Fixture : public OperationPass<ModuleOp> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Fixture)

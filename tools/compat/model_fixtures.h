@@ -1,3 +1,4 @@
+// Test passes that stand in for the variables and files of a loaded model.
 #pragma once
 
 namespace skerry::tools {

@@ -1,3 +1,4 @@
+// The drop-in tools `tf-opt`, `litert-opt` and `tf-tfrt-opt`, which run passes on MLIR text.
 #include "compat/analysis_fixtures.h"
 #include "compat/describe.h"
 #include "compat/graph/passes.h"

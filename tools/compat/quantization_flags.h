@@ -1,3 +1,4 @@
+// The quantization flags of `tf_tfl_translate`, and the steps that they turn on.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,4 @@
+// The test flag for the decomposition of `tf` ops.
 #pragma once
 
 namespace skerry::tools {

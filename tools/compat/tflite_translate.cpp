@@ -1,3 +1,4 @@
+// The drop-in tool `tf_tfl_translate`, which converts a GraphDef or `tf` IR to a .tflite file.
 #include "api/compile.h"
 #include "backends/tflite/export/export.h"
 #include "compat/graph_flags.h"

@@ -1,3 +1,4 @@
+// What the drop-in translators share: their common flags, reading the input and writing the output.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,4 @@
+// The interface of skerry's subcommands, and the dispatch to them.
 #pragma once
 
 #include "skerry/flags.h"

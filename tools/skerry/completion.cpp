@@ -1,3 +1,4 @@
+// `skerry completion`: prints a completion script for bash, zsh or fish, from the commands' flags.
 #include "skerry/command.h"
 #include "support/error.h"
 

@@ -1,3 +1,4 @@
+// `skerry convert`: its flags, and the summary that it prints.
 #include "api/convert.h"
 
 #include "api/model_file.h"

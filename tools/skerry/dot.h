@@ -1,3 +1,4 @@
+// Prints a model's graph in Graphviz's DOT language.
 #pragma once
 
 #include "api/outline.h"

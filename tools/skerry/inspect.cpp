@@ -1,3 +1,4 @@
+// `skerry inspect`: its flags, and how it prints what a model holds.
 #include "api/inspect.h"
 
 #include "skerry/command.h"

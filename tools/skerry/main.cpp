@@ -1,3 +1,4 @@
+// The program's entry point. It runs a drop-in tool or a subcommand, and reports the error if any.
 #include "compat/tools.h"
 #include "skerry/command.h"
 #include "support/error.h"

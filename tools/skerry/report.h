@@ -1,3 +1,4 @@
+// Writes the self-contained HTML report of a command.
 #pragma once
 
 #include "api/inspect.h"

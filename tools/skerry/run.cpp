@@ -1,3 +1,4 @@
+// `skerry run`: its flags, and the preview of the outputs that it prints.
 #include "api/run.h"
 
 #include "kernels/cast.h"

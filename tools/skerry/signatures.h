@@ -1,3 +1,4 @@
+// Prints a model's signatures, with their inputs and outputs.
 #pragma once
 
 #include "eval/signature.h"

@@ -1,3 +1,4 @@
+// Merges the results of a `tf.If` that are duplicates in both branches.
 #include "backends/tfrt/passes.h"
 #include "dialects/tf/ops.h"
 

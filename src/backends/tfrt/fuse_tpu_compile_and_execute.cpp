@@ -1,3 +1,4 @@
+// Fuses the compilation of a TPU program and its executions into one `TPUCompileMlirAndExecute`.
 #include "backends/tfrt/passes.h"
 #include "dialects/tf/runtime_ops.h"
 #include "dialects/tf_device/attributes.h"

@@ -1,3 +1,5 @@
+// Prepares a SavedModel for TFRT: names functions after their signatures, and hoists what is the
+// same for all requests into a function that runs once, at loading.
 #include "analysis/call_sites.h"
 #include "analysis/op_effects.h"
 #include "backends/tfrt/passes.h"

@@ -1,3 +1,4 @@
+// The passes that prepare a model for TFRT.
 include "mlir/Pass/PassBase.td"
 
 def LowerSavedModel : Pass<"tfrt-lower-tf-savedmodel", "ModuleOp"> {

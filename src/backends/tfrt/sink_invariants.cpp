@@ -1,5 +1,5 @@
-// A function that makes its own constants and handles can have them hoisted, and need not batch
-// them.
+// Copies constants and handles into the functions that they are passed to. A function that makes
+// its own constants and handles can have them hoisted, and need not batch them.
 #include "analysis/call_sites.h"
 #include "backends/tfrt/passes.h"
 #include "backends/tfrt/written_resources.h"

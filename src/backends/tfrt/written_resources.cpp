@@ -22,7 +22,7 @@ WrittenResources::WrittenResources(ModuleOp module) {
   SymbolTableCollection symbols;
   auto isHarmless = [&](Operation *op) {
     const OpEffects *facts = OpEffects::of(op);
-    // A call counts only for a handle that its function does not take.
+    // A call is listed as a write only for a handle that its callee does not receive.
     return (facts && facts->resources == OpEffects::Read) || !findCallSites(op, symbols).empty() ||
            tf_saved_model::isInitializer(op->getParentOfType<FuncOp>());
   };

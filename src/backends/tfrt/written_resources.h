@@ -1,3 +1,4 @@
+// Finds the variables and tables that are read-only after initialization.
 #pragma once
 
 #include "analysis/resource_aliases.h"

@@ -1,3 +1,4 @@
+// The passes of the XLA bridge, for TPUs and for CPUs and GPUs.
 include "mlir/Pass/PassBase.td"
 
 def ReplicateToIslands : Pass<"tf-replicate-to-island", "FuncOp"> {

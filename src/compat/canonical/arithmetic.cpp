@@ -1,3 +1,4 @@
+// Canonicalization patterns for arithmetic `tf` ops, such as `x + -y` to `x - y`.
 #include "compat/canonical/forms.h"
 #include "kernels/cast.h"
 #include "kernels/spectral.h"

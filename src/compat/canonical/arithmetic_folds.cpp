@@ -1,3 +1,4 @@
+// Folds for arithmetic `tf` ops: neutral elements, involutions and idempotent ops.
 #include "compat/canonical/forms.h"
 #include "kernels/cast.h"
 
@@ -42,7 +43,7 @@ static Outcome leakAll(LeakyReluOp op, Emitter &) {
   return op.getAlpha() == 1 ? op.getFeatures() : Outcome();
 }
 
-/// A reduction that keeps the rank without being told to has no axes.
+/// A reduction that keeps the rank without `keep_dims` has no axes.
 static Outcome sumOfNoAxes(SumOp op, Emitter &) {
   return !op.getKeepDims() && isRanked(op.getInput()) ? op.getInput() : Outcome();
 }

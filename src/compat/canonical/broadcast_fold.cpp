@@ -1,3 +1,4 @@
+// The pass that removes a `BroadcastTo` whose user broadcasts implicitly.
 #include "compat/canonical/canonicalize.h"
 #include "compat/canonical/forms.h"
 #include "compat/canonical/passes.h"

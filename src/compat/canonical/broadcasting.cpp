@@ -1,3 +1,4 @@
+// Folds a `Tile` or a `BroadcastTo` into a user whose implicit broadcast has the same effect.
 #include "compat/canonical/forms.h"
 
 namespace skerry::compat {

@@ -1,3 +1,4 @@
+// The entry points to the canonicalization of `tf` ops.
 #pragma once
 
 #include "dialects/ir.h"

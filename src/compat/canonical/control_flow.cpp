@@ -1,3 +1,5 @@
+// Canonicalization patterns for control flow: constant conditions, and values that pass through a
+// branch or a loop unchanged or unused.
 #include "dialects/tf/control_flow.h"
 
 #include "compat/canonical/forms.h"

@@ -41,7 +41,8 @@ static std::optional<double> findNeutral(Operation *op, unsigned side) {
   return std::nullopt;
 }
 
-/// Columns that each meet a scalar, on `side` of an op like `model`, meet a row of them instead.
+/// If each column is combined with a scalar, on `side` of an op like `model`, combines the joined
+/// columns with one row of those scalars instead.
 static Outcome hoistScalars(ConcatV2Op op, Operation *model, unsigned side, Emitter &e) {
   std::optional<double> neutral = findNeutral(model, side);
   SmallVector<Value> columns, scalars;

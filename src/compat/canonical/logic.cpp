@@ -1,3 +1,4 @@
+// Canonicalization patterns for comparisons, `LogicalNot`, `ToBool` and `Assert`.
 #include "compat/canonical/forms.h"
 
 namespace skerry::compat {

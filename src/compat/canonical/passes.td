@@ -1,3 +1,4 @@
+// The passes that apply a part of the canonicalization patterns.
 include "mlir/Pass/PassBase.td"
 
 def BroadcastFold : Pass<"tf-broadcast-fold", "FuncOp"> {

@@ -1,3 +1,4 @@
+// Canonicalization patterns for `Reshape`, `Bitcast`, `ShapeN` and `Pack`.
 #include "compat/canonical/forms.h"
 
 namespace skerry::compat {

@@ -1,3 +1,5 @@
+// Folds for the ops whose results follow from static shapes, and for casts, reshapes and transposes
+// that change nothing.
 #include "compat/canonical/forms.h"
 #include "kernels/cast.h"
 

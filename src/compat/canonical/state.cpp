@@ -1,3 +1,4 @@
+// Canonicalization patterns for the ops on variables, lists and lookup tables.
 #include "compat/canonical/forms.h"
 #include "dialects/tf/families.h"
 

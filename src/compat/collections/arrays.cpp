@@ -1,3 +1,4 @@
+// Decomposes each TensorArray, and its gradients, into local variables of a static shape, for XLA.
 #include "compat/collections/decomposer.h"
 #include "compat/collections/list_families.h"
 #include "compat/collections/passes.h"

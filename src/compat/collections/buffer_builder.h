@@ -1,3 +1,4 @@
+// Emits the `tf` ops that access a collection stored in a tensor of static shape.
 #pragma once
 
 #include "dialects/tf/ops.h"

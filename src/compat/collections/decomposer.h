@@ -1,4 +1,5 @@
-// XLA has no stacks, TensorArrays or TensorLists, and needs the size of every tensor.
+// The base of the passes that replace collections by buffers. XLA has no stacks, TensorArrays or
+// TensorLists, and needs the size of every tensor.
 #pragma once
 
 #include "analysis/handle_flow.h"

@@ -1,3 +1,4 @@
+// Decomposes each TensorList into a tensor of static shape and a length, for XLA.
 #include "compat/collections/decomposer.h"
 #include "compat/collections/list_families.h"
 #include "compat/collections/passes.h"

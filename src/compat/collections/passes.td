@@ -1,3 +1,4 @@
+// The passes that decompose stacks, TensorArrays and TensorLists for XLA.
 include "mlir/Pass/PassBase.td"
 
 def DecomposeStacks : Pass<"tf-stack-ops-decomposition", "ModuleOp"> {

@@ -1,3 +1,4 @@
+// Decomposes each stack into two local variables, a buffer of static shape and a size, for XLA.
 #include "compat/collections/decomposer.h"
 #include "compat/collections/passes.h"
 #include "dialects/tf_type/constants.h"

@@ -1,3 +1,4 @@
+// Lowers `tf.If` and `tf.While` to basic blocks, with branches of the `cf` dialect.
 #include "compat/control_flow/passes.h"
 #include "dialects/tf/ops.h"
 #include "prepare/control_flow/conversion.h"

@@ -1,3 +1,4 @@
+// Lowers `tf.IfRegion` and `tf.WhileRegion` to the `scf` dialect.
 #include "compat/control_flow/passes.h"
 #include "dialects/tf/control_flow.h"
 #include "prepare/control_flow/conversion.h"

@@ -1,3 +1,4 @@
+// Clones functions until each has at most one use, so that it can be specialized for its caller.
 #include "analysis/call_sites.h"
 #include "compat/control_flow/passes.h"
 

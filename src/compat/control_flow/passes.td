@@ -1,3 +1,4 @@
+// The drop-in tools' passes on branches, loops and calls.
 include "mlir/Pass/PassBase.td"
 
 def ControlFlowToCfg : Pass<"tf-functional-control-flow-to-cfg", "ModuleOp"> {

@@ -1,3 +1,4 @@
+// Removes the unused arguments of private functions, and the results that only return an argument.
 #include "analysis/call_sites.h"
 #include "compat/control_flow/passes.h"
 #include "dialects/tf/ops.h"

@@ -1,3 +1,4 @@
+// Rewrites batched matrix products as einsums.
 #include "compat/canonical/canonicalize.h"
 #include "compat/decompose/passes.h"
 #include "rewrite/terms.h"

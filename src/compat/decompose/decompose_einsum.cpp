@@ -1,3 +1,4 @@
+// The pass `tf-einsum`: decomposes einsums into transposes, reshapes and batched matrix products.
 #include "compat/canonical/canonicalize.h"
 #include "compat/decompose/passes.h"
 #include "decompose/formulas.h"

@@ -1,3 +1,4 @@
+// The passes that decompose ops on variables into reads, arithmetic and writes.
 #include "compat/canonical/canonicalize.h"
 #include "compat/decompose/passes.h"
 #include "decompose/formulas.h"

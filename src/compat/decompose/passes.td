@@ -1,3 +1,4 @@
+// The drop-in tools' passes that decompose `tf` ops into others.
 include "mlir/Pass/PassBase.td"
 
 def BatchMatmulToEinsum : Pass<"tf-batch-matmul-to-tf-einsum", "FuncOp"> {

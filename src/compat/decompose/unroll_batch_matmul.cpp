@@ -1,3 +1,4 @@
+// Unrolls a batched matrix product into one `MatMul` for each matrix.
 #include "compat/canonical/canonicalize.h"
 #include "compat/canonical/forms.h"
 #include "compat/decompose/passes.h"

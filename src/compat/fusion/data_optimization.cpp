@@ -1,3 +1,4 @@
+// Fuses the map and the batch of a tf.data pipeline into a `MapAndBatchDataset`.
 #include "compat/canonical/canonicalize.h"
 #include "compat/fusion/passes.h"
 #include "rewrite/terms.h"

@@ -1,3 +1,5 @@
+// Fuses a bias and an activation into the `Conv2D` or `MatMul` before them, for TensorFlow's fused
+// CPU kernels.
 #include "compat/canonical/canonicalize.h"
 #include "compat/fusion/passes.h"
 #include "rewrite/terms.h"

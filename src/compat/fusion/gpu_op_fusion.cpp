@@ -1,3 +1,5 @@
+// Fuses an addition and a ReLU into the batch normalization before them, for TensorFlow's fused GPU
+// kernel.
 #include "compat/canonical/canonicalize.h"
 #include "compat/fusion/passes.h"
 #include "rewrite/terms.h"

@@ -1,3 +1,4 @@
+// The passes that fuse ops into TensorFlow's own fused kernels.
 include "mlir/Pass/PassBase.td"
 
 def DataOptimization : Pass<"tf-data-optimization", "FuncOp"> {

@@ -1,3 +1,4 @@
+// The pass that copies large constants into the IR, so that they can be printed.
 #include "compat/graph/passes.h"
 #include "dialects/tf_type/constants.h"
 

@@ -1,3 +1,4 @@
+// Replaces an optional of one tensor by that tensor, if nothing tests whether it has a value.
 #include "analysis/handle_flow.h"
 #include "backends/xla/resources/refinement.h"
 #include "compat/graph/passes.h"

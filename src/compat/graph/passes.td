@@ -1,3 +1,4 @@
+// The drop-in tools' passes on devices, datasets, optionals and printing.
 include "mlir/Pass/PassBase.td"
 
 def EmbedWeights : Pass<"tf-embed-weights", "ModuleOp"> {

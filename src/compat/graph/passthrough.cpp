@@ -1,4 +1,4 @@
-// Passes between IR and its text.
+// Passes that parse the IR that an `MlirPassthroughOp` holds, or print a module.
 #include "compat/graph/passes.h"
 #include "dialects/tf/ops.h"
 #include "prepare/variables/signatures.h"

@@ -1,3 +1,4 @@
+// Removes the identities that copy a tensor to the device that it is already on.
 #include "compat/graph/passes.h"
 #include "rewrite/terms.h"
 

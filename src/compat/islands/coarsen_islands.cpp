@@ -1,3 +1,4 @@
+// Merges the connected islands of a graph into as few as their dependencies allow.
 #include "backends/xla/islands/merge_islands.h"
 #include "compat/islands/passes.h"
 

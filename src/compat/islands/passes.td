@@ -1,3 +1,4 @@
+// The drop-in tools' passes on `tf_executor` graphs, control edges and the order of ops.
 include "mlir/Pass/PassBase.td"
 
 def UpdateControlDependencies : Pass<"tf-executor-update-control-dependencies", "ModuleOp"> {

@@ -1,3 +1,5 @@
+// Erases the nodes of a graph that no fetch depends on, unless they must run or are to be
+// preserved.
 #include "analysis/op_effects.h"
 #include "compat/islands/passes.h"
 #include "dialects/tf_executor/islands.h"

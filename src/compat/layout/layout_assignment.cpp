@@ -1,3 +1,5 @@
+// Gives each op on images the data format, NHWC or NCHW, that is fastest on its device, and adds
+// the transposes around it.
 #include "compat/layout/data_format.h"
 #include "compat/layout/passes.h"
 

@@ -1,3 +1,4 @@
+// Moves transposes towards the start or the end of a function, so that inverse pairs cancel.
 #include "compat/canonical/forms.h"
 #include "compat/layout/data_format.h"
 #include "compat/layout/passes.h"

@@ -1,3 +1,4 @@
+// The passes that choose between the data formats NHWC and NCHW.
 include "mlir/Pass/PassBase.td"
 
 def LayoutAssignment : Pass<"tf-layout-assignment", "FuncOp"> {

@@ -17,7 +17,7 @@ namespace skerry {
 static void addImportPasses(OpPassManager &passes) {
   OpPassManager &functions = passes.nest<FuncOp>();
   functions.addPass(xla::createCanonicalizeCompileAttributes());
-  // Once the nodes are in a row, those that no output needs would run too: the initializers, say.
+  // Once the graph is a sequence, nodes that no output needs would run too, such as initializers.
   functions.addPass(compat::createPruneGraphs({.preserved = {"tf.TPUReplicateMetadata"}}));
   functions.addPass(prepare::createFunctionalizeControlFlow());
   functions.addPass(prepare::createExecutorToFunctional());

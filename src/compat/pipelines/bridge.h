@@ -1,3 +1,4 @@
+// The pipelines of the XLA bridge: clustering, then lowering to the runtime's ops.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,4 @@
+// The pipelines that turn functions back into `tf_executor` graphs, ready for export.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,4 @@
+// TensorFlow's standard cleanup pipeline, and its layout optimization.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,5 @@
+// Makes an op that mixes float and quantized values compute in float, by dequantizing its operands
+// and quantizing its results.
 #include "compat/quantize/passes.h"
 #include "dialects/tfl/quantize_pairs.h"
 

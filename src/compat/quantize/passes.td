@@ -1,3 +1,4 @@
+// The quantization passes that only the drop-in tools run.
 include "mlir/Pass/PassBase.td"
 
 def PropagateQsv : Pass<"tfl-propagate-qsv", "mlir::func::FuncOp"> {

@@ -1,4 +1,4 @@
-// Passes that change how a function comes by its variables and assets.
+// Passes that change how a function obtains its variables and assets.
 #include "analysis/handle_flow.h"
 #include "compat/saved_model/passes.h"
 #include "dialects/tf/ops.h"

@@ -1,3 +1,4 @@
+// Gives each exported name a function of that name, which calls the original.
 #include "compat/saved_model/passes.h"
 #include "dialects/tf_saved_model/ops.h"
 

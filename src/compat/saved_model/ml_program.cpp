@@ -1,3 +1,4 @@
+// Lowers global tensors and variable accesses to the globals of the `ml_program` dialect.
 #include "analysis/handle_flow.h"
 #include "compat/saved_model/passes.h"
 #include "dialects/tf/variables.h"

@@ -1,3 +1,4 @@
+// The drop-in tools' passes on a SavedModel's variables, assets, initializers and exported names.
 include "mlir/Pass/PassBase.td"
 
 def DeduplicateBoundInputs : Pass<"tf-saved-model-dedup-bound-input-binding-pass", "ModuleOp"> {

@@ -1,3 +1,4 @@
+// Type inference from what resources and variants hold, and for functions that ops run indirectly.
 #pragma once
 
 #include "analysis/handle_flow.h"

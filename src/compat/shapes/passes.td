@@ -1,3 +1,4 @@
+// The shape inference pass of the drop-in tools.
 include "mlir/Pass/PassBase.td"
 
 def ShapeInference : Pass<"tf-shape-inference", "ModuleOp"> {

@@ -1,3 +1,4 @@
+// The pass `tf-shape-inference`: applies the given input shapes to `main`, and runs `TypeRefiner`.
 #include "compat/shapes/passes.h"
 #include "compat/shapes/type_refiner.h"
 #include "dialects/diagnostics.h"

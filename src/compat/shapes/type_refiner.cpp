@@ -16,7 +16,7 @@ namespace skerry::compat {
 
 using namespace tf;
 
-/// A callee that is deeper waits its turn, and its callers are visited again after it.
+/// A callee that is nested deeper goes on the worklist, and its callers are visited again after it.
 constexpr size_t kDeepest = 64;
 
 /// Whether the op of `use` stays valid if the type of its operand says more.
@@ -112,7 +112,7 @@ Type TypeRefiner::joinCalls(BlockArgument argument, ArrayRef<CallSite> sites) {
   return common;
 }
 
-/// Gives the function's arguments what holds at all its calls. Returns whether that is news.
+/// Gives the function's arguments what holds at all its calls. Returns whether any changed.
 bool TypeRefiner::refineArguments(const CallSite &site, ShapeAnalysis &shapes) {
   FuncOp function = site.function;
   if (!flow.getCallers().areAllKnown(function) || tf_saved_model::isExported(function))

@@ -1,3 +1,4 @@
+// Interprocedural shape inference, which refines the types of a module until a fixed point.
 #pragma once
 
 #include "analysis/handle_flow.h"
@@ -7,8 +8,9 @@
 
 namespace skerry::compat {
 
-/// Makes the types of a module say all that follows from its ops, across calls. Types only ever
-/// gain, so functions are visited until none changes. `ShapeAnalysis` does the work for each op.
+/// Makes the types of a module say all that follows from its ops, across calls. Types only become
+/// more precise, so functions are visited until none changes. `ShapeAnalysis` does the work for
+/// each op.
 class TypeRefiner {
 public:
   explicit TypeRefiner(ModuleOp module);

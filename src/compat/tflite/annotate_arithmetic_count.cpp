@@ -1,3 +1,4 @@
+// Records each op's arithmetic cost in the attribute `_arithmetic_count`, with -1 for unknown.
 #include "analysis/arithmetic_count.h"
 #include "compat/tflite/passes.h"
 

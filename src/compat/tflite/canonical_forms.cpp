@@ -9,8 +9,8 @@ namespace skerry::compat {
 
 using namespace tfl;
 
-/// Drops what a loop carries in vain: a value that it passes on unchanged, which its regions can
-/// capture, and one that nothing reads.
+/// Drops the values that a loop need not carry: a value that it passes on unchanged, which its
+/// regions can capture, and one that nothing reads.
 static LogicalResult dropIdleLoopValues(Operation *loop, PatternRewriter &rewriter) {
   unsigned count = loop->getNumOperands();
   auto carriesAll = [&](Region &region) {

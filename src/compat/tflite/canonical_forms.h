@@ -1,3 +1,4 @@
+// The canonicalization patterns of the `tfl` dialect.
 #pragma once
 
 #include "dialects/ir.h"

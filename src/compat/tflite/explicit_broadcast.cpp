@@ -1,3 +1,4 @@
+// Broadcasts an op's operands explicitly where their rank is above what its kernel can broadcast.
 #include "backends/tflite/legalize/lowering.h"
 #include "compat/tflite/rules.h"
 #include "dialects/tfl/builtin.h"

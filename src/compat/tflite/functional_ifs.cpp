@@ -1,3 +1,5 @@
+// Inlines the taken branch of a `tf.If` with a constant condition, and erases an unused `tf.If`
+// that has no side effects.
 #include "compat/tflite/passes.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/ops.h"

@@ -1,3 +1,4 @@
+// Reorders ops topologically so that Flex ops are adjacent, and the delegate gets fewer partitions.
 #include "compat/tflite/passes.h"
 
 #include "mlir/Interfaces/SideEffectInterfaces.h"

@@ -1,3 +1,4 @@
+// Replaces TensorList ops by the custom ops of TFLite's list library, if it supports all of them.
 #include "backends/tflite/legalize/custom_op.h"
 #include "compat/tflite/passes.h"
 #include "dialects/tf/control_flow.h"

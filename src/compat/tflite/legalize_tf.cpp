@@ -1,4 +1,4 @@
-// The one-to-one part of the lowering, by itself.
+// The pass `tfl-legalize-tf`, which runs only the one-to-one part of the lowering to `tfl`.
 #include "backends/tflite/legalize/fake_quant_pairs.h"
 #include "backends/tflite/legalize/lowering.h"
 #include "compat/tflite/fused_rnn.h"

@@ -1,3 +1,5 @@
+// Decides whether TFLite's variables can serve all uses of a module's resources, and if so
+// legalizes the variable ops.
 #include "backends/tflite/legalize/lowering.h"
 #include "compat/tflite/passes.h"
 #include "dialects/tf/control_flow.h"

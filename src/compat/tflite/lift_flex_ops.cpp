@@ -1,3 +1,4 @@
+// Turns each Flex op back into a `tf` op, by importing the NodeDef in its options.
 #include "compat/tflite/passes.h"
 #include "dialects/tfl/ops.h"
 #include "flatbuffers/flexbuffers.h"

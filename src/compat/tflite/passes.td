@@ -1,3 +1,4 @@
+// The TFLite passes that only the drop-in tools run.
 include "mlir/Pass/PassBase.td"
 
 def PrepareTf : Pass<"tfl-prepare-tf", "FuncOp"> {

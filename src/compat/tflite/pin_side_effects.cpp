@@ -1,3 +1,4 @@
+// Chains the ops that have side effects with `tfl.control_node`s, so that they keep their order.
 #include "compat/tflite/passes.h"
 #include "dialects/tfl/control_node.h"
 

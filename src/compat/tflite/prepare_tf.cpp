@@ -1,3 +1,5 @@
+// The pass `tfl-prepare-tf`: lowers convolutions and batch normalization, and rewrites other `tf`
+// ops into the forms that `tfl-legalize-tf` takes.
 #include "backends/tflite/legalize/fake_quant_pairs.h"
 #include "backends/tflite/legalize/lowering.h"
 #include "compat/tflite/passes.h"

@@ -1,3 +1,4 @@
+// Wraps each unregistered `tf` op, and each op that the pass's options name, in a `tfl.custom_tf`.
 #include "compat/tflite/passes.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tfl/ops.h"

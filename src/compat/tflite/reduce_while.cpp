@@ -1,3 +1,4 @@
+// Removes the loop-carried values of a `tfl.while` that no result, condition or side effect needs.
 #include "compat/tflite/passes.h"
 #include "dialects/tf/control_flow.h"
 #include "dialects/tfl/ops.h"

@@ -1,3 +1,4 @@
+// Rewrites a `StridedSlice` so that it needs neither an ellipsis mask nor a new-axis mask.
 #include "backends/tflite/legalize/lowering.h"
 #include "compat/tflite/rules.h"
 

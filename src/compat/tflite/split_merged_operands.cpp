@@ -1,3 +1,4 @@
+// Gives each state operand of a recurrent op its own constant, since the kernel writes to it.
 #include "compat/tflite/passes.h"
 #include "dialects/tfl/builtin.h"
 

@@ -1,3 +1,5 @@
+// Erases the functions that the listed ones do not reach. If no `main` is left, the first listed
+// function gets that name.
 #include "compat/tflite/passes.h"
 #include "dialects/ir.h"
 #include "support/text.h"

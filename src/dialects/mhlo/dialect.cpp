@@ -1,3 +1,4 @@
+// Registers the `mhlo` dialect, and parses and prints its attribute for bounded dynamic dimensions.
 #include "dialects/mhlo/attributes.h"
 
 #include "llvm/ADT/TypeSwitch.h"

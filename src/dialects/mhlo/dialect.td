@@ -1,3 +1,4 @@
+// The part of XLA's `mhlo` dialect that the bridge needs: bounds for dynamic dimensions.
 include "mlir/IR/AttrTypeBase.td"
 
 def Mhlo_Dialect : Dialect {

@@ -1,3 +1,4 @@
+// Registers the `quantfork` dialect, and verifies its one op.
 #include "dialects/quantfork/ops.h"
 
 #include "dialects/quantfork/dialect.cpp.inc"

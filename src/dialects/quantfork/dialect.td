@@ -1,3 +1,4 @@
+// The `quantfork` dialect, whose one op records the range that calibration measured for a value.
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 

@@ -1,3 +1,4 @@
+// A dispatch table from kinds of op to functions, such as shape rules, kernels or rewrites.
 #pragma once
 
 #include "dialects/table/table_op.h"

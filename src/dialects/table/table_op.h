@@ -1,3 +1,4 @@
+// The base class of the ops that the op tables define, and their verification against their rows.
 #pragma once
 
 #include "dialects/table/op_spec.h"

@@ -1,3 +1,4 @@
+// Registers the `tf` dialect: its ops, its inliner interface and how it materializes constants.
 #include "dialects/canonical_forms.h"
 #include "dialects/tf/control_flow.h"
 #include "dialects/tf/ops.h"

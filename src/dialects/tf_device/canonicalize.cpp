@@ -1,3 +1,4 @@
+// Canonicalization patterns for launches and clusters that only pass values through.
 #include "dialects/tf/ops.h"
 #include "dialects/tf_device/regions.h"
 

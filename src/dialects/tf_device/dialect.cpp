@@ -1,3 +1,4 @@
+// Registers the `tf_device` dialect, and verifies its launches, clusters and parallel regions.
 #include "dialects/always_inlines.h"
 #include "dialects/tf_device/ops.h"
 

@@ -1,3 +1,4 @@
+// The `tf_device` dialect: groups of ops that run on one device, on many replicas, or in parallel.
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"

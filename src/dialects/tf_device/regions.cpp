@@ -45,7 +45,7 @@ static Operation *wrap(OpBuilder &builder, OperationState state, ArrayRef<Operat
     for (Value result : op->getResults())
       if (llvm::any_of(result.getUsers(), [&](Operation *user) { return !inside.contains(user); }))
         escaping.push_back(result);
-  // The builder may stand in front of an op that is about to move.
+  // The insertion point may be in front of an op that is about to move.
   Block *block = builder.getInsertionBlock();
   auto position = builder.getInsertionPoint();
   while (position != block->end() && inside.contains(&*position))

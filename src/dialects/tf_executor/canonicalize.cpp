@@ -1,3 +1,4 @@
+// Canonicalization patterns that remove trivial graphs, islands and control triggers.
 #include "dialects/tf_executor/ops.h"
 
 #include "mlir/IR/PatternMatch.h"

@@ -1,3 +1,4 @@
+// Registers the `tf_executor` dialect, with its interfaces for inlining and folding.
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_type/types.h"
 

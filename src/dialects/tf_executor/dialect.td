@@ -1,3 +1,5 @@
+// The `tf_executor` dialect: a TensorFlow graph with its data edges, control edges and TF1 control
+// flow.
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/IR/OpBase.td"

@@ -1,3 +1,4 @@
+// Helpers that inspect, build and prune the islands and control edges of a graph.
 #pragma once
 
 #include "dialects/tf_executor/ops.h"

@@ -1,10 +1,12 @@
+// The verifiers of the `tf_executor` ops.
 #include "dialects/tf_executor/ops.h"
 #include "dialects/tf_type/compatibility.h"
 #include "dialects/tf_type/types.h"
 
 namespace skerry::tf_executor {
 
-/// Whether a value of type `from` can arrive as `to`: a reference may be read, but not invented.
+/// Whether a value of type `from` can arrive as `to`: a reference may become a plain value, but not
+/// the reverse.
 static bool canFlow(Type from, Type to) {
   return from == to ||
          (isa<TensorType>(from) && isa<TensorType>(to) && toDType(from) == toDType(to) &&

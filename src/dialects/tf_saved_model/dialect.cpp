@@ -1,3 +1,5 @@
+// Registers the `tf_saved_model` dialect, and reads and writes the attributes that describe
+// signatures and initializers.
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_type/types.h"
 

@@ -1,3 +1,4 @@
+// The `tf_saved_model` dialect: the variables, assets and initializers of a SavedModel.
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
 

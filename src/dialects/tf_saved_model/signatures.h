@@ -1,3 +1,4 @@
+// Finds the functions of a module that are its signatures.
 #pragma once
 
 #include "dialects/ir.h"

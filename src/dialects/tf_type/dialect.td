@@ -1,3 +1,4 @@
+// The `tf_type` dialect: the element types and attributes of TensorFlow that MLIR lacks.
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 

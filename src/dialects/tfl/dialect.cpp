@@ -1,3 +1,5 @@
+// Registers the `tfl` dialect: its ops, the checks of their regions, and how it materializes
+// constants.
 #include "dialects/always_inlines.h"
 #include "dialects/canonical_forms.h"
 #include "dialects/table/hooks.h"

@@ -34,8 +34,9 @@ private:
   size_t capacity = 0;
 };
 
-/// For one who has read `length` bytes at `offset`, and stops at `last`. Even the first bytes of a
-/// transposed tensor come from all of its pages.
+/// Releases the pages of `storage` if that is due, after a read of `length` bytes at `offset` in a
+/// scan that ends at `last`. Even the first bytes of a transposed tensor come from all of its
+/// pages.
 void releaseAfter(const Storage &storage, size_t offset, size_t length, size_t last) {
   if (offset + length == last || (offset + length) / kMostResident != offset / kMostResident)
     storage.release();

@@ -67,7 +67,7 @@ struct TensorInfo {
   Quantization quantization;
   std::optional<Sparsity> sparsity;
   bool isVariable = false, isIntermediate = false;
-  Shape defaultShape; // what the runtime starts with where `shape` is open; empty for ones
+  Shape defaultShape; // what the runtime starts with where `shape` is dynamic; empty for ones
   std::optional<std::pair<DType, std::optional<Shape>>> contents; // of a variant
 
   // As the reader found them. They also describe a tensor whose type has no `DType`.

@@ -1,3 +1,4 @@
+// Reads and validates a .tflite file into a `Model`.
 #pragma once
 
 #include "formats/tflite/model.h"

@@ -1,3 +1,4 @@
+// Writes a `Model` as a .tflite file.
 #pragma once
 
 #include "formats/tflite/model.h"

@@ -1,3 +1,4 @@
+// Refuses MLIR text that is nested too deeply, or whose tensors are too large, to process safely.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,4 @@
+// Imports a model from MLIR text.
 #include "support/text.h"
 
 #include "dialects/diagnostics.h"

@@ -1,3 +1,4 @@
+// Converts TensorFlow's `AttrValue`s and data types to MLIR attributes and types.
 #pragma once
 
 #include "dialects/ir.h"

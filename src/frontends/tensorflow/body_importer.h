@@ -1,3 +1,4 @@
+// Imports the nodes of a graph or a function as a `tf_executor.graph`.
 #pragma once
 
 #include "frontends/tensorflow/module_importer.h"

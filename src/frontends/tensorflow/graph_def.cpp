@@ -1,4 +1,5 @@
-// A bare graph does not say what its inputs and outputs are, so the user does, or we find them.
+// Imports a GraphDef as a model. A bare graph does not say what its inputs and outputs are, so the
+// user does, or we find them.
 #include "dialects/tf_saved_model/ops.h"
 #include "frontends/import.h"
 #include "frontends/tensorflow/graph_outputs.h"
@@ -97,8 +98,8 @@ static InnerCut takeInnerCut(const formats::Graph &graph, Selection &selection) 
   return cut;
 }
 
-/// The passes drop the filler of an unused table that is a resource, but not of an older one. That
-/// is known to be unused if no cut has its node, and no other node can share its name.
+/// The passes drop the initializer of an unused resource table, but not of a legacy table. A legacy
+/// table is known to be unused if no cut has its node, and no other node can share its name.
 static bool fillsNeededTable(const ModuleImporter &importer, const Node &node) {
   if (!node.op.starts_with("InitializeTable") && node.op != "LookupTableImportV2")
     return false;
@@ -127,7 +128,7 @@ static Expected<OwningOpRef<ModuleOp>> importTopLevel(ModuleImporter &importer,
   tf_saved_model::exportFunction(function, "serving_default", keys, cut.fetches);
   SKERRY_TRY(pinInputs(function, selection.inputs));
 
-  // Whoever runs a frozen graph is expected to fill its tables first.
+  // A frozen graph expects its caller to initialize its tables first.
   std::vector<std::string> fillers =
       namesWhere(graph, [&](const Node &node) { return fillsNeededTable(importer, node); });
   if (!fillers.empty())

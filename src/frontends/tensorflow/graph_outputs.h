@@ -1,4 +1,5 @@
-// A bare graph does not say what its outputs are. They are its ends, bookkeeping aside.
+// Infers the outputs of a bare graph, which does not state them: they are the tensors that nothing
+// reads, apart from bookkeeping.
 #pragma once
 
 #include "frontends/selection.h"

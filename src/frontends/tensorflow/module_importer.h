@@ -1,3 +1,4 @@
+// Imports parts of a TensorFlow graph, and the library functions that they reach, as a module.
 #pragma once
 
 #include "frontends/tensorflow/node_importer.h"

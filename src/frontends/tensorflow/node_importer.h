@@ -1,3 +1,4 @@
+// Works out the attributes and result types of one node, from the row of its op.
 #pragma once
 
 #include "dialects/table/table_op.h"

@@ -1,3 +1,4 @@
+// Sorts the nodes that some roots depend on topologically.
 #pragma once
 
 #include "formats/graph.h"

@@ -1,3 +1,4 @@
+// Imports a SavedModel: a function for each selected signature, its initializer and its variables.
 #include "formats/saved_model.h"
 
 #include "dialects/tf_saved_model/ops.h"

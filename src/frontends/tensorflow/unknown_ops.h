@@ -1,4 +1,5 @@
-// A graph does not say what outputs a custom op has, or of which types. Its users do.
+// Infers the number and the types of a custom op's outputs from its users, since a graph does not
+// state them.
 #pragma once
 
 #include "frontends/tensorflow/node_importer.h"

@@ -77,7 +77,7 @@ Error VariableImporter::restoreTables(ModuleImporter &importer) {
   if (tables.empty())
     return Error::success();
 
-  // The cut returns the handles. It fills their tables instead.
+  // As imported, the function returns the handles. It is changed to fill their tables instead.
   FuncOp function = SKERRY_TRY(at(folder, importer.importCut("restore_tables", handles)));
   Operation *end = function.front().getTerminator();
   OpBuilder builder(end);

@@ -1,3 +1,4 @@
+// Imports the values of a SavedModel's variables and mutable tables from its checkpoint.
 #pragma once
 
 #include "formats/checkpoint.h"

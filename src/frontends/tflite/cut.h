@@ -1,3 +1,4 @@
+// Cuts a .tflite model at the tensors that the user chose as its inputs and outputs.
 #pragma once
 
 #include "formats/tflite/model.h"

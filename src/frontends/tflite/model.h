@@ -1,3 +1,4 @@
+// Imports a .tflite file as a module of `tfl` ops.
 #pragma once
 
 #include "formats/tflite/model.h"

@@ -1,3 +1,4 @@
+// Imports one operator of a .tflite file as an op.
 #pragma once
 
 #include "dialects/tfl/ops.h"

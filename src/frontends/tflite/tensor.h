@@ -1,3 +1,4 @@
+// Imports the tensors of a .tflite file: their types, quantization and constant data.
 #pragma once
 
 #include "dialects/tfl/ops.h"

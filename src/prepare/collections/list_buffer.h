@@ -1,3 +1,4 @@
+// Represents a TensorList as plain tensors, and emits the ops that read and update it.
 #pragma once
 
 #include "rewrite/emitter.h"

@@ -1,3 +1,4 @@
+// Turns TF1's stacks into TensorLists, which are values and can then be lowered to tensors.
 #include "dialects/tf/control_flow.h"
 #include "prepare/passes.h"
 #include "rewrite/emitter.h"

@@ -1,3 +1,4 @@
+// Turns TF1's TensorArrays into TensorLists, which are values and can then be lowered to tensors.
 #include "analysis/handle_flow.h"
 #include "dialects/tf/control_flow.h"
 #include "prepare/passes.h"

@@ -1,3 +1,4 @@
+// Lowers TensorLists to plain tensors, also through loops and branches, as a `ListPlan` lays out.
 #include "dialects/tf/control_flow.h"
 #include "dialects/tf/families.h"
 #include "prepare/collections/list_buffer.h"

@@ -1,3 +1,4 @@
+// The pass that folds the constants of a function.
 #include "prepare/passes.h"
 #include "rewrite/fold.h"
 

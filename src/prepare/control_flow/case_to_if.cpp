@@ -1,3 +1,5 @@
+// Lowers a `CaseRegion` to a binary search of nested `IfRegion`s, for runtimes that have no case
+// op.
 #include "dialects/tf/control_flow.h"
 #include "prepare/passes.h"
 #include "rewrite/emitter.h"

@@ -1,3 +1,5 @@
+// Turns control flow that names functions into ops with regions. Each region calls its function,
+// which can then be inlined.
 #include "dialects/tf/control_flow.h"
 #include "prepare/control_flow/conversion.h"
 #include "prepare/passes.h"

@@ -1,3 +1,4 @@
+// Dead code elimination that also removes the unused values of loops and branches.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,5 +1,6 @@
-// A TF1 conditional sends each value that it uses through a Switch, computes on the live side only,
-// and joins the two sides in a Merge for each result.
+// Turns TF1's conditionals into `IfRegion`s. A TF1 conditional sends each value that it uses
+// through a Switch, computes on the live side only, and joins the two sides in a Merge for each
+// result.
 #include "dialects/tf/control_flow.h"
 #include "prepare/control_flow/executor_regions.h"
 

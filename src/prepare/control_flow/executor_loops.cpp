@@ -1,4 +1,4 @@
-// For each carried value a TF1 loop has
+// Turns TF1's loop frames into `WhileRegion`s. For each carried value a TF1 loop has
 //
 //   Enter -> Merge -> Switch -> (false) Exit
 //              ^        `-----> (true) the body -> NextIteration -> back to the Merge

@@ -1,3 +1,4 @@
+// Replaces a `tf_executor.graph` of islands by the plain sequence of their ops.
 #include "dialects/tf_executor/ops.h"
 #include "prepare/passes.h"
 #include "rewrite/rules.h"

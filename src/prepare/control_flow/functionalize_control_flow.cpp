@@ -1,3 +1,5 @@
+// Turns TF1's loop frames and its Switch and Merge nodes into structured control flow, from the
+// outermost level inwards.
 #include "prepare/control_flow/executor_regions.h"
 #include "prepare/passes.h"
 

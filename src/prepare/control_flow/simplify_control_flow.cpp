@@ -1,3 +1,5 @@
+// Simplifies loops and branches: forwards the values that pass through unchanged, folds constants,
+// and removes dead values.
 #include "dialects/tf/control_flow.h"
 #include "prepare/control_flow/dead_values.h"
 #include "prepare/passes.h"

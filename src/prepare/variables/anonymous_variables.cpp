@@ -1,5 +1,5 @@
-// A function's local variables all have one name, which a runtime that knows variables only by name
-// would take for one variable. Each is assigned before it is read, so it may outlive its call.
+// Gives anonymous variables distinct names, or a runtime that knows variables only by name would
+// take them all for one. Each is assigned before it is read, so it may outlive its call.
 #include "dialects/tf/variables.h"
 #include "prepare/passes.h"
 

@@ -1,3 +1,4 @@
+// Finds the arguments and handles through which functions reach a module's global tensors.
 #pragma once
 
 #include "dialects/tf_saved_model/ops.h"

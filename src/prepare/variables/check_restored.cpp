@@ -1,5 +1,5 @@
-// The importer marks the state that it has no value for. That matters only if it is still in use
-// once the model has been cut and its dead code is gone.
+// Refuses a model that uses state which the importer marked as having no value. That matters only
+// if it is still in use once the model has been cut and its dead code is gone.
 #include "dialects/tf_saved_model/ops.h"
 #include "prepare/passes.h"
 

@@ -1,3 +1,4 @@
+// Replaces the variable handles of exported functions by arguments bound to their global tensors.
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "prepare/passes.h"

@@ -1,3 +1,4 @@
+// Marks the global tensors that nothing writes as immutable, and erases the unused ones.
 #include "analysis/resource_uses.h"
 #include "dialects/tf/variables.h"
 #include "prepare/passes.h"

@@ -1,3 +1,4 @@
+// Turns TF1's reference variables into resource handles, with explicit reads and writes.
 #include "prepare/variables/references_to_resources.h"
 
 #include "dialects/tf/families.h"

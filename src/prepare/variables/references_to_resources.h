@@ -1,3 +1,4 @@
+// The conversion of TF1's reference variables to resources, for the passes that share it.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,5 @@
+// Simplifies a model's initializer: vocabulary files become constants, and writes to state that
+// nothing reads are erased.
 #include "dialects/diagnostics.h"
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"

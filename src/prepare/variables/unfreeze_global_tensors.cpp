@@ -1,3 +1,5 @@
+// Turns the remaining global tensors into named variables that the initializer assigns, and refuses
+// a variable that has no value.
 #include "dialects/tf/variables.h"
 #include "prepare/passes.h"
 #include "prepare/variables/bound_inputs.h"

@@ -1,3 +1,4 @@
+// Replaces a table's initialization from a text file by one from constants.
 #pragma once
 
 #include "dialects/tf/ops.h"

@@ -57,7 +57,7 @@ static void exportTensor(const Tensor &tensor, proto::TensorProto &message) {
   if (bytes.find_first_not_of('\0') == StringRef::npos ||
       (bytes.drop_front(size) == bytes.drop_back(size) && listElements(tensor, 1, message)))
     return;
-  constexpr int64_t kLongestReadable = 16; // as bytes, nobody can read a half in a text file
+  constexpr int64_t kLongestReadable = 16; // a float16 as bytes is unreadable in a text file
   if (size != 2 || tensor.count() > kLongestReadable ||
       !listElements(tensor, tensor.count(), message))
     message.set_tensor_content(bytes.str());

@@ -1,3 +1,4 @@
+// Converts MLIR types and attributes to TensorFlow's `DataType` and `AttrValue`.
 #pragma once
 
 #include "dialects/ir.h"

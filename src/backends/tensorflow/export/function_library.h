@@ -1,3 +1,4 @@
+// Exports a module's functions as the function library of a GraphDef.
 #pragma once
 
 #include "backends/tensorflow/export/node_def.h"

@@ -1,3 +1,4 @@
+// Exports a `tf_executor.graph` as a list of NodeDefs, with legal names and their input edges.
 #pragma once
 
 #include "backends/tensorflow/export/node_def.h"

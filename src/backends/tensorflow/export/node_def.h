@@ -1,3 +1,4 @@
+// Exports one op as a NodeDef, for a graph or for a Flex op.
 #pragma once
 
 #include "backends/tensorflow/export/attr_value.h"

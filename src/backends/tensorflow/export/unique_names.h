@@ -1,3 +1,4 @@
+// Makes names unique by numbering the repeated ones.
 #pragma once
 
 #include "support/error.h"

@@ -1,3 +1,5 @@
+// Gives each op an island of its own, since a GraphDef has one op per node. One pass adds the
+// control edges that side effects need, and the other adds none.
 #include "analysis/side_effects.h"
 #include "backends/tensorflow/graph/passes.h"
 #include "backends/tensorflow/graph/split_island.h"
@@ -58,7 +60,7 @@ private:
           laterEdges[nodes->getTerminator()].push_back(end);
       return island.erase();
     }
-    // Whoever used any result of the island waited for all of it.
+    // A user of any result of the island depended on all of its ops.
     Value end = merge(builder, island.getLoc(), ends);
     for (Value output : island.getOutputs())
       for (Operation *user : output.getUsers())

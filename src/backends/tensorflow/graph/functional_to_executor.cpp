@@ -1,3 +1,4 @@
+// Wraps a function's body in a `tf_executor.graph` of one island, as the first step to a GraphDef.
 #include "backends/tensorflow/graph/passes.h"
 #include "dialects/tf_executor/islands.h"
 

@@ -1,3 +1,5 @@
+// Copies the initializers' ops into each signature, because a frozen graph has no init op. A
+// signature that changes the initialized state is refused.
 #include "backends/tensorflow/graph/passes.h"
 #include "dialects/diagnostics.h"
 #include "dialects/tf/variables.h"

@@ -1,3 +1,4 @@
+// The passes that bring `tf` IR into the form of a GraphDef or a SavedModel.
 include "mlir/Pass/PassBase.td"
 
 def RegionsToFunctional : Pass<"tf-region-control-flow-to-functional", "ModuleOp"> {

@@ -1,3 +1,5 @@
+// Outlines the regions of control flow into functions, which is the form that a GraphDef has.
+// Captured values become arguments.
 #include "backends/tensorflow/graph/passes.h"
 #include "dialects/node_names.h"
 #include "dialects/tf/control_flow.h"

@@ -1,3 +1,4 @@
+// Splits a `tf_executor.island` into one island per op.
 #pragma once
 
 #include "dialects/tf_executor/islands.h"

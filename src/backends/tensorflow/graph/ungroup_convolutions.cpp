@@ -1,5 +1,6 @@
-// On a CPU, TensorFlow fuses a convolution with the bias or normalization after it, into a kernel
-// that has no groups. Keras avoids that with a call that XLA compiles, and such calls are inlined.
+// Replaces grouped convolutions by depthwise ones, or by one convolution for each group. On a CPU,
+// TensorFlow fuses a convolution with the bias or normalization after it, into a kernel that has no
+// groups. Keras avoids that with a call that XLA compiles, and such calls are inlined.
 #include "backends/tensorflow/graph/passes.h"
 #include "rewrite/rules.h"
 

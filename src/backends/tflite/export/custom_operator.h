@@ -1,3 +1,4 @@
+// Exports the ops that are not TFLite builtins, as Flex or custom operators.
 #pragma once
 
 #include "backends/tflite/export/export.h"

@@ -1,3 +1,4 @@
+// Exports one op as an operator of a .tflite file.
 #pragma once
 
 #include "backends/tflite/export/export.h"

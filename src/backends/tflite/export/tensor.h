@@ -1,3 +1,4 @@
+// Exports a value as a tensor of a .tflite file: its type, quantization and constant data.
 #pragma once
 
 #include "dialects/ir.h"

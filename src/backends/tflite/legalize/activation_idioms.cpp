@@ -1,6 +1,6 @@
-// GELU and hard swish have no TensorFlow op. Both are `x` times a gate that depends only on `x`,
-// and each framework spreads the constant factors differently over that product. The rule reads
-// both dialects, since the optimizer uncovers more spellings.
+// Recognizes GELU and hard swish, which have no TensorFlow op. Both are `x` times a gate that
+// depends only on `x`, and each framework spreads the constant factors differently over that
+// product. The rule reads both dialects, since the optimizer uncovers more spellings.
 #include "backends/tflite/legalize/lowering.h"
 
 #include <numbers>

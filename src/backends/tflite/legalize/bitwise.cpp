@@ -1,4 +1,5 @@
-// TFLite has only exclusive or and the right shift, and those for at most 32 bits.
+// Lowers bitwise ops. TFLite has only exclusive or and the right shift, and those for at most 32
+// bits.
 #include "backends/tflite/legalize/lowering.h"
 #include "decompose/formulas.h"
 

@@ -1,3 +1,4 @@
+// Makes each signature run the model's initializers first, through CALL_ONCE.
 #include "backends/tflite/legalize/passes.h"
 #include "dialects/tf_saved_model/ops.h"
 

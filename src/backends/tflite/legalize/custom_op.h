@@ -1,3 +1,4 @@
+// Creates a `tfl.custom` op.
 #pragma once
 
 #include "dialects/tf/ops.h"

@@ -1,3 +1,4 @@
+// Fills in a detector's post-processing function with TFLite's custom op.
 #pragma once
 
 #include "dialects/ir.h"

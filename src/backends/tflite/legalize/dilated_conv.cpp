@@ -1,3 +1,4 @@
+// Recognizes a convolution between `SpaceToBatchND` and `BatchToSpaceND` as a dilated convolution.
 #include "backends/tflite/legalize/lowering.h"
 #include "backends/tflite/legalize/passes.h"
 #include "rewrite/patterns.h"

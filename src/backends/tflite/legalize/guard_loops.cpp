@@ -1,6 +1,7 @@
-// WHILE sizes its body before it asks the condition, for the values that the loop starts with. That
-// fails for a loop that makes no turn, if its body reads or writes a row of an empty tensor. WHILE
-// also overlooks a value that goes from 0 rows to 1, or from 1 to 0, in the first turn.
+// Guards loops against faults of WHILE. It sizes its body for the initial values before it
+// evaluates the condition. That fails for a loop with zero iterations, if its body reads or writes
+// a row of an empty tensor. WHILE also overlooks a value that goes from 0 rows to 1, or from 1 to
+// 0, in the first iteration.
 #include "backends/tflite/legalize/guard_loops.h"
 
 #include "backends/tflite/legalize/passes.h"
@@ -27,8 +28,9 @@ bool hasDynamicValues(Operation *loop) {
          llvm::any_of(findCaptures(loop->getRegions()), isDynamic);
 }
 
-/// Whether the size `next` that a turn gives is the size `current` that it got. Where two dynamic
-/// sizes meet in a broadcast, such as the batches of a state and of an input, they count as equal.
+/// Whether the size `next` that an iteration yields equals the size `current` that it received.
+/// Where two dynamic sizes meet in a broadcast, such as the batches of a state and of an input,
+/// they count as equal.
 bool keepsSize(Dim current, Dim next, const ShapeAnalysis &shapes) {
   if (current == next)
     return true;
@@ -81,8 +83,8 @@ void runOnlyIf(Value entered, Operation *loop) {
   create<YieldOp>(builder, loop->getLoc(), {}, initial);
 }
 
-/// A conditional around the loop costs less than sizing its body for each turn, which is left to
-/// the loops that need it anyway, and to those whose condition cannot be asked twice.
+/// A conditional around the loop costs less than sizing its body for each iteration, which is left
+/// to the loops that need it anyway, and to those whose condition cannot be evaluated twice.
 void guard(Operation *loop, ShapeAnalysis &shapes) {
   bool canAskTwice = llvm::all_of(conditionOf(loop).front(), [](Operation &op) {
     return op.hasTrait<OpTrait::IsTerminator>() || isMemoryEffectFree(&op);

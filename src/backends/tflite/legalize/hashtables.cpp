@@ -1,3 +1,5 @@
+// Lowers lookup tables to TFLite's hashtable ops, or to a search and a gather where those lack the
+// key and value types.
 #include "backends/tflite/legalize/lowering.h"
 #include "backends/tflite/legalize/passes.h"
 #include "dialects/tf/variables.h"

@@ -1,4 +1,5 @@
-// An op on a tensor of too high a rank works on one axis at a time, with the axes around it merged.
+// Lowers ops whose rank is beyond their kernel's limit. An op on a tensor of too high a rank works
+// on one axis at a time, with the axes around it merged.
 #include "backends/tflite/legalize/lowering.h"
 #include "backends/tflite/legalize/slicing.h"
 #include "dialects/tf/control_flow.h"

@@ -1,6 +1,7 @@
-// Without XNNPACK, ADD, SUB, MUL and DIV give the largest finite float in place of an infinity.
-// That decides a result where the model asks whether a value is infinite, so there the value is
-// computed once more, by kernels that do not clamp.
+// Preserves infinities where a model tests for them. Without XNNPACK, ADD, SUB, MUL and DIV give
+// the largest finite float in place of an infinity. That decides a result where the model asks
+// whether a value is infinite, so there the value is computed once more, by kernels that do not
+// clamp.
 #include "backends/tflite/legalize/lowering.h"
 #include "targets/target.h"
 

@@ -1,3 +1,4 @@
+// Outlines the regions of loops and branches into functions, which become subgraphs.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,3 +1,4 @@
+// The passes that lower `tf` IR to `tfl` IR.
 include "mlir/Pass/PassBase.td"
 
 class LoweringPass<string flag, string op = "FuncOp"> : Pass<flag, op> {

@@ -22,7 +22,7 @@ static DType widened(const ArgSpec &arg, Value value) {
 
 /// Keeps an op that no wider type can save from being made, so that its `tf` op stays for Flex.
 static std::optional<std::string> validateTypes(Operation *op) {
-  // The quantizer settles the types of these pairs later.
+  // The quantizer decides the types of these pairs later.
   if (!tfl::Builtin::of(op) || isa<tfl::QuantizeOp, tfl::DequantizeOp>(op))
     return std::nullopt;
   bool canRun = true;

@@ -1,3 +1,4 @@
+// Reports each `tfl` op whose types, ranks or operands the runtime's kernel does not accept.
 #include "backends/tflite/legalize/passes.h"
 #include "dialects/table/hooks.h"
 #include "dialects/tfl/builtin.h"

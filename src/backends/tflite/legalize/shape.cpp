@@ -76,7 +76,7 @@ static Outcome unfedPlaceholder(TableOp, Emitter &) {
 }
 
 void addShapeRules(Lowerings &rules) {
-  // These only turn an answer into an error or a log line, which a .tflite has no way to give.
+  // These only raise an error or write a log line, which a .tflite cannot do.
   rules.decompose.anyRank.add<AssertOp, NoOp, PrintV2Op, PrintOp>(forward);
 
   rules.tune.anyRank.add(requirePlainValue);

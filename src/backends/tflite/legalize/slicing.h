@@ -1,3 +1,4 @@
+// Lowers the ops that take parts of a tensor to TFLite.
 #pragma once
 
 #include "rewrite/emitter.h"

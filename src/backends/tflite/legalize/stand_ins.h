@@ -1,5 +1,5 @@
-// An op at which a pass stops hides the obstacles behind it. With an op that no pass knows in its
-// place, the passes run to their end.
+// Replaces an op at which a pass fails by a placeholder that no pass knows. The passes can then run
+// to their end, and find the obstacles behind that op too.
 #pragma once
 
 #include "dialects/ir.h"

@@ -18,7 +18,8 @@ struct Preprocessing {
         !isFloat32(operand->constant) || !isRanked(operand->other) || rankOf(operand->other) == 0 ||
         !hasStaticShape(weights) || rankOf(weights) < 2)
       return std::nullopt;
-    // The two differ in a grouped convolution, where only a number is the same for all groups.
+    // In a grouped convolution the input has more channels than the weights, and only a scalar
+    // constant is the same for all groups.
     int64_t depth = shapeOf(weights).back();
     if (depth == 0 || (shapeOf(operand->other).back() != depth &&
                        checkedElementCount(shapeOf(operand->constant)) != 1))

@@ -1,3 +1,4 @@
+// Algebraic simplifications of additions and powers.
 #include "backends/tflite/optimize/optimizations.h"
 #include "kernels/elementwise.h"
 

@@ -1,4 +1,4 @@
-// One spelling for what `tfl` ops can say in several ways.
+// Canonicalizes `tfl` ops: picks one form where several are equivalent.
 #include "backends/tflite/optimize/optimizations.h"
 #include "dialects/tfl/builtin.h"
 #include "kernels/cast.h"

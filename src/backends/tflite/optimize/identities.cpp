@@ -1,4 +1,4 @@
-// Ops whose result is one of their operands.
+// Removes the ops whose result is one of their operands.
 #include "backends/tflite/optimize/optimizations.h"
 
 namespace skerry::optimize {
@@ -16,7 +16,8 @@ static Rules::Function forwardIf(bool (*changesNothing)(TableOp), unsigned index
 
 static bool always(TableOp) { return true; }
 
-/// Equal types prove equal shapes if at most one size is open, as the element count fixes that one.
+/// Equal types prove equal shapes if at most one size is dynamic, as the element count fixes that
+/// one.
 static bool isIdleReshape(TableOp op) {
   return findConstantTarget(shapeOf(op.getResult())).has_value();
 }

@@ -1,3 +1,5 @@
+// One view of convolutions and fully connected layers, for the rewrites that fold constants into
+// their weights and biases.
 #pragma once
 
 #include "backends/tflite/optimize/values.h"

@@ -1,3 +1,4 @@
+// Simplifies a select whose condition is negated or constant, or whose branches are true and false.
 #include "backends/tflite/optimize/optimizations.h"
 
 namespace skerry::optimize {

@@ -1,3 +1,4 @@
+// Fuses a PAD into the convolution that follows it, and merges consecutive PADs.
 #include "backends/tflite/optimize/optimizations.h"
 #include "shapes/window.h"
 

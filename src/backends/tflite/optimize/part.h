@@ -1,3 +1,4 @@
+// Describes a static strided slice of a tensor, so that rewrites can compare and move slices.
 #pragma once
 
 #include "backends/tflite/optimize/values.h"

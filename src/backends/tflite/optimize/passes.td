@@ -1,3 +1,4 @@
+// The passes that optimize `tfl` IR, and those that work around faults of the runtime's kernels.
 include "mlir/Pass/PassBase.td"
 
 def Optimize : Pass<"tfl-optimize", "FuncOp"> {

@@ -1,4 +1,5 @@
-// Frameworks compute a shape from another one size by size. That is one product and one sum.
+// Frameworks compute one shape from another with scalar ops, size by size. This replaces them by
+// one product and one sum of vectors.
 #include "backends/tflite/optimize/optimizations.h"
 
 namespace skerry::optimize {

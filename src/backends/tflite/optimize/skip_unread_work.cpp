@@ -174,7 +174,7 @@ struct SkipUnreadWork : impl::SkipUnreadWorkBase<SkipUnreadWork> {
   using Base::Base;
 
   void runOnOperation() override {
-    // Users come first, so the readers that are erased have had their turn.
+    // Users come first, so the readers that are erased have been visited already.
     SmallVector<Value> values;
     getOperation().walk([&](TableOp op) { llvm::append_range(values, op->getResults()); });
     bool isChanged = false;

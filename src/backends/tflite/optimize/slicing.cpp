@@ -1,3 +1,4 @@
+// Replaces a STRIDED_SLICE with unit strides and no masks by the simpler SLICE.
 #include "backends/tflite/optimize/optimizations.h"
 
 namespace skerry::optimize {

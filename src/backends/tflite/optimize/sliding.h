@@ -1,3 +1,4 @@
+// The window geometry of a 2-D `tfl` convolution: sizes, strides, dilations and padding.
 #pragma once
 
 #include "backends/tflite/optimize/values.h"

@@ -27,7 +27,7 @@ bool maySinkBelow(Operation *user, Value operand) {
   return isReduction(user) || isa<TransposeOp, PadOp, ConcatenationOp, PackOp>(user);
 }
 
-/// Whether `transpose` is likely to die once each of its users has had its turn.
+/// Whether `transpose` is likely to become dead once all its users have been rewritten.
 bool canVanish(TransposeOp transpose) {
   constexpr unsigned kMostUsers = 8;
   return !transpose.getResult().hasNUsesOrMore(kMostUsers + 1) &&

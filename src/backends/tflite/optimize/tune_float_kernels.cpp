@@ -1,5 +1,6 @@
-// These forms would hide what the optimizer fuses, and their weights quantize badly, so they come
-// last and only for models that stay in float32.
+// Rewrites float ops into the forms that the CPU kernels run fastest. These forms would hide what
+// the optimizer fuses, and their weights quantize badly, so they come last and only for models that
+// stay in float32.
 #include "analysis/arithmetic_count.h"
 #include "backends/tflite/optimize/optimizations.h"
 #include "backends/tflite/optimize/part.h"

@@ -1,4 +1,4 @@
-// Turns the float ops between pairs into integer ops.
+// Turns the float ops between quantize and dequantize pairs into integer ops.
 #include "backends/tflite/quantize/custom_ops.h"
 #include "backends/tflite/quantize/numeric_verify.h"
 #include "backends/tflite/quantize/passes.h"

@@ -1,3 +1,5 @@
+// Replaces the 8-bit fake quantization of activations by quantize and dequantize pairs, so that the
+// ranges from training are kept.
 #include "backends/tflite/legalize/fake_quant_pairs.h"
 #include "backends/tflite/quantize/passes.h"
 

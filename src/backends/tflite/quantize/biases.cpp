@@ -1,3 +1,4 @@
+// Quantizes biases. A bias has the product of the scales of its layer's input and weights.
 #include "backends/tflite/quantize/propagation.h"
 
 namespace skerry::quantize {

@@ -1,4 +1,4 @@
-// What `convert` makes of the values that it sees while it runs a model on samples.
+// Calibration: the ranges and adjustments that `convert` derives from running a model on samples.
 #pragma once
 
 #include "backends/tflite/quantize/scheme.h"

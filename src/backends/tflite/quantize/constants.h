@@ -1,10 +1,12 @@
+// Helpers that rescale, quantize and fold the constants of a function.
 #pragma once
 
 #include "backends/tflite/quantize/scheme.h"
 
 namespace skerry::quantize {
 
-/// With float activations, fewer weights stay float too: their scales cost about what is saved.
+/// With float activations, a tensor of fewer weights than this stays float too: their scales cost
+/// about what is saved.
 constexpr int64_t kLeastHybridWeights = 1024;
 
 /// The value of a float32 constant that has elements.

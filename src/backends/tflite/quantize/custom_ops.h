@@ -1,3 +1,4 @@
+// Parses the pass options that say how each custom op is quantized.
 #pragma once
 
 #include "dialects/ir.h"

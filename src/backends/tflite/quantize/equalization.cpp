@@ -1,3 +1,5 @@
+// Cross-layer equalization: rescales the channels between layers so that their ranges are closer,
+// and one scale suits them all.
 #include "backends/tflite/quantize/calibration.h"
 #include "backends/tflite/quantize/channel_balance.h"
 #include "backends/tflite/quantize/constants.h"

@@ -36,7 +36,7 @@ static llvm::SetVector<FuncOp> findCallees(Region &region, SymbolTableCollection
   return findReachedFunctions(llvm::to_vector(llvm::make_pointer_range(region.getOps())), symbols);
 }
 
-/// The floats that decide when `loop` ends; none if integers have a say too.
+/// The floats that decide when `loop` ends; none if it depends on integers too.
 static SmallVector<Value> findCriteria(WhileOp loop, SymbolTableCollection &symbols) {
   llvm::SetVector<FuncOp> deciding = findCallees(loop->getRegion(0), symbols);
   auto isFlag = [](Value value) { return dtypeOf(value) == DType::Bool && !value.use_empty(); };

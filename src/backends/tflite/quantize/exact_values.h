@@ -5,8 +5,8 @@
 
 namespace skerry::quantize {
 
-/// Keeps in float all that a loop computes for its condition, unless integers bound its turns. With
-/// rounding, a difference may never fall below its tolerance.
+/// Keeps in float all that a loop computes for its condition, unless integers bound its iterations.
+/// With rounding, a difference may never fall below its tolerance.
 void keepConvergenceInFloat(ModuleOp module);
 
 /// Keeps in float the arithmetic that a loop or a variable accumulates, where rounding would lose

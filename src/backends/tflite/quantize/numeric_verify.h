@@ -1,3 +1,4 @@
+// Adds `tfl.NumericVerify` ops, which compare quantized ops with float copies at run time.
 #pragma once
 
 #include "dialects/ir.h"

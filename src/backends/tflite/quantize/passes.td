@@ -1,3 +1,4 @@
+// The passes that quantize `tfl` IR.
 include "mlir/Pass/PassBase.td"
 
 class QuantizePass<string flag, string op = "FuncOp"> : Pass<flag, op> {

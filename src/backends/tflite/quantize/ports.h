@@ -1,3 +1,4 @@
+// Gives the inputs and outputs of a quantized function integer types.
 #pragma once
 
 #include "dialects/tfl/quantize_pairs.h"

@@ -18,7 +18,7 @@ namespace {
 
 using namespace tfl;
 
-/// Float users take a value as it was before a type that was only proposed.
+/// Float users bypass a quantization that was only proposed, and take the original value.
 void bypassProposals(FuncOp function) {
   function.walk([](DequantizeOp op) {
     auto proposal = op.getOperand(0).getDefiningOp<QuantizeOp>();

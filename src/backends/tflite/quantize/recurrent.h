@@ -1,3 +1,4 @@
+// Quantizes the fused recurrent ops, whose kernels prescribe a type for each operand.
 #pragma once
 
 #include "backends/tflite/quantize/scheme.h"

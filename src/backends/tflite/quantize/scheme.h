@@ -1,3 +1,4 @@
+// The constraints that each op's integer kernel puts on its quantization parameters.
 #pragma once
 
 #include "dialects/tfl/quantize_pairs.h"

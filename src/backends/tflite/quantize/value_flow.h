@@ -22,8 +22,8 @@ public:
   /// `ends`, and the floats that they are computed from.
   Values findSources(ArrayRef<Value> ends, Filter passes) const;
 
-  /// The groups of floats that are computed from each other, from one turn of a loop to the next or
-  /// through a variable.
+  /// The groups of floats that are computed from each other, from one iteration of a loop to the
+  /// next or through a variable.
   std::vector<SmallVector<Value>> findCycles(Filter passes) const;
 
 private:

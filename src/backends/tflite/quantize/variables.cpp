@@ -1,3 +1,4 @@
+// Stores variables in the quantized type that they are read or assigned in.
 #include "backends/tflite/quantize/constants.h"
 #include "backends/tflite/quantize/passes.h"
 #include "dialects/tf_type/types.h"

@@ -70,7 +70,7 @@ struct TpuIdentityPruning : impl::TpuIdentityPruningBase<TpuIdentityPruning> {
     });
     for (Operation *root : compiled)
       root->walk([](Operation *op) {
-        // One that places or shards its value says something.
+        // An identity that places or shards its value has to stay.
         if (isa<tf::IdentityOp, tf::IdentityNOp>(op) && !op->hasAttr(kXlaSharding) &&
             findLogicalCore(deviceOf(op)).value_or(0) == 0 &&
             llvm::equal(op->getOperandTypes(), op->getResultTypes())) {

@@ -1,3 +1,4 @@
+// Removes the attributes that become redundant once an op is inside a cluster.
 #pragma once
 
 #include "dialects/tf_device/ops.h"

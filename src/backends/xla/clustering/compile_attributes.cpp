@@ -1,3 +1,4 @@
+// Converts between a GraphDef's legacy attributes for compilation and replication, and the IR's.
 #include "backends/xla/passes.h"
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_device/device_name.h"

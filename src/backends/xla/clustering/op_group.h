@@ -1,3 +1,4 @@
+// Dependency queries on a group of ops, for the passes that move ops together into a cluster.
 #pragma once
 
 #include "analysis/side_effects.h"

@@ -1,3 +1,4 @@
+// Outlines the body of each cluster or launch into a function.
 #include "backends/xla/passes.h"
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_device/regions.h"

@@ -1,3 +1,4 @@
+// Gathers the ops of each TPU computation into a `tf_device.cluster`, and replicates it.
 #include "backends/xla/clustering/cleanup.h"
 #include "backends/xla/clustering/op_group.h"
 #include "backends/xla/passes.h"

@@ -1,3 +1,4 @@
+// Records the devices given on the command line in the module's `tf.devices`, and validates them.
 #include "backends/xla/passes.h"
 #include "dialects/diagnostics.h"
 #include "dialects/tf_device/device_name.h"

@@ -1,3 +1,4 @@
+// Assigns the replicas and logical cores of a TPU cluster to physical devices.
 #pragma once
 
 #include "dialects/tf_device/device_name.h"

@@ -1,3 +1,4 @@
+// XLA's `OpSharding` in parsed form, and the attributes that carry it.
 #pragma once
 
 #include "formats/proto/tpu.pb.h"

@@ -1,3 +1,4 @@
+// Finds a training loop with TPU embeddings, and divides its body into stages.
 #pragma once
 
 #include "dialects/tf/ops.h"

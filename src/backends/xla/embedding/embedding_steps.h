@@ -1,3 +1,4 @@
+// Emits the stages of an embedding loop as function calls, so that consecutive steps can overlap.
 #pragma once
 
 #include "backends/xla/embedding/embedding_loop.h"

@@ -1,3 +1,4 @@
+// Splits a cluster into its device and host parts, which exchange values by sends and receives.
 #pragma once
 
 #include "dialects/tf_device/ops.h"

@@ -1,4 +1,5 @@
-// Ops for the host that can run before or after their cluster need no transfers from within it.
+// Moves the host ops that can run before or after their cluster out of it, so that they need no
+// transfers from within it.
 #include "backends/xla/clustering/op_group.h"
 #include "backends/xla/devices/placement.h"
 #include "backends/xla/host/host_ops.h"

@@ -1,3 +1,5 @@
+// Moves the ops that are marked for outside compilation from a cluster to a launch on the host,
+// which runs in parallel with the cluster.
 #include "backends/xla/devices/placement.h"
 #include "backends/xla/devices/program.h"
 #include "backends/xla/host/channels.h"

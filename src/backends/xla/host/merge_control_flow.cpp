@@ -1,4 +1,5 @@
-// Each branch that holds ops for the host costs a transfer of its predicate; merged ones share it.
+// Merges the conditionals of a cluster that have the same predicate. Each branch that holds ops for
+// the host costs a transfer of its predicate; merged ones share it.
 #include "backends/xla/clustering/op_group.h"
 #include "backends/xla/passes.h"
 #include "dialects/tf/control_flow.h"

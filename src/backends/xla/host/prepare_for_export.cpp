@@ -1,3 +1,5 @@
+// Rewrites a TPU computation so that a GraphDef can hold it: argument shardings become ops, and
+// host transfers get the tokens that order them.
 #include "analysis/call_sites.h"
 #include "backends/xla/devices/program.h"
 #include "backends/xla/devices/sharding.h"

@@ -1,4 +1,5 @@
-// Inlining a call or decomposing an op makes new ops, which would not have its mark.
+// Wraps the ops that are marked for the host in launches, and unwraps them later. Otherwise the new
+// ops from inlining a call or decomposing an op would lack the mark.
 #include "backends/xla/host/host_ops.h"
 #include "backends/xla/passes.h"
 #include "dialects/tf_device/regions.h"

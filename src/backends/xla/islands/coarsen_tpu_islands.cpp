@@ -1,3 +1,4 @@
+// Merges the islands of each TPU cluster in a TF1 graph, and leaves the rest of the graph as it is.
 #include "analysis/call_sites.h"
 #include "backends/xla/islands/merge_islands.h"
 #include "backends/xla/islands/tpu_islands.h"
@@ -106,7 +107,7 @@ private:
     return success();
   }
 
-  /// An identity is of a cluster only if it stands between ops of it, and is then of no use.
+  /// An identity belongs to a cluster only if it is between two of its ops, and is then redundant.
   void settleIdentities() {
     auto identities = llvm::filter_to_vector(ops, isBareIdentity);
     for (Operation *op : llvm::reverse(identities)) {

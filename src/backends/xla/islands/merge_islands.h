@@ -1,3 +1,4 @@
+// Merges several `tf_executor` islands into one.
 #pragma once
 
 #include "dialects/tf_executor/islands.h"

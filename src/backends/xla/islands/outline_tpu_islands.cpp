@@ -1,3 +1,5 @@
+// Outlines the TPU islands of a TF1 graph into a nested module, where the bridge can work on them
+// alone, and inlines them again afterwards.
 #include "analysis/call_sites.h"
 #include "backends/xla/islands/tpu_islands.h"
 #include "backends/xla/passes.h"

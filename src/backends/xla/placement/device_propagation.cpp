@@ -1,3 +1,4 @@
+// Propagates TPU devices to the unplaced ops that only forward a value or read its shape.
 #include "backends/xla/passes.h"
 #include "dialects/tf_device/device_name.h"
 #include "dialects/tf_executor/islands.h"
@@ -22,7 +23,7 @@ public:
     for (BlockArgument argument : function.getArguments())
       if (isTpu(deviceOf(argument)))
         tpus[argument] = deviceOf(argument);
-    // A back edge that gets a device reaches nodes that have been passed.
+    // Repeats until a fixed point, since a newly placed back edge leads to nodes already visited.
     while (llvm::count_if(*graph.getBody(), [&](Operation &node) { return visit(node); }) > 0) {
     }
   }

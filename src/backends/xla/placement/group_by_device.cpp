@@ -1,3 +1,4 @@
+// Groups ops by where they run: into a launch for each device, or a function for each remote host.
 #include "backends/xla/clustering/op_group.h"
 #include "backends/xla/passes.h"
 #include "dialects/tf_device/device_name.h"
@@ -73,7 +74,8 @@ struct ClusterOpsByHost : impl::ClusterOpsByHostBase<ClusterOpsByHost> {
     for (FuncOp function : llvm::to_vector(getOperation().getOps<FuncOp>())) {
       Block::iterator next = std::next(function->getIterator());
       for (Block &block : function) {
-        // As launches, the runs keep their effects in view while the others are gathered.
+        // Each run is a launch at first, so that its effects stay visible while others are
+        // gathered.
         SmallVector<std::pair<LaunchOp, StringAttr>> launches;
         for (auto &[host, ops] : groupOps(block, findRemoteHost))
           for (ArrayRef<Operation *> run : gatherRuns(ops, effects)) {

@@ -1,4 +1,4 @@
-// Between launches and TensorFlow's own ways of placing ops.
+// Converts between launches and TensorFlow's own ways of placing ops.
 #include "backends/xla/passes.h"
 #include "dialects/tf_device/device_name.h"
 #include "dialects/tf_device/regions.h"

@@ -1,3 +1,5 @@
+// Sends a value that all replicas need to the first replica only. The others get zeros, and an
+// all-reduce on the devices gives each of them the value.
 #include "backends/xla/clustering/op_group.h"
 #include "backends/xla/devices/placement.h"
 #include "backends/xla/passes.h"

@@ -1,3 +1,4 @@
+// Hoists the reads of shared CPU variables out of a `tf_device.replicate`, so that each runs once.
 #include "backends/xla/clustering/op_group.h"
 #include "backends/xla/passes.h"
 #include "dialects/tf_device/device_name.h"

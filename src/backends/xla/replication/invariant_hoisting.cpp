@@ -1,3 +1,4 @@
+// Hoists the ops that give the same result in every replica out of a `tf_device.replicate`.
 #include "backends/xla/clustering/op_group.h"
 #include "backends/xla/passes.h"
 #include "dialects/tf/runtime_ops.h"

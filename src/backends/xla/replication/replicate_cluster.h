@@ -1,3 +1,4 @@
+// Turns the replicated inputs and outputs around a TPU cluster into a `tf_device.replicate`.
 #pragma once
 
 #include "dialects/tf_device/ops.h"

@@ -28,7 +28,7 @@ public:
   }
 
 private:
-  /// A value that is not traced yet becomes pending, and whoever asked has to ask again.
+  /// A value that is not traced yet becomes pending, and the caller has to ask again.
   Value originOf(Value value) {
     if (!origins.contains(value))
       pending.push_back(value);

@@ -1,3 +1,4 @@
+// Replaces resource handles that ops only pass through by the original handle.
 #pragma once
 
 #include "dialects/ir.h"

@@ -1,4 +1,4 @@
-// Tensor types, ordered by how much they say.
+// Refines and joins tensor types, which are ordered by how precise they are.
 #pragma once
 
 #include "dialects/ir.h"

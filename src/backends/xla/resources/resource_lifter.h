@@ -1,3 +1,5 @@
+// Lifts variable reads and writes out of clusters, calls and control flow, so that the code that
+// XLA compiles works on values only.
 #pragma once
 
 #include "analysis/call_sites.h"

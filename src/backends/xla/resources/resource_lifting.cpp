@@ -1,3 +1,4 @@
+// The passes that run `ResourceLifter`: on each cluster, or on the main function.
 #include "backends/xla/passes.h"
 #include "backends/xla/resources/resource_lifter.h"
 #include "dialects/tf/ops.h"

@@ -1,3 +1,4 @@
+// Creates the integer `tf.Const` ops that the bridge's passes need.
 #pragma once
 
 #include "dialects/tf/ops.h"

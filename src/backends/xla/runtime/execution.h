@@ -1,3 +1,4 @@
+// Replaces a TPU cluster by the ops that execute its compiled programs.
 #pragma once
 
 #include "backends/xla/runtime/compile_metadata.h"

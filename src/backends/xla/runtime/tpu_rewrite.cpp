@@ -1,3 +1,5 @@
+// Replaces each TPU `tf_device.cluster_func` by ops that compile and execute it. The compile op
+// holds the cluster's function as a serialized module.
 #include "analysis/call_sites.h"
 #include "backends/xla/devices/program.h"
 #include "backends/xla/passes.h"

@@ -1,3 +1,4 @@
+// Replaces each `tf_device.cluster_func` by an `XlaLaunch`, which runs it on a CPU or a GPU.
 #include "analysis/resource_aliases.h"
 #include "backends/xla/passes.h"
 #include "dialects/tf_device/device_name.h"

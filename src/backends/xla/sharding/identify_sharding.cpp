@@ -1,3 +1,5 @@
+// Determines the sharding of each input and output of a TPU cluster, from the partitioning ops
+// around it and the annotations inside it.
 #include "backends/xla/devices/placement.h"
 #include "backends/xla/devices/sharding.h"
 #include "backends/xla/passes.h"

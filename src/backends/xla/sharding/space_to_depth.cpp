@@ -1,5 +1,6 @@
-// An image has too few channels to fill a TPU's matrix unit. A convolution with a stride of n
-// equals one with a stride of 1 over blocks of n by n pixels.
+// Applies space-to-depth to the input of a cluster's first convolution. An image has too few
+// channels to fill a TPU's matrix unit. A convolution with a stride of n equals one with a stride
+// of 1 over blocks of n by n pixels.
 #include "backends/xla/devices/placement.h"
 #include "backends/xla/passes.h"
 #include "backends/xla/runtime/constants.h"
@@ -25,7 +26,7 @@ struct Axis {
   int64_t shift; // the zeros in front of the filter, for padding that is no whole block
 };
 
-/// The way of an argument of a cluster into its first convolution and that one's gradient.
+/// The ops from an argument of a cluster to its first convolution and that convolution's gradient.
 struct Stem {
   BlockArgument image;
   Operation *cast = nullptr, *pad = nullptr;

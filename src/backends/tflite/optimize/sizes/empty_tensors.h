@@ -7,7 +7,7 @@ namespace skerry::optimize {
 
 /// A size that depends on data, such as a number of detections, may be 0. So may a dynamic size of
 /// an input, unless the function has layers with weights: the runtime cannot run most of those on
-/// nothing, and the guards would slow down every such network.
+/// an empty tensor, and the guards would slow down every such network.
 class EmptyTensors {
 public:
   explicit EmptyTensors(FuncOp function);

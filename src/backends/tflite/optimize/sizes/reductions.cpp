@@ -90,7 +90,7 @@ Outcome guardSum(TableOp op, Emitter &e, const EmptyTensors &empties) {
   std::optional<Ints> axes = findReducedAxes(op);
   if (!axes || llvm::is_contained(shapeOf(input), 0))
     return {};
-  // The mean of nothing is of no use, so networks are spared the guard.
+  // The mean of an empty tensor is of no use, so it is guarded only where one is expected.
   bool isMean = isa<MeanOp>(op.getOperation());
   bool guardsEmpty = hasFault(op, Fault::EmptyReductionIsWrong) && hasDynamicSize(input, *axes) &&
                      (!isMean || empties.mayBeEmpty(input));
@@ -117,7 +117,7 @@ Outcome guardSum(TableOp op, Emitter &e, const EmptyTensors &empties) {
   }
   if (!isMean)
     return sum;
-  // A product has an integer kernel, but would make 0 of a mean of nothing.
+  // A product has an integer kernel, but would turn the mean of an empty tensor into 0.
   Term count = e.cast(e.size(input, *axes), DType::F32);
   return isConstant(count) ? sum * (1 / count) : sum / count;
 }
