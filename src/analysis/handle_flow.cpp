@@ -111,17 +111,17 @@ llvm::SetVector<Value> HandleFlow::reach(ArrayRef<Value> handles) const {
   return reached;
 }
 
-bool HandleFlow::isDynamicArgument(Value value) const {
+bool HandleFlow::isGivenByUnknownCaller(Value value) const {
   auto function = dyn_cast<FuncOp>(value.getParentBlock()->getParentOp());
   return function && isa<BlockArgument>(value) && value.getParentBlock()->isEntryBlock() &&
-         isDynamic(function);
+         hasUnknownCallers(function);
 }
 
 /// A value's entry goes from absent to an origin to null, so each is visited at most twice.
 void HandleFlow::findOrigins() {
   SmallVector<Value> pending;
   for (OpOperand *use : targets.keys())
-    if (Value value = use->get(); !sources.contains(value) || isDynamicArgument(value))
+    if (Value value = use->get(); !sources.contains(value) || isGivenByUnknownCaller(value))
       if (origins.try_emplace(value, value).second)
         pending.push_back(value);
 
@@ -130,7 +130,7 @@ void HandleFlow::findOrigins() {
     for (OpOperand &use : value.getUses()) {
       for (Value target : targetsOf(use)) {
         auto [entry, isNew] =
-            origins.try_emplace(target, isDynamicArgument(target) ? Value() : origin);
+            origins.try_emplace(target, isGivenByUnknownCaller(target) ? Value() : origin);
         if (isNew || (entry->second != origin && std::exchange(entry->second, nullptr)))
           pending.push_back(target);
       }

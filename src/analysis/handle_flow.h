@@ -38,10 +38,10 @@ public:
   Value findOrigin(Value handle);
 
   /// Whether `function` may be run by something that this analysis does not see.
-  bool isDynamic(FuncOp function) const {
+  bool hasUnknownCallers(FuncOp function) const {
     return function.isPublic() || !callers.areAllKnown(function);
   }
-  bool isDynamicArgument(Value value) const;
+  bool isGivenByUnknownCaller(Value value) const;
 
   const Callers &getCallers() const { return callers; }
 

@@ -15,13 +15,14 @@ static bool onlyReads(Operation *op) {
 ResourceUses::ResourceUses(ArrayRef<Value> handles, const HandleFlow &flow)
     : aliases(flow.reach(handles)) {
   for (auto [index, alias] : llvm::enumerate(aliases)) {
-    isShared |= index >= handles.size() && flow.isDynamicArgument(alias);
+    isShared |= index >= handles.size() && flow.isGivenByUnknownCaller(alias);
     for (OpOperand *source : flow.sourcesOf(alias))
       isShared |= !aliases.contains(source->get());
 
     for (OpOperand &use : alias.getUses()) {
       Operation *user = use.getOwner();
-      bool escapes = isa<func::ReturnOp>(user) && flow.isDynamic(cast<FuncOp>(user->getParentOp()));
+      bool escapes =
+          isa<func::ReturnOp>(user) && flow.hasUnknownCallers(cast<FuncOp>(user->getParentOp()));
       if (escapes || flow.targetsOf(use).empty())
         (onlyReads(user) ? reads : writes).push_back(user);
     }

@@ -139,7 +139,7 @@ public:
     for (unsigned round = 0; forward && round < kMostRounds; ++round) {
       Requirements requirements;
       BackwardPass(*forward, assumptions).run(body, requirements);
-      if (std::unique_ptr<ShapeAnalysis> next = copyRules(requirements, assumptions)) {
+      if (std::unique_ptr<ShapeAnalysis> next = refineArguments(requirements, assumptions)) {
         forward = std::move(next);
         assumptions = Assumptions::None;
         continue;
@@ -170,8 +170,8 @@ private:
 
   /// Refines the arguments' shapes by `requirements`, and returns the analysis that follows. Null
   /// if they add nothing that fits.
-  std::unique_ptr<ShapeAnalysis> copyRules(const Requirements &requirements,
-                                           Assumptions assumptions) {
+  std::unique_ptr<ShapeAnalysis> refineArguments(const Requirements &requirements,
+                                                 Assumptions assumptions) {
     Requirements refined = arguments;
     SmallVector<Value> changed;
     for (Value argument : llvm::make_filter_range(body.getArguments(), lacksRank)) {

@@ -37,7 +37,7 @@ static Expected<QuantizeReport> compile(const ImportedModel &model, const Conver
   LiteRequest request{
       options.input, std::nullopt, options.selection, {options.allowFlex, options.allowCustom}};
   SKERRY_TRY(explainRefusal(prepareModel(model, /*isForLite=*/true), request));
-  SKERRY_TRY(adoptTrainedRanges(*model.module, options.quantize));
+  SKERRY_TRY(useTrainedRanges(*model.module, options.quantize));
   SKERRY_TRY(explainRefusal(
       lowerToLite(model, request.allowed, /*staysFloat=*/!options.quantize.mode), request));
   return quantizeModel(*model.module, options.quantize);

@@ -6,7 +6,7 @@
 
 namespace skerry {
 
-Error adoptTrainedRanges(ModuleOp module, const QuantizeOptions &options) {
+Error useTrainedRanges(ModuleOp module, const QuantizeOptions &options) {
   if (!options.mode)
     return Error::success();
   return runStage(module, [&](OpPassManager &passes) {

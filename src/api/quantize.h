@@ -8,7 +8,7 @@ namespace skerry {
 
 /// Takes over the ranges that the prepared `module` was trained with, if the mode has use for them.
 /// It must come before the lowering, which spells fake quantization out.
-Error adoptTrainedRanges(ModuleOp module, const QuantizeOptions &options);
+Error useTrainedRanges(ModuleOp module, const QuantizeOptions &options);
 
 /// Quantizes `tfl` IR that is ready to be written. Without a mode, it does nothing.
 Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &options);

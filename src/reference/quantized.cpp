@@ -67,7 +67,7 @@ static Computed computeOnReals(const Builtins::Function &kernel, const BuiltinCa
 
 /// The quantization parameters of the op's result, with a scale of 1 for numbers that are already
 /// in steps, and with the range clamped to its activation.
-static Expected<QuantParams> readStepGrid(const BuiltinCall &call) {
+static Expected<QuantParams> readStepParams(const BuiltinCall &call) {
   QuantParams params = SKERRY_TRY(readQuantParams(call.op->getResult(0), {}));
   Ints bounds = kernels::toInts(
       roundTo(params, call.dtype(), Tensor::vector<float>({call.bounds.low, call.bounds.high})));
@@ -79,7 +79,7 @@ static Expected<QuantParams> readStepGrid(const BuiltinCall &call) {
 
 /// A pool rounds the stored integers, whatever their zero point.
 static Computed poolIntegers(const Builtins::Function &kernel, const BuiltinCall &call) {
-  QuantParams params = SKERRY_TRY(readStepGrid(call));
+  QuantParams params = SKERRY_TRY(readStepParams(call));
   params.zeroPoints = {0};
   return runOnFloats(kernel, call, kernels::cast(call.operands[0], DType::F32), {})
       .then([&](const Tensor &pooled) { return roundTo(params, call.dtype(), pooled); });
@@ -108,7 +108,7 @@ static Computed sumIntegers(const Builtins::Function &kernel, const BuiltinCall 
   auto step =
       static_cast<float>(SKERRY_TRY(readQuantParams(call.op->getResult(0), {})).scales.front());
   factors = applyToFloats(kernels::Binary::Div, factors, Tensor::scalar(step));
-  QuantParams params = SKERRY_TRY(readStepGrid(call));
+  QuantParams params = SKERRY_TRY(readStepParams(call));
   return runOnFloats(kernel, call, operands, {}).then([&](const Tensor &sums) {
     return roundTo(
         params, call.dtype(),

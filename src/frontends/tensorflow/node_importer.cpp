@@ -192,7 +192,7 @@ static bool mayHideRanks(const OpSpec &spec) {
 
 /// `_output_shapes` records the shapes at the time of export. Tools that edit a graph leave stale
 /// sizes in it, so this takes only the ranks, and only where inference cannot tell them.
-Error NodeImporter::adoptRecordedRanks(const formats::Node &node, NodeParts &parts) {
+Error NodeImporter::applyRecordedRanks(const formats::Node &node, NodeParts &parts) {
   StringRef recorded = node.attr("_output_shapes");
   if (recorded.empty())
     return Error::success();
@@ -230,7 +230,7 @@ Expected<NodeParts> NodeImporter::import(const formats::Node &node) {
       adoptShapes(shapes, parts);
     }
   if (options.trustsRecordedShapes || mayHideRanks(*parts.spec))
-    SKERRY_TRY(adoptRecordedRanks(node, parts));
+    SKERRY_TRY(applyRecordedRanks(node, parts));
   return parts;
 }
 

@@ -48,7 +48,7 @@ private:
 
   const OpInfo &infoFor(StringRef opType);
   Error importAttrs(const formats::Node &node, NodeParts &parts);
-  Error adoptRecordedRanks(const formats::Node &node, NodeParts &parts);
+  Error applyRecordedRanks(const formats::Node &node, NodeParts &parts);
   Error refineSourceType(const formats::Node &node, NodeParts &parts) const;
 
   MLIRContext *context;
