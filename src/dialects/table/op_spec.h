@@ -55,7 +55,7 @@ struct AttrSpec {
 };
 
 struct OpSpec {
-  enum Trait : uint32_t {
+  enum Trait : uint16_t {
     Stateful = 1 << 0,  // has effects
     Removable = 1 << 1, // but none that matter if its results are unused
     Commutative = 1 << 2,
@@ -80,7 +80,7 @@ struct OpSpec {
   ArrayRef<ArgSpec> operands, results;
   ArrayRef<AttrSpec> attrs;
   ArrayRef<AttrSpec> derivedAttrs; // in a GraphDef, but in the IR implied by operands and results
-  uint32_t traits;
+  uint16_t traits;
   uint8_t regionCount;
 
   bool has(Trait trait) const { return traits & trait; }
