@@ -28,6 +28,9 @@ public:
 
   void reset();
 
+  /// Of one of LiteRT's runtimes, which different threads may use at once.
+  void reset(Runtime runtime) { processes.at(runtime).reset(); }
+
   /// Enough for LiteRT's slowest kernels, given how long the evaluator takes for the same work.
   Seconds suggestTimeLimit(Seconds inEvaluator) const;
 

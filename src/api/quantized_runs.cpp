@@ -9,6 +9,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <future>
+
 namespace skerry {
 
 static bool canRunInLiteRt(ModuleOp module) {
@@ -23,8 +25,10 @@ static Error writeFile(ModuleOp module, StringRef path) {
   return file->commit().takeError();
 }
 
+/// `onRun` hears how many calls are done, and may end the work with an error.
 static Expected<std::vector<Tensors>> runCalls(ModelRunner &runner, Runtime runtime,
-                                               const quantize::Calibrator &calibrator) {
+                                               const quantize::Calibrator &calibrator,
+                                               function_ref<Error(size_t)> onRun) {
   const quantize::CalibrationData &data = calibrator.data;
   Seconds timeLimit = runner.suggestTimeLimit(calibrator.judge.longestCall);
   std::vector<Tensors> results;
@@ -37,13 +41,31 @@ static Expected<std::vector<Tensors>> runCalls(ModelRunner &runner, Runtime runt
       RunFailure failure = SKERRY_TRY(RunFailure::take(outputs.takeError()));
       if (failure.cause != RunFailure::Refusal)
         return llvm::make_error<RunFailure>(failure);
-      runner.reset(); // its state may have run out, as in calibration
+      runner.reset(runtime); // its state may have run out, as in calibration
       outputs = runner.run(runtime, signature, call.sample, timeLimit);
     }
     results.push_back(SKERRY_TRY(std::move(outputs)));
-    SKERRY_TRY(data.showProgress("comparing", results.size(), calibrator.judge.calls.size()));
+    SKERRY_TRY(onRun(results.size()));
   }
   return results;
+}
+
+/// The results with XNNPACK and without. Each has a process that uses one core, so both run at
+/// once.
+static std::array<Expected<std::vector<Tensors>>, 2>
+runInBoth(ModelRunner &runner, const quantize::Calibrator &calibrator) {
+  std::atomic<bool> isCancelled = false;
+  auto withXnnpack = std::async(std::launch::async, [&] {
+    return runCalls(runner, Runtime::Xnnpack, calibrator, [&](size_t) -> Error {
+      return isCancelled ? fail("the run was cancelled") : Error::success();
+    });
+  });
+  auto without = runCalls(runner, Runtime::PlainKernels, calibrator, [&](size_t done) {
+    Error error = calibrator.data.showProgress("comparing", done, calibrator.judge.calls.size());
+    isCancelled = static_cast<bool>(error);
+    return error;
+  });
+  return {withXnnpack.get(), std::move(without)};
 }
 
 Error measureInLiteRt(ModuleOp module, quantize::Calibrator &calibrator) {
@@ -57,8 +79,7 @@ Error measureInLiteRt(ModuleOp module, quantize::Calibrator &calibrator) {
 
   std::vector<quantize::Verdict> verdicts;
   std::vector<Runtime> used;
-  for (Runtime runtime : kLiteRtRuntimes) {
-    Expected<std::vector<Tensors>> results = runCalls(runner, runtime, calibrator);
+  for (auto [runtime, results] : llvm::zip(kLiteRtRuntimes, runInBoth(runner, calibrator))) {
     if (results) {
       used.push_back(runtime);
       verdicts.push_back(calibrator.judge.compare(*results));

@@ -9,9 +9,11 @@ namespace eval {
 class Machine;
 } // namespace eval
 
+using ValueObserver = std::function<void(Value, const Tensor &)>;
+
 struct InterpreterHooks {
   /// Sees each argument and each result that is not a constant, whenever it gets a value.
-  std::function<void(Value, const Tensor &)> observe;
+  ValueObserver observe;
 
   /// Sees each op that has computed its results from more than constants, and may replace them.
   std::function<void(Operation *, ArrayRef<Tensor> operands, MutableArrayRef<Tensor> results)>
@@ -38,9 +40,23 @@ public:
   /// Returns all state to what it was at first.
   void reset();
 
+  void setHooks(InterpreterHooks hooks);
+
+  /// An interpreter for another thread, with the constants that this one has computed. It may run
+  /// only functions that this one has run, and for which `isStraightLine` holds.
+  Interpreter fork() const;
+
+  /// Of any tensor that it has computed from more than constants.
+  size_t getLargestByteSize() const;
+
 private:
+  explicit Interpreter(std::unique_ptr<eval::Machine> machine);
+
   std::unique_ptr<eval::Machine> machine;
 };
+
+/// Whether each run of `function` takes the same steps, and neither reads nor leaves any state.
+bool isStraightLine(FuncOp function);
 
 /// The arguments of `function` that its caller gives.
 SmallVector<BlockArgument> getFedArguments(FuncOp function);

@@ -50,6 +50,13 @@ Error locate(Operation *op, Error error) {
                                                 : "\nCheck the shapes and values of the inputs.");
 }
 
+std::unique_ptr<Machine> Machine::fork() const {
+  auto copy = std::make_unique<Machine>(module, InterpreterHooks());
+  copy->state.isInitialized = true;
+  copy->programs = programs; // which a second run along the same line no longer changes
+  return copy;
+}
+
 Expected<Tensors> Machine::enter(FuncOp function, ArrayRef<Tensor> inputs) {
   if (!std::exchange(state.isInitialized, true))
     for (auto session : module.getOps<SessionInitializerOp>())
@@ -100,9 +107,9 @@ Expected<Tensors> Machine::call(Operation *caller, StringRef callee, Tensors arg
   auto function = symbols.lookup<FuncOp>(callee);
   if (!function || function.isExternal())
     return locate(caller, fail("the model does not define {0}\nExport it again.", quote(callee)));
-  std::unique_ptr<Program> &program = programs[function];
+  std::shared_ptr<Program> &program = programs[function];
   if (!program)
-    program = std::make_unique<Program>(function);
+    program = std::make_shared<Program>(function);
   return runProgram(*program, std::move(arguments));
 }
 
@@ -246,6 +253,9 @@ Expected<Tensors> Machine::runLeaf(Program &program, Operation *op, Tensors oper
                    [&](Value operand) { return program.constants.contains(operand); }))
     for (auto [value, tensor] : llvm::zip(op->getResults(), *results))
       program.constants.try_emplace(value, tensor);
+  else
+    for (const Tensor &tensor : *results)
+      largestByteSize = std::max(largestByteSize, tensor.byteSize());
   return std::move(*results);
 }
 

@@ -57,7 +57,10 @@ struct State { // NOLINT(bugprone-random-generator-seed): runs are to repeat
 class Machine {
 public:
   Machine(ModuleOp module, InterpreterHooks hooks)
-      : module(module), symbols(module), hooks(std::move(hooks)) {}
+      : hooks(std::move(hooks)), module(module), symbols(module) {}
+
+  /// See `Interpreter::fork`.
+  std::unique_ptr<Machine> fork() const;
 
   /// Runs a function as the model's user would.
   Expected<Tensors> enter(FuncOp function, ArrayRef<Tensor> inputs);
@@ -71,6 +74,8 @@ public:
   Tensor findVariable(StringRef name);
 
   State state;
+  InterpreterHooks hooks;
+  size_t largestByteSize = 0;
 
 private:
   Expected<Tensors> runProgram(Program &program, Tensors arguments);
@@ -86,8 +91,7 @@ private:
 
   ModuleOp module;
   SymbolTable symbols;
-  InterpreterHooks hooks;
-  DenseMap<Operation *, std::unique_ptr<Program>> programs;
+  DenseMap<Operation *, std::shared_ptr<Program>> programs;
   DenseMap<const Storage *, StorageRef> proxies; // of the constants
   llvm::BumpPtrAllocator memory;
   llvm::UniqueStringSaver strings{memory};

@@ -16,6 +16,16 @@ constexpr int64_t kPanelWidth = 32;
 /// The panels that a core works on at a time stay in its second-level cache.
 constexpr int64_t kBlockFloats = 64 << 10;
 
+template <int Lanes>
+[[gnu::always_inline]] inline void storeFirst(const Floats<Lanes> &values, int64_t count,
+                                              float *target) {
+  using Mask [[clang::ext_vector_type(Lanes)]] = bool;
+  using Bits = std::conditional_t<Lanes == 16, uint16_t, uint8_t>;
+  using Vector [[clang::ext_vector_type(Lanes)]] = float;
+  __builtin_masked_store(__builtin_bit_cast(Mask, static_cast<Bits>((1U << count) - 1)),
+                         __builtin_bit_cast(Vector, values), target);
+}
+
 /// A block of the results of one product.
 class Block {
 public:
@@ -34,10 +44,11 @@ public:
   template <int Lanes>
   [[gnu::always_inline]] void run() const {
     SmallVector<const float *, 9 * kTileRows> runs(tapCount * kTileRows);
+    Lookahead ahead = lookAhead(2 * Lanes);
     for (int64_t row = firstRow; row < lastRow; row += kTileRows) {
       findRuns(row, runs);
       for (int64_t column = firstColumn; column < lastColumn; column += int64_t{2} * Lanes)
-        computeTile<Lanes>(runs.begin(), row, column);
+        computeTile<Lanes>(runs.begin(), row, column, ahead);
     }
   }
 
@@ -45,6 +56,22 @@ private:
   struct alignas(64) CacheLine {
     float values[16];
   };
+
+  /// With few rows, most of the time would go to waiting for weights. So those of the next block
+  /// are fetched bit by bit, while this one computes.
+  struct Lookahead {
+    const char *next;
+    int64_t step; // in bytes
+  };
+
+  Lookahead lookAhead(int64_t tileWidth) const {
+    int64_t width = lastColumn - firstColumn;
+    if (!gemm.isRightTransposed || lastColumn + width > gemm.columns)
+      return {reinterpret_cast<const char *>(panels.get()), 0};
+    return {reinterpret_cast<const char *>(matrices.right + lastColumn * gemm.rightStride),
+            tileWidth * int64_t{sizeof(float)} /
+                llvm::divideCeilSigned(lastRow - firstRow, kTileRows)};
+  }
 
   float *panelAt(int64_t column) const {
     int64_t offset = column - firstColumn;
@@ -82,8 +109,8 @@ private:
   }
 
   template <int Lanes>
-  [[gnu::always_inline]] void computeTile(const float *const *runs, int64_t row,
-                                          int64_t column) const {
+  [[gnu::always_inline]] void computeTile(const float *const *runs, int64_t row, int64_t column,
+                                          Lookahead &ahead) const {
     using Vector = Floats<Lanes>;
     constexpr int64_t kStep = kPanelWidth / Lanes;
     const auto *right = reinterpret_cast<const Vector *>(panelAt(column));
@@ -94,6 +121,8 @@ private:
     for (int64_t tap = 0; tap < tapCount; ++tap, runs += kTileRows) {
       for (int64_t k = 0, depth = gemm.depth; k < depth; ++k) {
         right += kStep;
+        __builtin_prefetch(ahead.next, /*rw=*/0, /*locality=*/2);
+        ahead.next += ahead.step;
 #pragma unroll
         for (int64_t i = 0; i < kTileRows; ++i) {
           sums[i][0] += runs[i][k] * right[0];
@@ -113,9 +142,8 @@ private:
         int64_t rest = i < height ? width - half * Lanes : 0, offset = i * stride + half * Lanes;
         if (rest >= Lanes)
           memcpy(target + offset, &sum, sizeof(sum));
-        else
-          for (int64_t lane = 0; lane < rest; ++lane)
-            target[offset + lane] = sum[lane];
+        else if (rest > 0)
+          storeFirst<Lanes>(sum, rest, target + offset);
       }
     }
   }
@@ -137,7 +165,8 @@ void Gemm::run(function_ref<Matrices(int64_t)> locate) const {
   int64_t width = std::max<int64_t>(kBlockFloats / (length * kPanelWidth), 1) * kPanelWidth;
   int64_t across = ceil(columns, width);
   // Each block packs its own panels, so rows are cut only to give all cores work.
-  int64_t down = std::min(ceil(4 * countCores(), count * across), ceil(rows, 16 * kTileRows));
+  int64_t down = std::min(countFreeCores() == 1 ? 1 : ceil(4 * countCores(), count * across),
+                          ceil(rows, 16 * kTileRows));
   int64_t height = ceil(ceil(rows, down), kTileRows) * kTileRows;
   down = ceil(rows, height);
 

@@ -19,9 +19,11 @@ int64_t countCores() {
 /// Whether this thread is at a piece of a loop, which has all cores at work already.
 static thread_local bool isInLoop = false;
 
+int64_t countFreeCores() { return isInLoop ? 1 : countCores(); }
+
 void inParallel(int64_t count, int64_t cost, function_ref<void(int64_t, int64_t)> work) {
   int64_t least = llvm::divideCeilSigned(kLeastPiece, std::max<int64_t>(cost, 1));
-  if (count < 2 * least || countCores() == 1 || isInLoop) {
+  if (count < 2 * least || countFreeCores() == 1) {
     if (count > 0)
       work(0, count);
     return;

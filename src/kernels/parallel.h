@@ -11,6 +11,9 @@ void inParallel(int64_t count, int64_t cost, function_ref<void(int64_t first, in
 
 int64_t countCores();
 
+/// How many cores a call of `inParallel` may use: only one from inside another.
+int64_t countFreeCores();
+
 /// Like `Tensor::generate`, on all cores.
 template <typename T, typename Element>
 Tensor generateInParallel(ArrayRef<int64_t> shape, int64_t cost, Element element,

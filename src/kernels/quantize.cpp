@@ -3,6 +3,7 @@
 #include "kernels/cast.h"
 #include "kernels/float_pieces.h"
 #include "kernels/parallel.h"
+#include "kernels/vectors.h"
 
 #include <cmath>
 
@@ -47,27 +48,36 @@ void forEachRun(const Tensor &tensor, std::optional<int64_t> axis, Visit visit) 
   });
 }
 
+/// Finds the range of some floats, which contains zero, and is infinite if one is not finite.
+struct RangeLoop {
+  template <int Lanes>
+  [[gnu::always_inline]] void run() const {
+    Floats<Lanes> lows = {}, highs = {}, poisons = {}; // zero times an infinity or a NaN is NaN
+    for (size_t done = 0; done < values.size(); done += Lanes) {
+      Floats<Lanes> next = {};
+      if (values.size() - done >= Lanes)
+        memcpy(&next, &values[done], sizeof(next));
+      else
+        memcpy(&next, &values[done], (values.size() - done) * sizeof(float));
+      lows = next < lows ? next : lows;
+      highs = next > highs ? next : highs;
+      poisons += next * 0;
+    }
+    bool isFinite = !std::isnan(__builtin_reduce_maximum(poisons));
+    range = {__builtin_reduce_min(lows), isFinite ? __builtin_reduce_max(highs) : HUGE_VAL};
+  }
+
+  ArrayRef<float> values;
+  Range &range;
+};
+
 Range findRange(ArrayRef<float> values) {
-  using Floats [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
-  Floats lows = {}, highs = {}, poisons = {}; // zero times an infinity or a NaN is NaN
-  for (; values.size() >= 4; values = values.drop_front(4)) {
-    Floats next = *reinterpret_cast<const Floats *>(values.begin());
-    lows = next < lows ? next : lows;
-    highs = next > highs ? next : highs;
-    poisons += next * 0;
-  }
-  float low = 0, high = 0, poison = 0;
-  for (int lane = 0; lane < 4; ++lane) {
-    low = std::min(low, lows[lane]);
-    high = std::max(high, highs[lane]);
-    poison += poisons[lane];
-  }
-  for (float value : values) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-    poison += value * 0;
-  }
-  return {low, std::isnan(poison) ? HUGE_VAL : high};
+  Range range;
+  if (values.size() < 64)
+    RangeLoop{values, range}.run<4>();
+  else
+    runWithWidestVectors(RangeLoop{values, range});
+  return range;
 }
 
 /// Quantizes with the parameters of one channel.

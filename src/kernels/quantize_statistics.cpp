@@ -1,5 +1,7 @@
 #include "kernels/quantize_statistics.h"
 
+#include "kernels/vectors.h"
+
 #include <bit>
 #include <cmath>
 #include <numbers>
@@ -8,48 +10,52 @@
 namespace skerry::kernels {
 
 void ChannelProfile::add(const Tensor &tensor) {
-  ArrayRef<float> values = tensor.values<float>();
-  size_t count = channels();
-  if (values.size() < count)
+  size_t count = channels(), rows = count > 0 ? tensor.count() / count : 0;
+  if (rows == 0)
     return;
-  lows.resize(count, INFINITY);
-  highs.resize(count, -INFINITY);
-  sums.resize(count);
+  ArrayRef<float> values = tensor.values<float>().take_front(rows * count);
+  rowCount += static_cast<int64_t>(rows);
   for (const float *value = values.begin(); value != values.end() && hasFewLevels(); ++value)
     if (!llvm::is_contained(levels, *value))
       levels.push_back(*value);
 
-  float *__restrict low = lows.data(), *__restrict high = highs.data();
-  double *__restrict sum = sums.data();
-  for (; values.size() >= count; values = values.drop_front(count), ++rowCount)
+  // Short rows are taken several at a time, to fill the vectors.
+  size_t span = count * std::clamp<size_t>(512 / count, 1, rows);
+  std::vector<float> spanLows(span, INFINITY), spanHighs(span, -INFINITY);
+  withWidestVectors([&]() __attribute__((always_inline)) {
+    float *__restrict low = spanLows.data(), *__restrict high = spanHighs.data();
+    int nans = 0;
+    for (size_t done = 0; done < values.size(); done += span) {
+      const float *next = &values[done];
+      for (size_t i = 0, length = std::min(span, values.size() - done); i < length; ++i) {
+        low[i] = next[i] < low[i] ? next[i] : low[i];
+        high[i] = next[i] > high[i] ? next[i] : high[i];
+        nans |= std::isnan(next[i]) ? 1 : 0;
+      }
+    }
+    hasNan |= nans != 0;
+  });
+  lows.resize(count, INFINITY);
+  highs.resize(count, -INFINITY);
+  for (size_t first = 0; first < span; first += count)
     for (size_t i = 0; i < count; ++i) {
-      low[i] = values[i] < low[i] ? values[i] : low[i];
-      high[i] = values[i] > high[i] ? values[i] : high[i];
-      sum[i] += values[i];
+      lows[i] = std::min(lows[i], spanLows[first + i]);
+      highs[i] = std::max(highs[i], spanHighs[first + i]);
     }
 }
 
 void ChannelProfile::scale(ArrayRef<float> factors) {
-  for (auto [low, high, sum, factor] : llvm::zip(lows, highs, sums, factors)) {
+  for (auto [low, high, factor] : llvm::zip(lows, highs, factors)) {
     low *= factor;
     high *= factor;
-    sum *= factor;
   }
 }
 
 Range ChannelProfile::range() const {
   if (rowCount == 0)
     return {};
-  bool isFinite = std::isfinite(std::reduce(sums.begin(), sums.end()));
-  return Range().joined(
-      {*llvm::min_element(lows), isFinite ? *llvm::max_element(highs) : HUGE_VAL});
-}
-
-std::vector<double> ChannelProfile::means() const {
-  std::vector<double> means = sums;
-  for (double &mean : means)
-    mean /= static_cast<double>(std::max<int64_t>(rowCount, 1));
-  return means;
+  float low = *llvm::min_element(lows);
+  return Range().joined({low, hasNan || std::isinf(low) ? HUGE_VAL : *llvm::max_element(highs)});
 }
 
 void Histogram::add(const Tensor &tensor) {
@@ -57,21 +63,24 @@ void Histogram::add(const Tensor &tensor) {
   auto perBin = static_cast<float>(kBins / (range.high - range.low));
   // Finding the bins apart from counting lets it vectorize. Zeros take turns in some spare bins,
   // since each count of one bin waits for the last.
-  constexpr int kChunk = 256, kSpareBins = 8;
+  constexpr int kChunk = 256, kSpareBins = 16;
   std::array<int32_t, kChunk> bins;
   auto least = std::bit_cast<int32_t>(nearest); // positive floats are ordered as their bits are
   counts.resize(kBins + kSpareBins);
-  for (ArrayRef<float> rest = tensor.values<float>(); !rest.empty();) {
-    int count = static_cast<int>(std::min<size_t>(rest.size(), kChunk));
-    for (int i = 0; i < count; ++i) {
-      auto bin = static_cast<int>(std::min(kBins - 1.0F, std::max(0.0F, (rest[i] - low) * perBin)));
-      bins[i] = rest[i] != 0 ? bin : kBins + i % kSpareBins;
-      least = std::min(least, std::bit_cast<int32_t>(std::abs(rest[i])));
+  withWidestVectors([&]() __attribute__((always_inline)) {
+    for (ArrayRef<float> rest = tensor.values<float>(); !rest.empty();) {
+      int count = static_cast<int>(std::min<size_t>(rest.size(), kChunk)), leastHere = least;
+      for (int i = 0; i < count; ++i) {
+        float place = std::min(kBins - 1.0F, std::max(0.0F, (rest[i] - low) * perBin));
+        bins[i] = rest[i] != 0 ? static_cast<int>(place) : kBins + i % kSpareBins;
+        leastHere = std::min(leastHere, std::bit_cast<int32_t>(std::abs(rest[i])));
+      }
+      for (int64_t *tally = counts.data(); int bin : ArrayRef(bins).take_front(count))
+        ++tally[bin];
+      least = leastHere;
+      rest = rest.drop_front(count);
     }
-    for (int bin : ArrayRef(bins).take_front(count))
-      ++counts[bin];
-    rest = rest.drop_front(count);
-  }
+  });
   counts.resize(kBins);
   nearest = std::bit_cast<float>(least);
   added += tensor.count();

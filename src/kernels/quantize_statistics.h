@@ -7,7 +7,7 @@
 
 namespace skerry::kernels {
 
-/// The range and the mean of each channel, over many float32 tensors.
+/// The range of each channel, over many float32 tensors.
 class ChannelProfile {
 public:
   /// The elements of each tensor cycle through `channels`. They take memory only once a tensor has
@@ -26,7 +26,6 @@ public:
   Range extentOf(size_t channel) const { return {lows[channel], highs[channel]}; }
   /// It contains zero, and is not finite if a value was not.
   Range range() const;
-  std::vector<double> means() const;
   /// Whether all values are one of a few numbers, as in a mask.
   bool hasFewLevels() const { return levels.size() <= kFewLevels; }
 
@@ -36,8 +35,8 @@ private:
   size_t channelCount;
   SmallVector<float, kFewLevels + 1> levels; // the first distinct values
   std::vector<float> lows, highs;
-  std::vector<double> sums;
   int64_t rowCount = 0;
+  bool hasNan = false;
 };
 
 /// How the values of many float32 tensors spread over a range that is known beforehand.

@@ -22,6 +22,14 @@ Tensor map(const Tensor &input, Function function, int64_t cost = 1) {
   return std::is_same_v<Result, bool> ? result : cast(result, input.dtype());
 }
 
+/// `std::nearbyint`, in a form that vectorizes on any CPU. Numbers this large have no fraction.
+template <typename T>
+T roundToEven(T x) {
+  constexpr T kWhole = 1 / std::numeric_limits<T>::epsilon();
+  T rounded = std::copysign(std::abs(x) + kWhole - kWhole, x);
+  return std::abs(x) < kWhole ? rounded : x;
+}
+
 /// `std::lgamma` writes to a global, which threads would race for.
 template <typename T>
 T logGamma(T x) {
@@ -38,7 +46,7 @@ std::optional<Tensor> applyFloatFunction(Unary function, const Tensor &input) {
   case Unary::Floor:
     return each([](T x) { return std::floor(x); });
   case Unary::Round:
-    return each([](T x) { return std::nearbyint(x); });
+    return each([](T x) { return roundToEven(x); });
   case Unary::Reciprocal:
     return each([](T x) { return 1 / x; });
   case Unary::Sqrt:

@@ -48,4 +48,20 @@ void runWithWidestVectors(const Loop &loop) {
   loop.template run<4>();
 }
 
+template <typename Body>
+struct AnyLanes {
+  template <int>
+  [[gnu::always_inline]] void run() const {
+    body();
+  }
+
+  const Body &body;
+};
+
+/// The same for loops that the compiler vectorizes by itself. `body` must be `always_inline`.
+template <typename Body>
+void withWidestVectors(const Body &body) {
+  runWithWidestVectors(AnyLanes<Body>{body});
+}
+
 } // namespace skerry::kernels

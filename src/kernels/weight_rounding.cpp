@@ -11,6 +11,39 @@
 
 namespace skerry::kernels {
 
+/// Turns the lower triangle of `matrix` into its Cholesky factor, a panel of columns at a time.
+/// Nearly all the work is one product for each panel, for which Eigen would use no wide vectors.
+static bool factorizeInPlace(Eigen::Map<Eigen::MatrixXf> matrix) {
+  constexpr int64_t kPanelWidth = 48;
+  int64_t size = matrix.rows();
+  Eigen::MatrixXf left, product;
+  for (int64_t first = 0; first < size; first += kPanelWidth) {
+    int64_t width = std::min(kPanelWidth, size - first), height = size - first;
+    auto panel = matrix.block(first, first, height, width);
+    if (first > 0) {
+      left = matrix.block(first, 0, width, first).transpose();
+      product.resize(height, width);
+      Gemm gemm{.count = 1,
+                .rows = width,
+                .depth = first,
+                .columns = height,
+                .leftStride = first,
+                .rightStride = size,
+                .resultStride = height};
+      gemm.run([&](int64_t) {
+        return Gemm::Matrices{left.data(), &matrix(first, 0), nullptr, product.data()};
+      });
+      panel -= product;
+    }
+    Eigen::Ref<Eigen::MatrixXf> corner = panel.topRows(width);
+    Eigen::LLT<Eigen::Ref<Eigen::MatrixXf>> factor(corner);
+    if (factor.info() != Eigen::Success)
+      return false;
+    factor.matrixU().solveInPlace<Eigen::OnTheRight>(panel.bottomRows(height - width));
+  }
+  return true;
+}
+
 /// If `products` is L times its transpose, the squared error of an output is the sum over j of
 /// (L[j][j] * e[j] + the sum over k > j of L[k][j] * e[k])^2, for errors e of its weights. So the
 /// weight j best makes up for L[k][j] / L[j][j] of the error of each later one.
@@ -42,7 +75,7 @@ static ErrorFeedback::Block factorize(const InputMoments &inputs,
     matrix(j, j) += static_cast<float>(
         count * (distrust * (square - mean * mean) + 1e-3 * square + 1e-4 * average));
   }
-  if (Eigen::LLT<Eigen::Ref<Eigen::MatrixXf>>(matrix).info() != Eigen::Success)
+  if (!factorizeInPlace(matrix))
     return feedback;
   for (int64_t j = 0; j < block.width; ++j)
     matrix.col(j) *= 1 / matrix(j, j);

@@ -1,6 +1,7 @@
 #include "kernels/weights.h"
 
 #include "kernels/strided.h"
+#include "kernels/vectors.h"
 
 #include <numeric>
 
@@ -9,29 +10,53 @@ namespace {
 
 // Tensors in files are often misaligned, so these types promise no alignment.
 using Word [[gnu::aligned(1), gnu::may_alias]] = uint32_t;
-using Words [[gnu::vector_size(16), gnu::aligned(1), gnu::may_alias]] = uint32_t;
 using Float [[gnu::aligned(1), gnu::may_alias]] = float;
 
 /// Words in a cache line. A square tile of this side reads and writes whole lines.
 constexpr int64_t kTile = 16;
 
-void transpose4x4(const Word *source, int64_t sourceStride, Word *target, int64_t targetStride) {
-  auto load = [&](int row) {
-    return *reinterpret_cast<const Words *>(source + row * sourceStride);
-  };
-  auto store = [&](int row, Words words) {
-    *reinterpret_cast<Words *>(target + row * targetStride) = words;
-  };
-  Words a = load(0), b = load(1), c = load(2), d = load(3);
-  Words abLow = __builtin_shufflevector(a, b, 0, 4, 1, 5);
-  Words abHigh = __builtin_shufflevector(a, b, 2, 6, 3, 7);
-  Words cdLow = __builtin_shufflevector(c, d, 0, 4, 1, 5);
-  Words cdHigh = __builtin_shufflevector(c, d, 2, 6, 3, 7);
-  store(0, __builtin_shufflevector(abLow, cdLow, 0, 1, 4, 5));
-  store(1, __builtin_shufflevector(abLow, cdLow, 2, 3, 6, 7));
-  store(2, __builtin_shufflevector(abHigh, cdHigh, 0, 1, 4, 5));
-  store(3, __builtin_shufflevector(abHigh, cdHigh, 2, 3, 6, 7));
-}
+/// See `transposeWords`.
+struct TransposeLoop {
+  template <int Lanes>
+  [[gnu::always_inline]] void run() const {
+    int64_t tiledRows = rows / Lanes * Lanes, tiledColumns = columns / kTile * kTile;
+    for (int64_t tile = 0; tile < tiledColumns; tile += kTile)
+      for (int64_t row = 0; row < tiledRows; row += Lanes)
+        for (int64_t column = tile; column < tile + kTile; column += Lanes)
+          transposeSquare(row, column, std::make_integer_sequence<int, Lanes>());
+    for (int64_t row = 0; row < rows; ++row)
+      for (int64_t column = row < tiledRows ? tiledColumns : 0; column < columns; ++column)
+        target[row * targetStride + column] = source[column * sourceStride + row];
+  }
+
+  /// Each round interleaves the first half of the vectors with the second, as in riffling cards.
+  template <int... Lane>
+  [[gnu::always_inline]] void transposeSquare(int64_t row, int64_t column,
+                                              std::integer_sequence<int, Lane...>) const {
+    constexpr int64_t kLanes = sizeof...(Lane), kHalf = kLanes / 2;
+    Floats<kLanes> vectors[kLanes], riffled[kLanes];
+    const Word *first = source + column * sourceStride + row;
+    (memcpy(&vectors[Lane], first + Lane * sourceStride, sizeof(vectors[0])), ...);
+#pragma unroll
+    for (int64_t width = 1; width < kLanes; width *= 2) {
+#pragma unroll
+      for (int64_t i = 0; i < kHalf; ++i) {
+        riffled[2 * i] = __builtin_shufflevector(vectors[i], vectors[i + kHalf],
+                                                 (Lane / 2 + Lane % 2 * kLanes)...);
+        riffled[2 * i + 1] = __builtin_shufflevector(vectors[i], vectors[i + kHalf],
+                                                     (kHalf + Lane / 2 + Lane % 2 * kLanes)...);
+      }
+      ((vectors[Lane] = riffled[Lane]), ...);
+    }
+    Word *result = target + row * targetStride + column;
+    int64_t stride = targetStride;
+    (memcpy(result + Lane * stride, &vectors[Lane], sizeof(vectors[0])), ...);
+  }
+
+  const Word *source;
+  Word *target;
+  int64_t sourceStride, targetStride, rows, columns;
+};
 
 /// A box of `shape` read from `source` with `strides`, produced in bands of its first axis.
 class TransposedStorage final : public Storage {
@@ -118,17 +143,13 @@ private:
 
 void transposeWords(const void *from, int64_t sourceStride, void *to, int64_t targetStride,
                     int64_t rows, int64_t columns) {
-  const auto *source = static_cast<const Word *>(from);
-  auto *target = static_cast<Word *>(to);
-  int64_t tiledRows = rows / 4 * 4, tiledColumns = columns / kTile * kTile;
-  for (int64_t tile = 0; tile < tiledColumns; tile += kTile)
-    for (int64_t row = 0; row < tiledRows; row += 4)
-      for (int64_t column = tile; column < tile + kTile; column += 4)
-        transpose4x4(source + column * sourceStride + row, sourceStride,
-                     target + row * targetStride + column, targetStride);
-  for (int64_t row = 0; row < rows; ++row)
-    for (int64_t column = row < tiledRows ? tiledColumns : 0; column < columns; ++column)
-      target[row * targetStride + column] = source[column * sourceStride + row];
+  TransposeLoop loop{static_cast<const Word *>(from),
+                     static_cast<Word *>(to),
+                     sourceStride,
+                     targetStride,
+                     rows,
+                     columns};
+  rows < kTile ? loop.run<4>() : runWithWidestVectors(loop);
 }
 
 Tensor transpose(const Tensor &input, ArrayRef<int64_t> order) {

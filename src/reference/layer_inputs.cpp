@@ -2,6 +2,7 @@
 
 #include "dialects/tfl/ops.h"
 #include "kernels/quantize.h"
+#include "kernels/weights.h"
 #include "reference/window.h"
 
 namespace skerry::reference {
@@ -37,23 +38,19 @@ static Tensor takePatches(const Tensor &input, const kernels::Taps &taps, int64_
   int64_t channels = input.shape().back(), groups = channels / depth;
   int64_t total = input.shape().front() * taps.outputCount, count = std::min(total, most);
   const float *values = input.values<float>().begin();
-  return Tensor::create(DType::F32, {groups, count, taps.tapCount * depth}, [&](char *bytes) {
-    for (int64_t index = 0; index < count; ++index) {
-      int64_t row = pickRow(index, count, total), image = row / taps.outputCount;
-      for (auto [tap, position] : llvm::enumerate(taps.at(row % taps.outputCount)))
-        for (int64_t group = 0; group < groups; ++group) {
-          float *target = reinterpret_cast<float *>(bytes) +
-                          ((group * count + index) * taps.tapCount + tap) * depth;
-          if (position == kernels::Taps::kPadding)
-            std::fill_n(target, depth, 0.0F);
-          else if (depth == 1) // as in a depthwise layer, where a call would cost the most
-            *target = values[(image * taps.inputCount + position) * channels + group];
-          else
-            std::copy_n(values + (image * taps.inputCount + position) * channels + group * depth,
-                        depth, target);
+  Tensor patches =
+      Tensor::create(DType::F32, {count, taps.tapCount, groups, depth}, [&](char *bytes) {
+        auto *target = reinterpret_cast<float *>(bytes);
+        for (int64_t index = 0; index < count; ++index) {
+          int64_t row = pickRow(index, count, total), image = row / taps.outputCount;
+          for (int64_t position : taps.at(row % taps.outputCount))
+            target = position == kernels::Taps::kPadding
+                         ? std::fill_n(target, channels, 0.0F)
+                         : std::copy_n(values + (image * taps.inputCount + position) * channels,
+                                       channels, target);
         }
-    }
-  });
+      });
+  return kernels::transpose(patches, {2, 0, 1, 3}).reshaped({groups, count, taps.tapCount * depth});
 }
 
 Tensor takeInputRows(Operation *op, ArrayRef<Tensor> operands, const Tensor &result, int64_t most) {

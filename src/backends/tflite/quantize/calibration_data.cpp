@@ -1,5 +1,6 @@
 #include "backends/tflite/quantize/calibration_data.h"
 
+#include "backends/tflite/quantize/call_runner.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tfl/builtin.h"
 #include "dialects/tfl/ops.h"
@@ -53,23 +54,26 @@ bool CalibrationData::isHeldOut(const Call &call) const {
   return call.index < std::min((entries[call.entry].count + 2) / 4, kLeastFirstCalls);
 }
 
-Expected<Tensors> CalibrationData::run(Interpreter &interpreter, ModuleOp module, const Call &call,
-                                       function_ref<void()> onRestart) const {
-  auto function = module.lookupSymbol<FuncOp>(entries[call.entry].function);
+Expected<Tensors> CalibrationData::runOnce(Interpreter &interpreter, ModuleOp module,
+                                           const Call &call) const {
+  FuncOp function = findFunction(module, call);
   Sample inputs;
   for (auto [argument, tensor] : llvm::zip(getFedArguments(function), call.sample))
     inputs.push_back(SKERRY_TRY(encode(argument, tensor)));
-  std::optional<Tensors> results = llvm::expectedToOptional(interpreter.run(function, inputs));
-  if (!results) {
-    interpreter.reset();
-    if (onRestart)
-      onRestart();
-    results =
-        SKERRY_TRY(at(formatted("sample {0}", call.index), interpreter.run(function, inputs)));
-  }
-  for (auto [value, tensor] : llvm::zip(function.front().getTerminator()->getOperands(), *results))
+  Tensors results =
+      SKERRY_TRY(at(formatted("sample {0}", call.index), interpreter.run(function, inputs)));
+  for (auto [value, tensor] : llvm::zip(function.front().getTerminator()->getOperands(), results))
     tensor = SKERRY_TRY(decode(value, tensor));
-  return *results;
+  return results;
+}
+
+Expected<Tensors> CalibrationData::run(Interpreter &interpreter, ModuleOp module, const Call &call,
+                                       function_ref<void()> onRestart) const {
+  if (std::optional<Tensors> results = llvm::expectedToOptional(runOnce(interpreter, module, call)))
+    return *results;
+  interpreter.reset();
+  onRestart();
+  return runOnce(interpreter, module, call);
 }
 
 Error CalibrationData::forEachCall(size_t most,
@@ -110,38 +114,44 @@ void CalibrationData::keep(const Call &call) {
   }
 }
 
-Error CalibrationData::read(ModuleOp module, std::optional<InterpreterHooks> hooks) {
+Error CalibrationData::read(ModuleOp module, std::optional<Observer> observer) {
   for (FuncOp function : findSignatures(module))
     entries.push_back({function.getName().str(), describeSignature(function)});
-  Interpreter interpreter(module, hooks.value_or(InterpreterHooks()));
-  size_t done = 0;
-  auto visit = [&](const Call &call, size_t total) -> Error {
+  size_t done = 0, total = 0;
+  CallRunner runner(*this, module, observer.value_or(Observer()),
+                    [&](auto &&...) { return showProgress("measuring", ++done, total); });
+  auto visit = [&](const Call &call, size_t count) -> Error {
     keep(call);
-    if (!hooks)
-      return Error::success();
-    SKERRY_TRY(run(interpreter, module, call));
-    return showProgress("measuring", ++done, total);
+    total = count;
+    return observer ? runner.add(call) : Error::success();
   };
   // Float16 is fitted to nothing, and its samples only measure it.
-  return forEachCall(options.mode == Quantization::Float16 ? kLeastFirstCalls : SIZE_MAX, visit);
+  SKERRY_TRY(
+      forEachCall(options.mode == Quantization::Float16 ? kLeastFirstCalls : SIZE_MAX, visit));
+  return runner.finish();
 }
 
-Error CalibrationData::replay(ModuleOp module, StringRef step, InterpreterHooks hooks,
-                              function_ref<void(const Call &)> announce) const {
-  Interpreter interpreter(module, std::move(hooks));
-  size_t done = 0;
-  auto visit = [&](const Call &call, size_t total) -> Error {
-    if (announce)
-      announce(call);
-    SKERRY_TRY(run(interpreter, module, call));
-    return showProgress(step, ++done, total);
-  };
-  // Leaving calls out would lead to another state.
-  if (spread.size() < countSamples() && hasState(module))
-    return forEachCall(SIZE_MAX, visit);
+void CalibrationData::limitReplays(size_t most) {
+  // The calls that are held out stay, and the others are picked evenly.
+  std::vector<size_t> counts(entries.size()), wanted(entries.size(), most), seen(entries.size());
   for (const Call &call : spread)
-    SKERRY_TRY(visit(call, spread.size()));
-  return Error::success();
+    isHeldOut(call) ? --wanted[call.entry] : ++counts[call.entry];
+  llvm::erase_if(spread, [&](const Call &call) {
+    return !isHeldOut(call) &&
+           seen[call.entry]++ * wanted[call.entry] % counts[call.entry] >= wanted[call.entry];
+  });
+}
+
+Error CalibrationData::replay(ModuleOp module, StringRef step, Observer observer) const {
+  // Leaving calls out would lead to another state.
+  bool takesAll = spread.size() < countSamples() && hasState(module);
+  size_t done = 0, total = takesAll ? countSamples() : spread.size();
+  CallRunner runner(*this, module, std::move(observer),
+                    [&](auto &&...) { return showProgress(step, ++done, total); });
+  if (!takesAll)
+    return runner.runAll(spread);
+  SKERRY_TRY(forEachCall(SIZE_MAX, [&](const Call &call, size_t) { return runner.add(call); }));
+  return runner.finish();
 }
 
 } // namespace skerry::quantize

@@ -21,20 +21,39 @@ public:
     Sample sample;
   };
 
+  /// Watches runs of the model, of which several may be under way. The hooks for one op or value
+  /// are called in the order of the calls, and those for different ones perhaps at the same time.
+  struct Observer {
+    /// It is asked again if the call starts afresh.
+    std::function<InterpreterHooks(const Call &)> makeHooks;
+
+    /// False if the hooks for two ops change the same thing. Calls then run one at a time.
+    bool keepsOpsApart = true;
+  };
+
   explicit CalibrationData(const QuantizeOptions &options) : options(options) {}
 
-  /// Reads the samples for the signatures of `module`. If there are `hooks`, it runs on each.
-  Error read(ModuleOp module, std::optional<InterpreterHooks> hooks);
+  /// Reads the samples for the signatures of `module`. For an `observer`, it runs on each.
+  Error read(ModuleOp module, std::optional<Observer> observer);
 
-  /// Runs `module` again on a fair share of the samples. `announce` hears of each call beforehand.
-  Error replay(ModuleOp module, StringRef step, InterpreterHooks hooks,
-               function_ref<void(const Call &)> announce = nullptr) const;
+  /// Runs `module` again on a fair share of the samples.
+  Error replay(ModuleOp module, StringRef step, Observer observer) const;
+
+  /// Lowers that share to `most` samples of each signature, which is over `kLeastFirstCalls`.
+  void limitReplays(size_t most);
 
   /// Runs one call on `module`, or on a quantized copy. It takes and gives floats for quantized
   /// ports. A model whose state has run out, such as a full cache, starts afresh, after
   /// `onRestart`.
   Expected<Tensors> run(Interpreter &interpreter, ModuleOp module, const Call &call,
-                        function_ref<void()> onRestart = nullptr) const;
+                        function_ref<void()> onRestart) const;
+
+  /// The same, without the second try.
+  Expected<Tensors> runOnce(Interpreter &interpreter, ModuleOp module, const Call &call) const;
+
+  FuncOp findFunction(ModuleOp module, const Call &call) const {
+    return module.lookupSymbol<FuncOp>(entries[call.entry].function);
+  }
 
   /// Whether weights are not fitted to `call`, so that it can show how well they fit.
   bool isHeldOut(const Call &call) const;

@@ -13,18 +13,35 @@ namespace skerry::quantize {
 #define GEN_PASS_DEF_CALIBRATE
 #include "backends/tflite/quantize/passes.h.inc"
 
+/// Extremes take all samples to find. How values spread between them shows in fewer, the larger the
+/// model's tensors are.
+static size_t countTellingCalls(const Profiles &profiles, size_t sampleCount) {
+  constexpr size_t kEnoughValues = size_t{1} << 27, kLeastCalls = 32;
+  size_t values = 0;
+  for (const Profile &profile : llvm::make_second_range(profiles))
+    values += profile.rows() * profile.channels();
+  return std::max(kLeastCalls, kEnoughValues / (values / std::max<size_t>(sampleCount, 1) + 1));
+}
+
 Error Calibrator::calibrate(ModuleOp module) {
+  Profiles profiles;
+  std::optional<RangeChooser> ranges;
   if (options.hasIntegerActivations()) {
-    Profiles profiles = startProfiles(module);
+    profiles = startProfiles(module);
     SKERRY_TRY(data.read(module, fillProfiles(profiles, options.activationBits())));
+    data.limitReplays(countTellingCalls(profiles, data.countSamples()));
     SKERRY_TRY(judge.learn(module));
-    SKERRY_TRY(recordRanges(module, profiles, data, options));
+    SKERRY_TRY(ranges.emplace(module, profiles, options).adaptModel(data));
   } else {
     SKERRY_TRY(data.read(module, std::nullopt));
     SKERRY_TRY(judge.learn(module));
   }
-  std::vector<WeightGroup> groups = groupByWeights(module, options);
-  SKERRY_TRY(fitWeights(module, groups, data, options));
+  std::vector<WeightGroup> groups = groupLayersByWeights(module, options);
+  SKERRY_TRY(
+      fitWeights(module, groups, data, options, ranges ? ranges->startHistograms() : nullptr));
+  if (ranges)
+    ranges->recordRanges();
+  addLookups(module, groups, options); // only now, since the ranges may keep some in float
   SearchResult result = SKERRY_TRY(searchModes(module, groups, judge, options, report));
   followed = std::move(result.followed);
   for (const std::string &failure : {followed.failure, result.free.failure})

@@ -1,6 +1,7 @@
 #include "backends/tflite/quantize/judge.h"
 
 #include "backends/tflite/legalize/detection_stubs.h"
+#include "backends/tflite/quantize/call_runner.h"
 #include "dialects/tfl/ops.h"
 #include "kernels/cast.h"
 
@@ -136,14 +137,12 @@ static void follow(Operation *op, ArrayRef<Tensor> chosen, MutableArrayRef<Tenso
       result = llvm::expectedToOptional(encode(value, wanted)).value_or(result);
 }
 
-Expected<Verdict> Judge::measure(ModuleOp quantized, bool choosesFreely) const {
-  Verdict verdict;
-  const Answer *answer = nullptr;
+Judge::StepHook Judge::steer(const Answer &answer, Verdict &verdict) const {
   std::map<int64_t, size_t> turns; // of each choice, in this call
-  auto steer = [&](Operation *op, ArrayRef<Tensor> operands, MutableArrayRef<Tensor> results) {
-    auto found = answer->choices.find(findChoiceNumber(op).value_or(-1));
-    if (choosesFreely || found == answer->choices.end() ||
-        turns[found->first] >= found->second.size())
+  return [&, turns](Operation *op, ArrayRef<Tensor> operands,
+                    MutableArrayRef<Tensor> results) mutable {
+    auto found = answer.choices.find(findChoiceNumber(op).value_or(-1));
+    if (found == answer.choices.end() || turns[found->first] >= found->second.size())
       return;
     const Choice &choice = found->second[turns[found->first]++];
     for (auto [index, value, expected, stored] :
@@ -154,25 +153,41 @@ Expected<Verdict> Judge::measure(ModuleOp quantized, bool choosesFreely) const {
     }
     follow(op, choice.results, results);
   };
-  size_t steps = 0, mostSteps = 16 * stepCount + 100'000;
-  Interpreter interpreter(quantized,
-                          {.onStep = steer, .isCancelled = [&] { return ++steps > mostSteps; }});
-  for (auto [index, call] : llvm::enumerate(calls)) {
-    answer = &answers[index];
-    turns.clear();
-    Expected<Tensors> outputs = data.run(interpreter, quantized, call, [&] { turns.clear(); });
-    if (!outputs) {
-      verdict.failure = toString(outputs.takeError());
-      if (steps > mostSteps)
-        verdict.failure = formatted(
-            "once quantized, it runs far longer on sample {0} than in float, and may never "
-            "end\nGive its loop a maximum number of turns, or --keep-float the layers in it.",
-            call.index);
-      break;
-    }
-    addOutputs(index, *outputs, verdict);
-    SKERRY_TRY(data.showProgress("comparing", index + 1, calls.size()));
-  }
+}
+
+Expected<Verdict> Judge::measure(ModuleOp quantized, bool choosesFreely) const {
+  Verdict verdict;
+  std::atomic<size_t> steps = 0;
+  size_t mostSteps = 16 * stepCount + 100'000;
+  auto makeHooks = [&](const CalibrationData::Call &call) {
+    InterpreterHooks hooks{.isCancelled = [&] { return ++steps > mostSteps; }};
+    auto isSame = [&](const auto &other) {
+      return other.entry == call.entry && other.index == call.index;
+    };
+    const Answer &answer = answers[llvm::find_if(calls, isSame) - calls.begin()];
+    if (!choosesFreely && !answer.choices.empty())
+      hooks.onStep = steer(answer, verdict);
+    return hooks;
+  };
+
+  size_t done = 0;
+  bool isInterrupted = false;
+  auto addResults = [&](const CalibrationData::Call &, ArrayRef<Tensor> outputs) {
+    addOutputs(done, outputs, verdict);
+    Error error = data.showProgress("comparing", ++done, calls.size());
+    isInterrupted = static_cast<bool>(error);
+    return error;
+  };
+  CallRunner runner(data, quantized, {makeHooks, /*keepsOpsApart=*/!hasChoices()}, addResults);
+  Error error = runner.runAll(calls);
+  if (isInterrupted)
+    return error;
+  verdict.failure = toString(std::move(error));
+  if (steps > mostSteps)
+    verdict.failure =
+        formatted("once quantized, it runs far longer on sample {0} than in float, and may never "
+                  "end\nGive its loop a maximum number of turns, or --keep-float the layers in it.",
+                  calls[done].index);
   return verdict;
 }
 

@@ -72,6 +72,11 @@ private:
     std::map<int64_t, std::vector<Choice>> choices; // each time that the op ran
   };
 
+  using StepHook = decltype(InterpreterHooks::onStep);
+
+  /// Makes one run choose as in `answer`, and adds the errors of its scores to `verdict`.
+  StepHook steer(const Answer &answer, Verdict &verdict) const;
+
   void addOutputs(size_t call, ArrayRef<Tensor> outputs, Verdict &verdict) const;
 
   const CalibrationData &data;

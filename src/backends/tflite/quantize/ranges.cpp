@@ -50,15 +50,15 @@ static Error checkResolutionOfPorts(ModuleOp module, const Profiles &profiles,
   return Error::success();
 }
 
-InterpreterHooks fillProfiles(Profiles &profiles, unsigned bits) {
-  return {.observe = [&profiles, bits](Value value, const Tensor &tensor) {
+CalibrationData::Observer fillProfiles(Profiles &profiles, unsigned bits) {
+  auto fill = [&profiles, bits](Value value, const Tensor &tensor) {
     if (auto *entry = profiles.find(value); entry != profiles.end())
       entry->second.observe(value, tensor, bits);
-  }};
+  };
+  return {[fill](const CalibrationData::Call &) { return InterpreterHooks{.observe = fill}; }};
 }
 
-static Error adaptModel(ModuleOp module, Profiles &profiles, const CalibrationData &data,
-                        const QuantizeOptions &options) {
+Error RangeChooser::adaptModel(const CalibrationData &data) {
   unsigned bits = options.activationBits();
   bool hasIntegerInputs = options.inputType != DType::F32;
   bool hasIntegerOutputs = options.outputType != DType::F32;
@@ -84,25 +84,23 @@ static Error adaptModel(ModuleOp module, Profiles &profiles, const CalibrationDa
   return Error::success();
 }
 
-Error recordRanges(ModuleOp module, Profiles &profiles, const CalibrationData &data,
-                   const QuantizeOptions &options) {
-  unsigned bits = options.activationBits();
-  SKERRY_TRY(adaptModel(module, profiles, data, options));
+ValueObserver RangeChooser::startHistograms() {
   noteReaches(profiles);
   if (options.wantsIntegersThroughout())
     noteExtents(profiles);
 
   // A value that no sample reaches, or that is not finite, gets no range and stays in float.
-  llvm::MapVector<Value, kernels::Histogram> histograms;
   for (const auto &[value, profile] : profiles)
     if (profile.rows() > 0 && profile.range().isFinite())
       histograms.try_emplace(value, profile.range(), profile.rows() * profile.channels());
-  auto fillHistogram = [&](Value value, const Tensor &tensor) {
+  return [this](Value value, const Tensor &tensor) {
     if (auto *entry = histograms.find(value); entry != histograms.end())
-      entry->second.add(keepWhatMatters(value, tensor, bits));
+      entry->second.add(keepWhatMatters(value, tensor, options.activationBits()));
   };
-  SKERRY_TRY(data.replay(module, "choosing ranges", {.observe = fillHistogram}));
+}
 
+void RangeChooser::recordRanges() {
+  unsigned bits = options.activationBits();
   std::vector<LayerGroup> groups = findLayerGroups(profiles);
   int64_t steps = (1 << bits) - 1;
   SmallVector<Range> ranges;
@@ -127,7 +125,6 @@ Error recordRanges(ModuleOp module, Profiles &profiles, const CalibrationData &d
     }
   }
   llvm::for_each(groups, joinInputRanges);
-  return Error::success();
 }
 
 } // namespace skerry::quantize

@@ -7,10 +7,27 @@
 namespace skerry::quantize {
 
 /// Hooks that fill `profiles` in while a model runs.
-InterpreterHooks fillProfiles(Profiles &profiles, unsigned bits);
+CalibrationData::Observer fillProfiles(Profiles &profiles, unsigned bits);
 
-/// `profiles` are those of all samples. It leaves the ranges in `module`, as `quantfork.stats`.
-Error recordRanges(ModuleOp module, Profiles &profiles, const CalibrationData &data,
-                   const QuantizeOptions &options);
+/// Works in three steps, from the `profiles` of all samples.
+class RangeChooser {
+public:
+  RangeChooser(ModuleOp module, Profiles &profiles, const QuantizeOptions &options)
+      : module(module), profiles(profiles), options(options) {}
+
+  Error adaptModel(const CalibrationData &data);
+
+  /// For a run of the adapted model over the samples.
+  ValueObserver startHistograms();
+
+  /// Leaves the ranges in the module, as `quantfork.stats`.
+  void recordRanges();
+
+private:
+  ModuleOp module;
+  Profiles &profiles;
+  const QuantizeOptions &options;
+  llvm::MapVector<Value, kernels::Histogram> histograms;
+};
 
 } // namespace skerry::quantize

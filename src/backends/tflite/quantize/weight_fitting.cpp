@@ -21,8 +21,12 @@ using kernels::LayerInputs;
 /// The moments of so many layers are gathered in one run over the samples.
 constexpr size_t kMostMomentBytes = size_t{640} << 20;
 
-/// About so many rows of a layer's input are used, from all samples together.
-constexpr int64_t kWantedRows = 6144, kLeastRowsOfCall = 64;
+/// About how many rows of `width` numbers to take from one of `callCount` calls.
+int64_t countRowsOfCall(int64_t width, int64_t callCount) {
+  constexpr int64_t kRowsPerColumn = 32, kLeastRows = 1024, kMostRows = 6144, kMostShares = 96;
+  return std::clamp(kRowsPerColumn * width, kLeastRows, kMostRows) /
+         std::min(callCount, kMostShares);
+}
 
 /// The weights of `group` with a row for each output.
 Tensor toMatrix(const WeightGroup &group) {
@@ -61,10 +65,10 @@ bool canBeFitted(const WeightGroup &group) {
 /// The input of some layers, for each group of their channels.
 struct Source {
   void add(const Tensor &rows, bool isHeldOut) {
-    int64_t count = rows.shape()[0], width = rows.shape()[2];
+    int64_t count = rows.shape()[0];
     if (parts.empty())
       parts.assign(count, {kernels::InputMoments(width)});
-    isUsable &= std::ssize(parts) == count;
+    isUsable &= std::ssize(parts) == count && rows.shape()[2] == width;
     for (int64_t index = 0, length = rows.shape()[1] * width; index < count && isUsable; ++index) {
       ArrayRef<float> own = rows.values<float>().slice(index * length, length);
       isHeldOut ? parts[index].moments.holdOut(own) : parts[index].moments.add(own);
@@ -83,6 +87,7 @@ struct Source {
       parts.clear();
   }
 
+  int64_t width = 0;              // of a row
   std::vector<LayerInputs> parts; // none if the samples tell nothing
   SmallVector<WeightGroup *, 3> readers;
   bool isUsable = true;
@@ -101,26 +106,31 @@ std::vector<Source> findSources(MutableArrayRef<WeightGroup> groups) {
       index = byInput.try_emplace({op->getOperand(0), group.weights.shape().back()}, index)
                   .first->second;
     sources.resize(std::max(sources.size(), index + 1));
+    sources[index].width = toMatrix(group).shape()[1];
     sources[index].readers.push_back(&group);
   }
   return sources;
 }
 
-Error observe(ModuleOp module, MutableArrayRef<Source> sources, const CalibrationData &data) {
+Error observe(ModuleOp module, MutableArrayRef<Source> sources, const CalibrationData &data,
+              const ValueObserver &onValue) {
   DenseMap<Operation *, Source *> byLayer;
   for (Source &source : sources)
     for (Operation *op : source.readers.front()->ops)
-      if (!isLookup(op))
-        byLayer[op] = &source;
-  int64_t mostRows =
-      std::max(kLeastRowsOfCall, kWantedRows / static_cast<int64_t>(data.countReplayed()));
-  bool isHeldOut = false;
-  auto takeRows = [&](Operation *op, ArrayRef<Tensor> operands, ArrayRef<Tensor> results) {
-    if (Source *source = byLayer.lookup(op); source && results.front().count() > 0)
-      source->add(reference::takeInputRows(op, operands, results.front(), mostRows), isHeldOut);
+      byLayer[op] = &source;
+  auto callCount = static_cast<int64_t>(data.countReplayed());
+  auto makeHooks = [&](const CalibrationData::Call &call) {
+    auto takeRows = [&, isHeldOut = data.isHeldOut(call)](Operation *op, ArrayRef<Tensor> operands,
+                                                          ArrayRef<Tensor> results) {
+      if (Source *source = byLayer.lookup(op); source && results.front().count() > 0)
+        source->add(reference::takeInputRows(op, operands, results.front(),
+                                             countRowsOfCall(source->width, callCount)),
+                    isHeldOut);
+    };
+    return InterpreterHooks{.observe = onValue, .onStep = takeRows};
   };
-  SKERRY_TRY(data.replay(module, "observing layers", {.onStep = takeRows},
-                         [&](const auto &call) { isHeldOut = data.isHeldOut(call); }));
+  SKERRY_TRY(data.replay(module, "observing layers",
+                         {makeHooks, /*keepsOpsApart=*/byLayer.size() == sources.size()}));
   kernels::inParallel(std::ssize(sources), INT32_MAX, [&](int64_t first, int64_t last) {
     llvm::for_each(sources.slice(first, last - first), std::mem_fn(&Source::finish));
   });
@@ -155,7 +165,7 @@ public:
 private:
   bool canBeSmoothed() const {
     return !inputs.empty() && llvm::all_of(group.ops, [](Operation *op) {
-      return isLookup(op) || (isa<FullyConnectedOp>(op) && readsChannels(op));
+      return isa<FullyConnectedOp>(op) && readsChannels(op);
     });
   }
 
@@ -187,7 +197,7 @@ private:
 size_t countFitting(ArrayRef<Source> sources) {
   size_t count = 0, bytes = 0;
   for (const Source &source : sources) {
-    bytes += kernels::InputMoments::countBytes(toMatrix(*source.readers.front()).shape()[1]);
+    bytes += kernels::InputMoments::countBytes(source.width);
     if (bytes > kMostMomentBytes && count > 0)
       break;
     ++count;
@@ -198,15 +208,15 @@ size_t countFitting(ArrayRef<Source> sources) {
 } // namespace
 
 Error fitWeights(ModuleOp module, MutableArrayRef<WeightGroup> groups, const CalibrationData &data,
-                 const QuantizeOptions &options) {
+                 const QuantizeOptions &options, ValueObserver onValue) {
   if (options.mode == Quantization::Float16)
     return Error::success();
   std::vector<Source> sources = findSources(groups);
   size_t done = 0;
-  for (MutableArrayRef<Source> rest = sources; !rest.empty();) {
+  for (MutableArrayRef<Source> rest = sources; !rest.empty() || onValue;) {
     MutableArrayRef<Source> batch = rest.take_front(countFitting(rest));
     rest = rest.drop_front(batch.size());
-    SKERRY_TRY(observe(module, batch, data));
+    SKERRY_TRY(observe(module, batch, data, std::exchange(onValue, nullptr)));
     for (Source &source : batch) {
       for (WeightGroup *group : source.readers)
         Fitter(*group, source.parts).fitAllModes(options);
@@ -215,7 +225,7 @@ Error fitWeights(ModuleOp module, MutableArrayRef<WeightGroup> groups, const Cal
     }
   }
   for (WeightGroup &group : groups)
-    if (!isLookup(group.ops.front()) && !canBeFitted(group))
+    if (!canBeFitted(group))
       Fitter(group, {}).fitAllModes(options);
   return Error::success();
 }

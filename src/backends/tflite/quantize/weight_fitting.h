@@ -7,8 +7,8 @@
 namespace skerry::quantize {
 
 /// Gives each group a fit for each of its modes. It runs the float `module`, and leaves it as it
-/// is.
+/// is. If there is an `onValue`, that shares one of the runs over the samples.
 Error fitWeights(ModuleOp module, MutableArrayRef<WeightGroup> groups, const CalibrationData &data,
-                 const QuantizeOptions &options);
+                 const QuantizeOptions &options, ValueObserver onValue);
 
 } // namespace skerry::quantize

@@ -29,39 +29,47 @@ SmallVector<LayerMode> listAllowedModes(Operation *op, const QuantizeOptions &op
   return modes;
 }
 
-std::vector<WeightGroup> groupByWeights(ModuleOp module, const QuantizeOptions &options) {
-  std::vector<WeightGroup> groups;
+/// Adds the lookups of `module`, or else its layers.
+static void addToGroups(ModuleOp module, bool takesLookups, std::vector<WeightGroup> &groups,
+                        const QuantizeOptions &options) {
   DenseMap<std::tuple<Attribute, StringRef, StringRef>, size_t> indices; // by weights, op and mode
-  auto add = [&](Operation *op) {
-    OpOperand *operand = findWeights(op);
+  auto makeKey = [](Operation *op, LayerMode mode) {
+    return std::tuple(identifyConstant(findWeights(op)->get()), op->getName().getStringRef(),
+                      nameOf(mode));
+  };
+  for (auto [index, group] : llvm::enumerate(groups))
+    indices[makeKey(group.ops.front(), group.modes.front())] = index;
+  module.walk([&](Operation *op) {
+    OpOperand *operand = isLookup(op) == takesLookups ? findWeights(op) : nullptr;
     std::optional<Tensor> weights = operand ? findFloats(operand->get()) : std::nullopt;
     if (!weights || weights->rank() < 2)
       return;
     SmallVector<LayerMode> modes = listAllowedModes(op, options);
-    Attribute identity = identifyConstant(operand->get());
-    StringRef kind = op->getName().getStringRef();
     // A lookup follows the dense layer that is tied to it, as in `tfl-tie-modes`.
     if (isa<EmbeddingLookupOp>(op) && modes.front() == options.mode)
       for (LayerMode mode : {options.mode, LayerMode(Quantization::DynamicRange),
                              LayerMode(Quantization::Weights), LayerMode(Quantization::Int4)})
-        if (auto tied =
-                indices.find({identity, FullyConnectedOp::getOperationName(), nameOf(mode)});
+        if (auto tied = indices.find({identifyConstant(operand->get()),
+                                      FullyConnectedOp::getOperationName(), nameOf(mode)});
             tied != indices.end())
           return groups[tied->second].ops.push_back(op);
-    auto [index, isNew] =
-        indices.try_emplace({identity, kind, nameOf(modes.front())}, groups.size());
+    auto [index, isNew] = indices.try_emplace(makeKey(op, modes.front()), groups.size());
     if (isNew)
       groups.push_back({*weights, {}, modes});
     WeightGroup &group = groups[index->second];
     group.ops.push_back(op);
     group.modes.truncate(std::min(group.modes.size(), modes.size()));
-  };
-  for (bool takesLookups : {false, true})
-    module.walk([&](Operation *op) {
-      if (isLookup(op) == takesLookups)
-        add(op);
-    });
+  });
+}
+
+std::vector<WeightGroup> groupLayersByWeights(ModuleOp module, const QuantizeOptions &options) {
+  std::vector<WeightGroup> groups;
+  addToGroups(module, /*takesLookups=*/false, groups, options);
   return groups;
+}
+
+void addLookups(ModuleOp module, std::vector<WeightGroup> &groups, const QuantizeOptions &options) {
+  addToGroups(module, /*takesLookups=*/true, groups, options);
 }
 
 Fit *WeightGroup::findFit(LayerMode mode) const {

@@ -40,7 +40,10 @@ struct WeightGroup {
   std::map<Quantization, std::shared_ptr<Fit>> fits;
 };
 
-std::vector<WeightGroup> groupByWeights(ModuleOp module, const QuantizeOptions &options);
+std::vector<WeightGroup> groupLayersByWeights(ModuleOp module, const QuantizeOptions &options);
+
+/// Each lookup joins the layer that has its table, or else the other lookups that do.
+void addLookups(ModuleOp module, std::vector<WeightGroup> &groups, const QuantizeOptions &options);
 
 /// Like `WeightGroup::modes`, for any op. One whose mode the user has chosen gets no other.
 SmallVector<LayerMode> listAllowedModes(Operation *op, const QuantizeOptions &options);
