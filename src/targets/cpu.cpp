@@ -172,7 +172,7 @@ constexpr Target kCpu = {
     .findObstacle = tfl::findRuntimeObstacle,
     .delegate = {.name = "XNNPACK", .ops = kXnnpackOps, .maxRank = 6, .maxScaleRatio = 256},
     .faults = kFaults,
-    .tuning = {.maxChannelsToMergeColumns = 4, .minChannelsForDepthwise = 16},
+    .tuning = {.maxChannelsToMergeColumns = 4, .convolutionLanes = 16, .padsRowByRow = true},
     .costs = {.layers = kLayerCosts,
               .weightByte = 0.02,
               .floatElement = {0.1, 0.3},

@@ -17,7 +17,7 @@ Target makeDevice(StringRef name, const Kernels &kernels, Loops loops) {
   target.name = name;
   target.kernels = &kernels;
   target.loops = loops;
-  target.tuning = {.maxChannelsToMergeColumns = 0, .minChannelsForDepthwise = INT64_MAX};
+  target.tuning = {.maxChannelsToMergeColumns = 0, .convolutionLanes = 1, .padsRowByRow = false};
   return target;
 }
 

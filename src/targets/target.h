@@ -23,8 +23,11 @@ struct Tuning {
   /// Up to so many channels, a strided convolution is faster with its columns merged.
   int64_t maxChannelsToMergeColumns;
 
-  /// From so many channels on, a depthwise convolution is faster than a MUL and an ADD.
-  int64_t minChannelsForDepthwise;
+  /// How many outputs a convolution computes at once. With fewer, it takes just as long.
+  int64_t convolutionLanes;
+
+  /// Whether PAD makes a call for each row of the last axis, however short that is.
+  bool padsRowByRow;
 };
 
 struct Target {

@@ -4,7 +4,19 @@ import math
 
 import numpy as np
 import tensorflow as tf
-from harness import BATCH, LENGTH, cases, check, convert, floats, ints, trace, weights, write_graph
+from harness import (
+    BATCH,
+    LENGTH,
+    cases,
+    check,
+    convert,
+    floats,
+    ints,
+    run_traced,
+    trace,
+    weights,
+    write_graph,
+)
 
 nn = tf.nn
 IMAGE, ROWS, X = floats(BATCH, 8, 8, 4), floats(BATCH, 4), floats(BATCH, 50, low=-6, high=6)
@@ -429,6 +441,8 @@ def minus_log_sum(x, axis):
 
 @cases(
     softmax=(lambda x: over_sum(tf.exp(x - tf.reduce_max(x, 1, keepdims=True))), X, "SOFTMAX"),
+    tiny_shift=(lambda x: nn.softmax(x + 1e-9), X, "SOFTMAX"),
+    shift_that_rounds=(lambda x: nn.softmax(x + 1e6), X, "ADD SOFTMAX"),
     softmax_of_columns=(lambda x: over_sum(tf.exp(x), 0), floats(3, 4), "EXP SUM DIV"),
     sum_broadcasts_over_columns=(
         lambda x: (y := tf.exp(x)) / tf.reduce_sum(y, 1),
@@ -624,20 +638,15 @@ def strided(x, *filter_shape, stride=2, padding="VALID", dilations=1):
     return nn.conv2d(x, weights(*filter_shape), [1, stride], padding, dilations=dilations)
 
 
-WIDE = floats(BATCH, 5, 6, 16)
-
-
 @cases(
-    batch_norm=(lambda x: nn.relu(x * weights(16) + weights(1, 16)), WIDE, "DEPTHWISE_CONV_2D"),
-    scale_per_column=(lambda x: x * weights(6, 1) + weights(16), WIDE, "MUL ADD"),
     patches=(lambda x: strided(x, 2, 4, 3, 32), floats(BATCH, 33, 64, 3), "RESHAPE CONV_2D"),
     decimation=(
-        lambda x: strided(x, 1, 256, 1, 1, stride=4, padding="SAME"),
+        lambda x: strided(x, 1, 128, 1, 1, stride=4, padding="SAME"),
         floats(BATCH, 1, 4501, 1),
         "PAD RESHAPE CONV_2D",
     ),
     samples_left_over=(
-        lambda x: strided(x, 1, 256, 1, 1),
+        lambda x: strided(x, 1, 100, 1, 1),
         floats(1, 1, 4501, 1),
         "STRIDED_SLICE RESHAPE CONV_2D",
     ),
@@ -646,6 +655,13 @@ WIDE = floats(BATCH, 5, 6, 16)
 )
 def test_tuning_for_float_kernels(case):
     check_ops(case)
+
+
+def test_an_infinite_input_to_a_batch_norm_leaves_its_neighbours_alone():
+    x = weights(1, 5, 6, 16)
+    x[0, 2, 3, 4] = -np.inf
+    traced = trace(lambda x: nn.relu(x * np.abs(weights(16)) + weights(16)), floats(1, 5, 6, 16))
+    convert(*write_graph(traced)).assert_gives([{"x0": x}], run_traced(traced, [{"x0": x}]))
 
 
 def test_an_infinite_input_reaches_only_its_own_windows():

@@ -81,6 +81,49 @@ def test_only_what_is_read_is_computed(case):
     assert positions(check(function, x)) == expected
 
 
+def keras_dense(x, width):
+    return nn.bias_add(tf.tensordot(x, weights(x.shape[-1], width) / 12, 1), weights(width))
+
+
+def keras_layer(x, axis=-1):
+    return normalized(x + keras_dense(tf.tanh(keras_dense(x, 256)), 128), axis)
+
+
+def has_one_token(lite):
+    """Whether the last dense layer's result has a second axis of size 1."""
+    graph = lite.model.subgraphs[0]
+    last = graph.operators[len(lite.ops) - 1 - lite.ops[::-1].index("FULLY_CONNECTED")]
+    return graph.tensors[last.outputs[0]].shapeSignature[1] == 1
+
+
+@cases(
+    first=(lambda x: keras_layer(x)[:, 0], True),
+    last=(lambda x: keras_layer(x)[:, -1], True),
+    second=(lambda x: keras_layer(x)[:, 1], False),
+    maybe_none=(lambda x: keras_layer(x)[:, :1], False),
+    mean_over_tokens=(lambda x: keras_layer(x, axis=1)[:, 0], False),
+    beside_a_broadcast=(lambda x: (keras_layer(x) + x[:, 2:3])[:, -1], True),
+)
+def test_an_end_of_a_dynamic_length_is_computed_alone(case):
+    function, expected = case
+    lite = check(function, floats(BATCH, LENGTH, 128))
+    assert has_one_token(lite) == expected
+    assert "SHAPE" not in lite.ops
+
+
+def flattened(x, order):
+    batch, length, _ = tf.unstack(tf.shape(x))
+    rows = nn.bias_add(tf.reshape(x, [-1, 128]) @ weights(128, 5), weights(5))
+    return tf.reshape(rows, [*order(batch, length), 5])
+
+
+@cases(restored=(lambda b, n: [b, n], True), swapped=(lambda b, n: [n, b], False))
+def test_reshapes_around_a_dense_layer_cancel(case):
+    order, cancel = case
+    lite = check(lambda x: flattened(x, order), floats(BATCH, LENGTH, 128))
+    assert (lite.ops == ["FULLY_CONNECTED"]) == cancel
+
+
 def resized(x, method):
     return tf.image.resize(x, [32, 30], method)
 

@@ -17,6 +17,7 @@ void addLowerPasses(OpPassManager &passes) {
   functions.addPass(prepare::createCaseToIf());
   functions.addPass(prepare::createLowerTensorLists());
   functions.addPass(legalize::createIdentifyDilatedConv());
+  functions.addPass(legalize::createUnflattenProducts());
   functions.addPass(devices::createShortenFormulas());
   functions.addPass(legalize::createDecomposeTf());
   functions.addPass(prepare::createSimplifyControlFlow());

@@ -14,6 +14,10 @@ def DecomposeTf : LoweringPass<"tfl-decompose-tf"> {
   let summary = "Recognize GELU and hard swish, and decompose ops that TFLite lacks into other `tf` ops";
 }
 
+def UnflattenProducts : LoweringPass<"tfl-unflatten-products"> {
+  let summary = "Drop the reshapes around a matrix product that only flatten dynamic axes and restore them";
+}
+
 def GuardLoops : LoweringPass<"tfl-guard-loops"> {
   let summary = "Keep the runtime from sizing the body of a loop that makes no turn, and mark the loops that resize their values";
 }

@@ -58,6 +58,17 @@ static Outcome softmax(DivOp op, Emitter &e) {
   return e.become<SoftmaxOp>(withoutCentering(exp.getOperand(0)), {{"beta", 1.0}});
 }
 
+/// A softmax does not see a shift of all logits, such as the 1e-9 that Hugging Face's models add. A
+/// large one would round the logits, which shows.
+static Outcome dropShift(SoftmaxOp op, Emitter &e) {
+  auto sum = findPlainProducer<AddOp>(op.getOperand(0));
+  std::optional<NumberOperand> shift = sum ? NumberOperand::of(sum) : std::nullopt;
+  if (!shift || !isFloat32(op.getOperand(0)) || !(std::abs(shift->number) <= 1) ||
+      shift->other.getType() != op.getOperand(0).getType())
+    return {};
+  return e.remake(op, shift->other);
+}
+
 /// `x - log(sum(exp(x)))`
 static Outcome logSoftmax(SubOp op, Emitter &e) {
   if (inputOf<ExpOp>(rowsReducedTo<SumOp>(inputOf<LogOp>(op.getOperand(1)))) != op.getOperand(0) ||
@@ -188,6 +199,7 @@ static Outcome rectifier(TableOp op, Emitter &e) {
 
 void addIdiomRules(Rules &rules) {
   rules.add(softmax);
+  rules.add(dropShift);
   rules.add(logSoftmax);
   rules.add(sigmoid);
   rules.add<DivOp, MulOp>(mean);

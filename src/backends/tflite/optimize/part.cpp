@@ -5,12 +5,30 @@ namespace skerry::optimize {
 using namespace tfl;
 
 std::optional<Part> Part::of(ArrayRef<int64_t> shape, ArrayRef<AxisRange> ranges) {
-  if (shape.size() != ranges.size())
+  return of(shape, ranges, shape);
+}
+
+/// 0 or -1, if `range` takes just that position.
+static std::optional<int64_t> findEnd(const AxisRange &range) {
+  Dim begin = range.begin.value_or(0);
+  bool isFirst = begin == 0 && range.end == Dim(1), isLast = begin == -1 && !range.end;
+  return range.step == 1 && (isFirst || isLast) ? std::optional(begin.value()) : std::nullopt;
+}
+
+/// Only `resultShape` can show that a dynamic axis is not empty.
+std::optional<Part> Part::of(ArrayRef<int64_t> shape, ArrayRef<AxisRange> ranges,
+                             ArrayRef<int64_t> resultShape) {
+  if (shape.size() != ranges.size() || shape.size() != resultShape.size())
     return std::nullopt;
   Part part;
   for (auto [axis, size, range] : llvm::enumerate(shape, ranges)) {
     if (range.isWhole())
       continue;
+    if (std::optional<int64_t> end = findEnd(range);
+        end && size == kDynamicDim && resultShape[axis] == 1) {
+      part.cutsMade.push_back({static_cast<int64_t>(axis), *end, 1, 1});
+      continue;
+    }
     if (size == kDynamicDim || range.step.value() < 1)
       return std::nullopt;
     auto [first, count] = range.resolve(size);
@@ -51,7 +69,7 @@ std::optional<Part> Part::of(StridedSliceOp op) {
     beginMask >>= 1;
     endMask >>= 1;
   }
-  return of(shapeOf(op.getInput()), ranges);
+  return of(shapeOf(op.getInput()), ranges, shapeOf(op.getResult()));
 }
 
 const Part::Cut *Part::findCut(int64_t axis) const {
@@ -89,6 +107,14 @@ double Part::countIn(Value value) const {
   return count;
 }
 
+double Part::countLeftOutOf(Value value) const {
+  constexpr double kUsualLength = 32;
+  double all = Part().countIn(value);
+  for (const Cut &cut : cutsMade)
+    all *= shapeOf(value)[cut.axis] == kDynamicDim ? kUsualLength : 1;
+  return all - countIn(value);
+}
+
 Value Part::takeFrom(Value value, Emitter &e) const {
   if (isWhole() || typeIn(value) == value.getType())
     return value;
@@ -103,6 +129,8 @@ Value Part::takeFrom(Value value, Emitter &e) const {
     begins[cut.axis] = cut.first;
     ends[cut.axis] = cut.first + (cut.count - 1) * cut.step + 1;
     steps[cut.axis] = cut.step;
+    if (cut.first >= 0)
+      openEnds &= ~(int64_t{1} << cut.axis);
   }
   return e.make<StridedSliceOp>(typeIn(value),
                                 {value, e.integers(begins), e.integers(ends), e.integers(steps)},

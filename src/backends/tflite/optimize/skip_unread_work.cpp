@@ -53,8 +53,11 @@ bool keepsPositions(Operation *op, const Part &part) {
   Value input = op->getOperand(0), result = op->getResult(0);
   if (!isRanked(input) || rankOf(input) != rankOf(result))
     return false;
-  if (isReduction(op)) // a reduced axis has one element, and so no parts
-    return true;
+  if (isReduction(op)) {
+    std::optional<Ints> axes = findInts(op->getOperand(1));
+    return axes && llvm::none_of(fromFront(*axes, rankOf(input)),
+                                 [&](int64_t axis) { return part.cuts(axis); });
+  }
   if (part.cuts(rankOf(result) - 1))
     return false;
   if (auto dense = dyn_cast<FullyConnectedOp>(op))
@@ -119,8 +122,9 @@ bool isWorthwhile(ArrayRef<Step> steps) {
   DenseSet<Operation *> ops(narrowed.begin(), narrowed.end());
   double gain = -kCostOfOp;
   for (const Step &step : steps) {
+    Value result = step.op->getResult(0);
     gain += static_cast<double>(countArithmetic(step.op, /*dynamicSize=*/1).value_or(0)) *
-            (1 - step.result.shareOf(step.op->getResult(0)));
+            step.result.countLeftOutOf(result) / Part().countIn(result);
     for (auto [operand, part] : llvm::zip(step.op->getOperands(), step.operands))
       if (!part.isWhole() && !ops.contains(operand.getDefiningOp()))
         gain -= kCostOfCopy * part.countIn(operand);

@@ -6,6 +6,7 @@
 #include "backends/tflite/optimize/part.h"
 #include "backends/tflite/optimize/passes.h"
 #include "backends/tflite/optimize/sliding.h"
+#include "backends/tflite/optimize/split_filter.h"
 #include "targets/target.h"
 
 namespace skerry::optimize {
@@ -55,51 +56,48 @@ Value mergeColumns(Conv2DOp op, Emitter &e) {
       .front();
 }
 
-/// A scale and a shift per channel that no layer took, as in a batch normalization in front of an
-/// activation, are one pass over the image as a depthwise convolution.
-Value scaleAndShiftAtOnce(AddOp op, Emitter &e) {
-  Value result = op.getResult();
-  if (!isRanked(result) || rankOf(result) != 4 || !isFloat32(result) ||
-      shapeOf(result).back() < Target::of(op).tuning.minChannelsForDepthwise ||
-      llvm::is_contained(shapeOf(result), 0))
+/// Without a last axis of size 1, the rows that are copied are long.
+Value padLongRows(PadOp op, Emitter &e) {
+  constexpr double kLeastElements = 1 << 15;
+  Value input = op.getInput(), result = op.getResult();
+  std::optional<Ints> amounts = findInts(op.getOperand(1));
+  if (!Target::of(op).tuning.padsRowByRow || !amounts || !isFloat32(result) || !isRanked(input) ||
+      !isRanked(result) || rankOf(result) < 2 || shapeOf(input).back() != 1 ||
+      shapeOf(result).back() != 1 || Part().countIn(result) < kLeastElements)
     return nullptr;
-  std::optional<ConstantOperand> shift = ConstantOperand::of(op);
-  auto product = shift ? findPlainProducer<MulOp>(shift->other) : MulOp();
-  std::optional<ConstantOperand> scale = product ? ConstantOperand::of(product) : std::nullopt;
-  if (!shift || !scale || scale->other.getType() != result.getType())
+  Value rows = reshaped(input, shapeOf(input).drop_back(), e);
+  if (!rows)
     return nullptr;
-  int64_t channels = shapeOf(result).back();
-  std::optional<Tensor> factors = findPerChannel(scale->constant, shapeOf(result), channels),
-                        amounts = findPerChannel(shift->constant, shapeOf(result), channels);
-  if (!factors || !amounts)
-    return nullptr;
-  constexpr int64_t kOne = 1;
-  return e
-      .become<DepthwiseConv2DOp>(
-          {scale->other, e.constant(factors->reshaped({1, 1, 1, channels})), e.constant(*amounts)},
-          {{"padding", StringRef("VALID")},
-           {"stride_h", kOne},
-           {"stride_w", kOne},
-           {"depth_multiplier", kOne}})
-      .front();
+  Value padded = e.make<PadOp>(withShape(result, shapeOf(result).drop_back()),
+                               {rows, e.paddings(ArrayRef(*amounts).drop_back(2))});
+  return reshaped(padded, shapeOf(result), e);
 }
 
 struct TuneFloatKernels : impl::TuneFloatKernelsBase<TuneFloatKernels> {
   using Base::Base;
 
-  void runOnOperation() override {
+  template <typename Op>
+  bool apply(function_ref<Value(Op, Emitter &)> rule) {
     bool isChanged = false;
-    getOperation().walk([&](Operation *op) {
-      if (!isa<AddOp, Conv2DOp>(op))
-        return;
+    getOperation().walk([&](Op op) {
       Emitter e(op);
-      Value tuned =
-          isa<AddOp>(op) ? scaleAndShiftAtOnce(AddOp(op), e) : mergeColumns(Conv2DOp(op), e);
-      if (tuned && e.getProblem().empty()) {
+      if (Value tuned = rule(op, e); tuned && e.getProblem().empty()) {
         e.replaceRoot(tuned);
         isChanged = true;
       }
     });
+    return isChanged;
+  }
+
+  void runOnOperation() override {
+    double total = 0;
+    getOperation().walk([&](Operation *op) {
+      total += static_cast<double>(countArithmetic(op, /*dynamicSize=*/1).value_or(0));
+    });
+    bool isChanged = apply<Conv2DOp>(mergeColumns);
+    isChanged |=
+        apply<Conv2DOp>([&](Conv2DOp op, Emitter &e) { return splitFilter(op, total, e); });
+    isChanged |= apply<PadOp>(padLongRows);
     if (isChanged && failed(tidy(getOperation())))
       signalPassFailure();
   }
