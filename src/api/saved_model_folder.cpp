@@ -44,6 +44,9 @@ std::vector<std::string> listSavedModelFiles(StringRef folder) {
     if (StringRef name = llvm::sys::path::filename(entry->path()); checkpoint.match(name))
       names.push_back("variables/" + name.str());
 
+  // Most models have no assets, and reading the graph takes a while.
+  if (fs::directory_iterator(folder + "/assets", error) == fs::directory_iterator())
+    return names;
   if (auto model = llvm::expectedToOptional(formats::SavedModel::open(folder, {})))
     for (const proto::AssetFileDef &asset : model->assets)
       if (std::string entry = findAssetEntry(asset.filename()); formats::isAssetPath(entry))

@@ -4,9 +4,13 @@
 
 namespace skerry::formats {
 
-std::optional<uint64_t> takeVarint(StringRef &bytes) {
+[[gnu::always_inline]] std::optional<uint64_t> takeVarint(StringRef &bytes) {
   if (bytes.empty())
     return std::nullopt;
+  if (uint8_t first = bytes.front(); first < 0x80) { // as nearly all tags and lengths are
+    bytes = bytes.drop_front();
+    return first;
+  }
   unsigned length = 0;
   const char *problem = nullptr;
   uint64_t value = llvm::decodeULEB128(bytes.bytes_begin(), &length, bytes.bytes_end(), &problem);

@@ -55,6 +55,21 @@ Expected<std::unique_ptr<OutputFile>> OutputFile::create(Place place) {
   return std::make_unique<OutputFile>(std::move(place), descriptor);
 }
 
+static void dropFromCache(const std::string &path) {
+  if (int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); descriptor >= 0) {
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    close(descriptor);
+  }
+}
+
+OutputFile::OutputFile(Place place, int descriptor)
+    : place(std::move(place)), descriptor(descriptor) {
+  // Most of the time of replacing a large file goes to freeing its cached pages.
+  constexpr uint64_t kLarge = 4 << 20;
+  if (uint64_t size = 0; !fs::file_size(this->place.target, size) && size >= kLarge)
+    eviction = std::async(std::launch::async, dropFromCache, this->place.target);
+}
+
 OutputFile::~OutputFile() {
   close(descriptor);
   if (!place.temporary.empty()) {

@@ -6,6 +6,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <atomic>
+#include <future>
 #include <memory>
 #include <string>
 
@@ -54,7 +55,7 @@ public:
   };
   static Expected<std::unique_ptr<OutputFile>> create(Place place);
 
-  OutputFile(Place place, int descriptor) : place(std::move(place)), descriptor(descriptor) {}
+  OutputFile(Place place, int descriptor);
   ~OutputFile() override;
 
   Error reserve(uint64_t size) override;
@@ -70,6 +71,7 @@ private:
   Place place;
   int descriptor;
   mutable std::atomic<uint64_t> bytesWritten = 0;
+  std::future<void> eviction; // of the old file from the page cache
 };
 
 } // namespace skerry

@@ -4,6 +4,7 @@
 #include "formats/tflite/packing.h"
 #include "support/error.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Parallel.h"
 #include "llvm/Support/xxhash.h"
@@ -34,6 +35,18 @@ private:
   std::unique_ptr<char[]> bytes;
   size_t capacity = 0;
 };
+
+/// Calls `work` for each index on all cores. A core stops when `work` gives false.
+void forEachWithScratch(size_t count, function_ref<bool(size_t, Scratch &)> work) {
+  std::atomic<size_t> next = 0;
+  auto takeTurns = [&](size_t) {
+    Scratch scratch;
+    for (size_t index = next++; index < count && work(index, scratch);)
+      index = next++;
+  };
+  llvm::parallelFor(0, std::min<size_t>(count, llvm::parallel::strategy.compute_thread_count()),
+                    takeTurns);
+}
 
 /// Releases the pages of `storage` if that is due, after a read of `length` bytes at `offset` in a
 /// scan that ends at `last`. Even the first bytes of a transposed tensor come from all of its
@@ -185,15 +198,17 @@ std::vector<size_t> findFirstEqual(ArrayRef<const Tensor *> tensors) {
   groups = refine(
       groups, [&](size_t i) { return std::pair(tensors[i]->dtype(), Shape(tensors[i]->shape())); });
   // Trained weights differ in their first few values, so hardly any is read in full.
-  Scratch scratch;
   for (size_t limit : {size_t{64}, SIZE_MAX}) {
-    DenseMap<const Storage *, Digest> digests;
-    groups = refine(groups, [&](size_t i) {
-      auto [digest, isNew] = digests.try_emplace(tensors[i]->storage().get());
-      if (isNew)
-        digest->second = digestOf(*encodeBuffer(*tensors[i]), limit, scratch);
-      return digest->second;
+    llvm::MapVector<const Storage *, std::pair<const Tensor *, Digest>> digests;
+    for (ArrayRef<size_t> group : groups)
+      for (size_t member : group)
+        digests.insert({tensors[member]->storage().get(), {tensors[member], {}}});
+    forEachWithScratch(digests.size(), [&](size_t index, Scratch &scratch) {
+      auto &[tensor, digest] = digests.begin()[index].second;
+      digest = digestOf(*encodeBuffer(*tensor), limit, scratch);
+      return true;
     });
+    groups = refine(groups, [&](size_t i) { return digests[tensors[i]->storage().get()].second; });
   }
   for (ArrayRef<size_t> group : groups)
     for (size_t member : group)
@@ -203,23 +218,17 @@ std::vector<size_t> findFirstEqual(ArrayRef<const Tensor *> tensors) {
 
 Error writeBuffers(ArrayRef<PlacedBuffer> buffers, const Output &file) {
   std::vector<Job> jobs = planJobs(buffers);
-  std::atomic<size_t> next = 0;
   std::once_flag failed;
   std::string problem;
-  auto work = [&](size_t) {
-    Scratch scratch;
-    for (size_t i = next++; i < jobs.size(); i = next++) {
-      const Job &job = jobs[i];
-      if (Error error =
-              job.size ? writePiece(job, scratch, file) : writeRun(job.buffers, scratch, file)) {
-        std::string message = toString(std::move(error));
-        std::call_once(failed, [&] { problem = message; });
-        return;
-      }
-    }
-  };
-  llvm::parallelFor(
-      0, std::min<size_t>(jobs.size(), llvm::parallel::strategy.compute_thread_count()), work);
+  forEachWithScratch(jobs.size(), [&](size_t index, Scratch &scratch) {
+    const Job &job = jobs[index];
+    Error error = job.size ? writePiece(job, scratch, file) : writeRun(job.buffers, scratch, file);
+    if (!error)
+      return true;
+    std::string message = toString(std::move(error));
+    std::call_once(failed, [&] { problem = message; });
+    return false;
+  });
   return problem.empty() ? Error::success() : llvm::createStringError(problem);
 }
 

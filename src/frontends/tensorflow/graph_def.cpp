@@ -162,8 +162,9 @@ static Expected<ImportedModel> importGraph(MLIRContext &context, const formats::
 
 Expected<ImportedModel> importGraphDef(MLIRContext &context, StringRef path,
                                        const Selection &selection) {
+  std::future<MLIRContext *> loaded = startLoadingDialects(context);
   formats::Graph graph = SKERRY_TRY(formats::Graph::open(path));
-  return at(path, importGraph(context, graph, selection));
+  return at(path, importGraph(*loaded.get(), graph, selection));
 }
 
 } // namespace skerry

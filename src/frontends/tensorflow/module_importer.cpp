@@ -19,6 +19,10 @@ static MLIRContext *withDialects(MLIRContext *context) {
   return context;
 }
 
+std::future<MLIRContext *> startLoadingDialects(MLIRContext &context) {
+  return std::async(std::launch::async, withDialects, &context);
+}
+
 ModuleImporter::ModuleImporter(MLIRContext *context, const formats::Graph &graph,
                                GraphImportOptions options)
     : context(withDialects(context)), graph(graph), options(options),

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringSet.h"
 
 #include <deque>
+#include <future>
 
 namespace skerry {
 
@@ -81,5 +82,9 @@ private:
   llvm::StringMap<StringAttr> symbolOfFunction;
   std::deque<StringRef> pendingFunctions;
 };
+
+/// Registering TensorFlow's ops takes as long as reading a graph, so another core does it
+/// meanwhile.
+std::future<MLIRContext *> startLoadingDialects(MLIRContext &context);
 
 } // namespace skerry

@@ -186,10 +186,13 @@ selectSignatures(const formats::SavedModel &model, const Selection &selection,
 
 Expected<ImportedModel> importSavedModel(MLIRContext &context, StringRef folder,
                                          const Selection &selection) {
+  std::future<MLIRContext *> loaded = startLoadingDialects(context);
   formats::SavedModel model = SKERRY_TRY(formats::SavedModel::open(folder, selection.tags));
-  ModuleImporter importer(&context, model.graph);
+  formats::SavedState state =
+      SKERRY_TRY(at(folder, formats::findSavedState(model.graph, model.restoreOp)));
+  ModuleImporter importer(loaded.get(), model.graph);
   importer.namesVariablesByNode = model.hasTF2Layout;
-  VariableImporter variables = SKERRY_TRY(at(folder, VariableImporter::create(importer, model)));
+  VariableImporter variables(importer, model, std::move(state));
   ImportedModel result;
   SmallVector<const SignatureEntry *> signatures =
       SKERRY_TRY(at(folder, selectSignatures(model, selection, result.skippedSignatures)));

@@ -11,22 +11,19 @@
 
 namespace skerry {
 
-Expected<VariableImporter> VariableImporter::create(ModuleImporter &importer,
-                                                    const formats::SavedModel &model) {
-  VariableImporter variables;
-  variables.checkpointPrefix = model.checkpointPrefix();
-  variables.folder = model.folder;
-  variables.hasTF2Layout = model.hasTF2Layout;
-  formats::SavedState state = SKERRY_TRY(formats::findSavedState(model.graph, model.restoreOp));
-  variables.resources = std::move(state.resources);
-  for (const formats::SavedVariable &saved : state.variables) {
-    StringRef container = formats::WireReader().field(saved.variable->attr("container"),
+VariableImporter::VariableImporter(ModuleImporter &importer, const formats::SavedModel &model,
+                                   formats::SavedState state) {
+  checkpointPrefix = model.checkpointPrefix();
+  folder = model.folder;
+  hasTF2Layout = model.hasTF2Layout;
+  resources = std::move(state.resources);
+  for (const formats::SavedVariable &each : state.variables) {
+    StringRef container = formats::WireReader().field(each.variable->attr("container"),
                                                       proto::AttrValue::kSFieldNumber);
-    std::string symbol = tf::getVariableSymbol(container, importer.sharedNameOf(*saved.variable));
+    std::string symbol = tf::getVariableSymbol(container, importer.sharedNameOf(*each.variable));
     importer.reserve(symbol);
-    variables.saved.try_emplace(symbol, saved);
+    saved.try_emplace(symbol, each);
   }
-  return variables;
 }
 
 Expected<Tensor> VariableImporter::read(StringRef key, StringRef slice) {

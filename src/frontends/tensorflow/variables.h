@@ -12,8 +12,8 @@ namespace skerry {
 class VariableImporter {
 public:
   /// Must come before `importer` names any function, since variables are symbols too.
-  static Expected<VariableImporter> create(ModuleImporter &importer,
-                                           const formats::SavedModel &model);
+  VariableImporter(ModuleImporter &importer, const formats::SavedModel &model,
+                   formats::SavedState state);
 
   /// Has the initializer fill the tables that the cuts so far use.
   Error restoreTables(ModuleImporter &importer);
