@@ -49,6 +49,7 @@ std::unique_ptr<MLIRContext> createContext() {
   DialectRegistry registry;
   registerDialects(registry);
   auto context = std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->disableMultithreading(); // the constructor leaves the locks on types and attributes on
   context->printOpOnDiagnostic(false);
   return context;
 }

@@ -27,7 +27,10 @@ static StringRef findName(Location location, bool isOpType) {
 
 StringRef getQualifiedNodeName(Location location) { return findName(location, false); }
 
-StringRef getNodeName(Location location) { return findName(location, false).rsplit('@').first; }
+StringRef getNodeName(Location location) {
+  StringRef name = findName(location, false);
+  return name.take_front(name.rfind('@'));
+}
 
 StringRef getNodeOpType(Location location) { return findName(location, true).rtrim(':'); }
 

@@ -14,9 +14,12 @@ using proto::NodeDef;
 Edge Edge::parse(StringRef text) {
   Edge edge;
   edge.isControl = text.consume_front("^");
-  if (auto [head, number] = text.rsplit(':'); !number.getAsInteger(10, edge.index))
-    text = head;
-  std::tie(edge.node, edge.output) = text.split(':');
+  // `StringRef::split` compares strings where characters would do, which shows in large graphs.
+  size_t first = text.find(':'), last = first == StringRef::npos ? first : text.rfind(':');
+  if (last != StringRef::npos && !text.substr(last + 1).getAsInteger(10, edge.index))
+    text = text.take_front(last);
+  edge.node = text.take_front(first);
+  edge.output = text.substr(edge.node.size() + 1);
   return edge;
 }
 
@@ -73,6 +76,16 @@ static Node readNode(WireReader &wire, StringRef message) {
   return node;
 }
 
+/// Nodes are large, so growing their list step by step would cost more than counting them.
+static std::vector<Node> reserveNodes(StringRef message, int fieldNumber) {
+  size_t count = 0;
+  WireReader().forEachField(
+      message, [&](const WireField &field) { count += field.number == fieldNumber ? 1 : 0; });
+  std::vector<Node> nodes;
+  nodes.reserve(count);
+  return nodes;
+}
+
 static void readArgumentAttrs(WireReader &wire, StringRef entry, Function &function) {
   unsigned position =
       wire.parse<proto::FunctionDef::IdEntry>(entry).key(); // which skips the other kind of value
@@ -96,7 +109,7 @@ Expected<Graph> Graph::read(StringRef message, InputFile file) {
   Graph graph;
   graph.source = std::move(file);
   WireReader wire;
-  std::vector<Node> nodes;
+  std::vector<Node> nodes = reserveNodes(message, GraphDef::kNodeFieldNumber);
   auto indexFunction = [&](const WireField &function) {
     if (function.number == proto::FunctionDefLibrary::kGradientFieldNumber)
       graph.gradients.insert(wire.entry(function.payload));
@@ -127,7 +140,7 @@ Expected<Function> Graph::readFunction(StringRef name) const {
     return fail("the function {0} is called but not defined\nExport the model again.", quote(name));
   Function function;
   WireReader wire;
-  std::vector<Node> nodes;
+  std::vector<Node> nodes = reserveNodes(library.lookup(name), FunctionDef::kNodeDefFieldNumber);
   DenseMap<StringRef, StringRef> results;
   wire.forEachField(library.lookup(name), [&](const WireField &field) {
     if (field.number == FunctionDef::kNodeDefFieldNumber)

@@ -181,4 +181,16 @@ void Gemm::run(function_ref<Matrices(int64_t)> locate) const {
   });
 }
 
+void multiply(MatrixView left, MatrixView right, float *result) {
+  assert(left.columns == right.rows);
+  Gemm gemm{.count = 1,
+            .rows = left.rows,
+            .depth = left.columns,
+            .columns = right.columns,
+            .leftStride = left.stride,
+            .rightStride = right.stride,
+            .resultStride = right.columns};
+  gemm.run([&](int64_t) { return Gemm::Matrices{left.first, right.first, nullptr, result}; });
+}
+
 } // namespace skerry::kernels

@@ -27,4 +27,13 @@ struct Gemm {
   const Taps *taps = nullptr;
 };
 
+/// A part of a row-major matrix.
+struct MatrixView {
+  const float *first;
+  int64_t rows, columns, stride;
+};
+
+/// One plain product, whose rows follow one another in `result`.
+void multiply(MatrixView left, MatrixView right, float *result);
+
 } // namespace skerry::kernels

@@ -56,17 +56,8 @@ void InputMoments::addPending() {
     for (int64_t top = 0; top < block.width; top += kStripRows) {
       int64_t height = std::min(kStripRows, block.width - top), length = top + height;
       strip.resize(height * length);
-      Gemm gemm{.count = 1,
-                .rows = height,
-                .depth = count,
-                .columns = length,
-                .leftStride = count,
-                .rightStride = width,
-                .resultStride = length};
-      gemm.run([&](int64_t) -> Gemm::Matrices {
-        return {&columns[(block.first + top) * count], &pending[block.first], nullptr,
-                strip.data()};
-      });
+      multiply({&columns[(block.first + top) * count], height, count, count},
+               {&pending[block.first], count, length, width}, strip.data());
       for (int64_t row = 0; row < height; ++row) {
         float *sums = &block.products[(top + row) * block.width];
         std::transform(sums, sums + length, &strip[row * length], sums, std::plus());

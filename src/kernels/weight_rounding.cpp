@@ -23,16 +23,9 @@ static bool factorizeInPlace(Eigen::Map<Eigen::MatrixXf> matrix) {
     if (first > 0) {
       left = matrix.block(first, 0, width, first).transpose();
       product.resize(height, width);
-      Gemm gemm{.count = 1,
-                .rows = width,
-                .depth = first,
-                .columns = height,
-                .leftStride = first,
-                .rightStride = size,
-                .resultStride = height};
-      gemm.run([&](int64_t) {
-        return Gemm::Matrices{left.data(), &matrix(first, 0), nullptr, product.data()};
-      });
+      // Eigen stores columns, so this is the transposed product.
+      multiply({left.data(), width, first, first}, {&matrix(first, 0), first, height, size},
+               product.data());
       panel -= product;
     }
     Eigen::Ref<Eigen::MatrixXf> corner = panel.topRows(width);
@@ -160,8 +153,8 @@ private:
     for (int64_t last = count; last > 0; last -= kBatch) {
       int64_t first = std::max<int64_t>(last - kBatch, 0);
       if (usesFeedback && last < count)
-        multiply(&block.gains[first * count + last], count, last - first, count - last,
-                 errors + last * height, feedback.data());
+        multiply({&block.gains[first * count + last], last - first, count - last, count},
+                 {errors + last * height, count - last, height, height}, feedback.data());
       for (int64_t j = last - 1; j >= first; --j) {
         float *sums = &feedback[(j - first) * height];
         for (int64_t k = j + 1; k < last && usesFeedback; ++k)
@@ -196,21 +189,9 @@ private:
       for (int64_t column : columns)
         rows.push_back(rest[column] -
                        (options.hasBias ? static_cast<float>(inputs.moments.means[column]) : 0));
-    multiply(rows.data(), width, count, width, errors.data(), changes.data());
+    multiply({rows.data(), count, width, width}, {errors.data(), width, height, height},
+             changes.data());
     return std::inner_product(changes.begin(), changes.end(), changes.begin(), 0.0);
-  }
-
-  /// `right` and `result` have a column for each output.
-  void multiply(const float *left, int64_t leftStride, int64_t rows, int64_t depth,
-                const float *right, float *result) const {
-    Gemm gemm{.count = 1,
-              .rows = rows,
-              .depth = depth,
-              .columns = height,
-              .leftStride = leftStride,
-              .rightStride = height,
-              .resultStride = height};
-    gemm.run([&](int64_t) { return Gemm::Matrices{left, right, nullptr, result}; });
   }
 
   void addScaled(float factor, const float *__restrict terms, float *__restrict sums) const {

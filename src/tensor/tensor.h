@@ -63,7 +63,8 @@ public:
   ArrayRef<T> values() const {
     assert(sizeof(T) == sizeOf(elementType));
     StringRef aligned = data->bytes(alignof(T));
-    return {reinterpret_cast<const T *>(aligned.begin()), aligned.size() / sizeof(T)};
+    const auto *first = reinterpret_cast<const T *>(aligned.begin());
+    return ArrayRef<T>(first, aligned.size() / sizeof(T)); // braces would make a list of two bools
   }
 
   Tensor reshaped(ArrayRef<int64_t> shape) const { return {elementType, shape, data}; }

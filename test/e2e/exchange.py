@@ -3,6 +3,8 @@
 import subprocess
 from pathlib import Path
 
+import iree.compiler
+import iree.runtime
 import jax
 import jax.extend
 import numpy as np
@@ -24,6 +26,14 @@ def read_stablehlo(path):
         return Path(path).read_text()
     with make_ir_context() as context:
         return str(stablehlo.deserialize_portable_artifact(context, Path(path).read_bytes()))
+
+
+def check_in_iree(format, function, x, output):
+    check_exchange(format, function, x, output=output)
+    (feed,) = draw_feeds([x], 1)
+    program = iree.compiler.compile_file(output, target_backends=["vmvx"], input_type=format)
+    y = iree.runtime.load_vm_flatbuffer(program, backend="vmvx").main(feed["x0"]).to_host()
+    assert_close({"y": y}, {"y": function(feed["x0"])})
 
 
 def run_in_xla(path, inputs):

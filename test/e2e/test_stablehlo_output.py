@@ -3,13 +3,18 @@
 import subprocess
 from pathlib import Path
 
-import iree.compiler
-import iree.runtime
 import jax
 import numpy as np
 import pytest
 import tensorflow as tf
-from exchange import assert_in_order, check_exchange, read_stablehlo, run_in_xla, write
+from exchange import (
+    assert_in_order,
+    check_exchange,
+    check_in_iree,
+    read_stablehlo,
+    run_in_xla,
+    write,
+)
 from harness import (
     BATCH,
     LENGTH,
@@ -177,13 +182,7 @@ def test_a_quantized_tflite_keeps_its_integer_ports():
 
 
 def test_iree_runs_it():
-    check_exchange("stablehlo", network, IMAGE)
-    (feed,) = draw_feeds([IMAGE], 1)
-    program = iree.compiler.compile_file(
-        "model.mlir", target_backends=["vmvx"], input_type="stablehlo"
-    )
-    y = iree.runtime.load_vm_flatbuffer(program, backend="vmvx").main(feed["x0"]).to_host()
-    assert_close({"y": y}, {"y": network(feed["x0"])})
+    check_in_iree("stablehlo", network, IMAGE, "model.mlir")
 
 
 @pytest.mark.parametrize("flag", ["-xla-legalize-tf", "-tf-lower-to-mlprogram-and-hlo"])

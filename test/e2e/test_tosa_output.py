@@ -4,13 +4,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-import iree.compiler
-import iree.runtime
 import numpy as np
 import pytest
 import tensorflow as tf
 from ai_edge_litert.interpreter import OpResolverType
-from exchange import assert_in_order, check_exchange, run_in_tosa, serialize_tosa, write
+from exchange import (
+    assert_in_order,
+    check_exchange,
+    check_in_iree,
+    run_in_tosa,
+    serialize_tosa,
+    write,
+)
 from harness import (
     BATCH,
     LENGTH,
@@ -162,13 +167,7 @@ def test_iree_runs_it():
     def model(x):
         return nn.softmax(dense(tf.reduce_mean(nn.relu(conv(x)), [1, 2])))
 
-    check_exchange("tosa", model, IMAGE, output="model.mlirbc")
-    (feed,) = draw_feeds([IMAGE], 1)
-    program = iree.compiler.compile_file(
-        "model.mlirbc", target_backends=["vmvx"], input_type="tosa"
-    )
-    y = iree.runtime.load_vm_flatbuffer(program, backend="vmvx").main(feed["x0"]).to_host()
-    assert_close({"y": y}, {"y": model(feed["x0"])})
+    check_in_iree("tosa", model, IMAGE, "model.mlirbc")
 
 
 @pytest.mark.parametrize("dialect", ["tf", "tfl"])

@@ -1,4 +1,5 @@
 // Inlining copies a function for each call, so a small model can grow exponentially.
+#include "dialects/table/table_op.h"
 #include "prepare/passes.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -32,26 +33,43 @@ LogicalResult inlineAlone(CallOpInterface call, FuncOp callee, bool copiesBody) 
   Block *home = call->getBlock(), &alone = home->getParent()->emplaceBlock();
   Block::iterator place = std::next(call->getIterator());
   call->moveBefore(&alone, alone.end());
+  // The place of a call is added to each op's, but tells only copies apart.
+  Location location = call.getLoc();
+  if (!copiesBody)
+    call->setLoc(UnknownLoc::get(call.getContext()));
   InlinerInterface interface(call.getContext());
   LogicalResult result = inlineCall(interface, InlinerConfig().getCloneCallback(), call, callee,
                                     &callee.getBody(), copiesBody);
   home->getOperations().splice(place, alone.getOperations());
   alone.erase();
+  call->setLoc(location);
   if (succeeded(result))
     call.erase();
   return result;
 }
 
+/// MLIR's own count makes a dictionary of the attributes of each op, which is slow.
+DenseMap<Attribute, size_t> countSymbolUses(ModuleOp module) {
+  DenseMap<Attribute, size_t> counts;
+  auto countIn = [&](Attribute attr) {
+    if (attr && !isa<StringAttr, IntegerAttr, FloatAttr, TypeAttr, ElementsAttr>(attr))
+      attr.walk([&](SymbolRefAttr name) { ++counts[name]; });
+  };
+  module.getBodyRegion().walk([&](Operation *op) {
+    auto row = dyn_cast<TableOp>(op);
+    for (NamedAttribute attr : row ? op->getRawDictionaryAttrs() : op->getAttrDictionary())
+      countIn(attr.getValue());
+    for (unsigned slot = 0; row && slot < row.getSpec().attrs.size(); ++slot)
+      if (llvm::is_contained({AttrKind::Func, AttrKind::Any}, row.getSpec().attrs[slot].kind))
+        countIn(row.getAttrOrDefault(slot));
+  });
+  return counts;
+}
+
 /// Inlines the functions of one block that have no calls left, and erases those that nothing else
 /// names. In `functions`, callees come before their callers.
 void inlineLeaves(ModuleOp module, ArrayRef<FuncOp> functions) {
-  std::optional<SymbolTable::UseRange> uses = SymbolTable::getSymbolUses(&module.getBodyRegion());
-  if (!uses)
-    return;
-  DenseMap<Attribute, size_t> useCounts;
-  for (const SymbolTable::SymbolUse &use : *uses)
-    ++useCounts[use.getSymbolRef()];
-
+  DenseMap<Attribute, size_t> useCounts = countSymbolUses(module);
   DenseMap<Attribute, FuncOp> leaves;
   for (FuncOp function : functions) {
     SmallVector<CallOpInterface> calls;
