@@ -9,7 +9,6 @@ import pytest
 import tensorflow as tf
 from exchange import (
     assert_in_order,
-    check_exchange,
     check_in_iree,
     read_stablehlo,
     run_in_xla,

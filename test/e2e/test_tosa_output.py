@@ -10,7 +10,6 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import OpResolverType
 from exchange import (
     assert_in_order,
-    check_exchange,
     check_in_iree,
     run_in_tosa,
     serialize_tosa,
