@@ -641,12 +641,12 @@ def strided(x, *filter_shape, stride=2, padding="VALID", dilations=1):
 @cases(
     patches=(lambda x: strided(x, 2, 4, 3, 32), floats(BATCH, 33, 64, 3), "RESHAPE CONV_2D"),
     decimation=(
-        lambda x: strided(x, 1, 128, 1, 1, stride=4, padding="SAME"),
+        lambda x: strided(x, 1, 124, 1, 1, stride=4, padding="SAME"),
         floats(BATCH, 1, 4501, 1),
         "PAD RESHAPE CONV_2D",
     ),
     samples_left_over=(
-        lambda x: strided(x, 1, 100, 1, 1),
+        lambda x: strided(x, 1, 106, 1, 1),
         floats(1, 1, 4501, 1),
         "STRIDED_SLICE RESHAPE CONV_2D",
     ),

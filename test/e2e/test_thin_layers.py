@@ -14,7 +14,7 @@ def conv(x, rows, columns, outputs=1, strides=1, padding="SAME", dilations=1):
 
 
 def is_split(lite):
-    return "SUM" in lite.ops
+    return "ADD" in lite.ops
 
 
 @cases(
@@ -22,16 +22,21 @@ def is_split(lite):
     eight_outputs=(lambda x: conv(x, 3, 7, 8), IMAGE, True),
     nine_outputs=(lambda x: conv(x, 3, 7, 9), IMAGE, False),
     even_rows=(lambda x: conv(x, 4, 6, 3), IMAGE, True),
-    valid=(lambda x: conv(x, 5, 3, 2, padding="VALID"), IMAGE, True),
+    valid=(lambda x: conv(x, 5, 4, 2, padding="VALID"), IMAGE, True),
     strided_columns=(lambda x: conv(x, 7, 4, strides=[1, 3]), IMAGE, True),
     strided_rows=(lambda x: conv(x, 7, 4, strides=[2, 1]), IMAGE, False),
     dilated=(lambda x: conv(x, 5, 5, dilations=2), IMAGE, False),
-    one_row=(lambda x: conv(x, 1, 9), IMAGE, False),
+    one_row=(lambda x: conv(x, 1, 19), IMAGE, False),
+    small_filter=(lambda x: conv(x, 3, 3), IMAGE, False),
     signal=(lambda x: conv(x, 1, 256), SIGNAL, True),
     prime_length=(lambda x: conv(x, 1, 251), SIGNAL, False),
     decimated_signal=(lambda x: conv(x, 1, 240, strides=[1, 2], padding="VALID"), SIGNAL, True),
     too_much_memory=(lambda x: conv(x, 16, 2, 2), floats(1, 400, 400, 8), False),
-    small_share_of_the_model=(lambda x: conv(conv(x, 7, 7, 256), 3, 1), IMAGE, False),
+    small_share_of_the_model=(
+        lambda x: conv(conv(conv(x, 9, 9, 256), 1, 1, 16), 5, 5),
+        IMAGE,
+        False,
+    ),
 )
 def test_thin_convolution(case):
     function, x, expected = case

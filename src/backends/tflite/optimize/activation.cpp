@@ -139,13 +139,6 @@ Outcome padWithZeros(MaxPool2DOp op, Emitter &e) {
 
 } // namespace
 
-Value applyActivation(StringRef name, Value value, Emitter &e) {
-  if (name == "NONE")
-    return value;
-  const Activation *found = findActivation([&](auto &entry) { return entry.fusedName == name; });
-  return found ? e.makeAll(found->spec(), value.getType(), value).front() : nullptr;
-}
-
 void addActivationRules(Rules &rules, bool isPortable) {
   auto merge = [=](TableOp op, Emitter &e) { return mergeClamps(op, e, isPortable); };
   for (const Rules::Function &rule : {Rules::Function(merge), Rules::Function(fuseIntoProducer)})

@@ -35,9 +35,6 @@ void addBroadcastRules(Rules &rules, BroadcastOptions options = {});
 /// Merges and folds the reshapes, pads and slices that a pass has added to an optimized function.
 LogicalResult tidy(FuncOp function);
 
-/// What the fused activation `name` makes of `value`, by an op of its own. Null if there is none.
-Value applyActivation(StringRef name, Value value, Emitter &e);
-
 /// Puts a reshape in front of a layer that would flatten its input itself.
 void flattenExplicitly(tfl::FullyConnectedOp op);
 

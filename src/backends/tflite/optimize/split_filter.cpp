@@ -1,7 +1,6 @@
 #include "backends/tflite/optimize/split_filter.h"
 
 #include "analysis/arithmetic_count.h"
-#include "backends/tflite/optimize/optimizations.h"
 #include "backends/tflite/optimize/part.h"
 #include "backends/tflite/optimize/sliding.h"
 #include "kernels/weights.h"
@@ -21,7 +20,7 @@ struct Segments {
       return Segments{rows, columns, /*areRows=*/true};
     if (rows > 1 || shapeOf(sliding.input)[1] > 1 || sliding.width.stride > 1)
       return std::nullopt;
-    int64_t count = std::max<int64_t>(mostCount / 2, 1);
+    int64_t count = std::max<int64_t>(mostCount / 4, 1);
     while (columns % count != 0)
       --count;
     return Segments{count, columns / count, /*areRows=*/false};
@@ -31,29 +30,32 @@ struct Segments {
   bool areRows;
 };
 
-/// `partial` has the outputs of `count` segments at each position. The result at a position is the
-/// sum of the first segment's there, the second's `gap` positions on, and so on. Read in rows that
-/// are longer by `gap`, these stand one below the other. A dilated convolution with ones would be
-/// shorter, but XNNPACK fills its taps up with zeros, which turn a nearby infinity into NaN.
-Value sumDiagonals(Value partial, int64_t count, int64_t gap, ArrayRef<int64_t> shape, Emitter &e) {
-  int64_t batch = shape[0], outputs = shape[3];
-  int64_t positions = shapeOf(partial)[1] * shapeOf(partial)[2];
-  int64_t length = (positions + gap) * outputs, wanted = elementCount(shape.drop_front());
-  Value rows =
-      transposed(reshaped(partial, {batch, positions, count, outputs}, e), {0, 2, 1, 3}, e);
-  Value padded = e.make<PadOp>(withShape(rows, {batch, count * length}),
-                               {reshaped(rows, {batch, count * positions * outputs}, e),
-                                e.paddings({0, 0, 0, count * gap * outputs})});
-  Value sums = e.make<SumOp>(withShape(rows, {batch, length}),
-                             {reshaped(padded, {batch, count, length}, e), e.integers({1})},
-                             {{"keep_dims", false}});
-  return reshaped(Part::of(shapeOf(sums), {{}, {.end = wanted}})->takeFrom(sums, e), shape, e);
+/// `partial` has the outputs of all segments at each position. A dilated convolution with ones
+/// would add them up in one op, but XNNPACK fills its taps up with zeros, which turn a nearby
+/// infinity into NaN.
+Value addSegments(Conv2DOp op, Value partial, const Segments &segments, Emitter &e) {
+  ArrayRef<int64_t> shape = shapeOf(op.getResult());
+  auto take = [&](int64_t segment) {
+    int64_t row = segments.areRows ? segment : 0;
+    int64_t column = segments.areRows ? 0 : segment * segments.columns;
+    return Part::of(shapeOf(partial), {{},
+                                       {row, row + shape[1]},
+                                       {column, column + shape[2]},
+                                       {segment * shape[3], (segment + 1) * shape[3]}})
+        ->takeFrom(partial, e);
+  };
+  Value sum = take(0);
+  for (int64_t segment = 1; segment < segments.count; ++segment)
+    sum = e.make<AddOp>(
+        op.getResult().getType(), {sum, take(segment)},
+        {{kActivation, segment + 1 == segments.count ? activationOf(op) : StringRef("NONE")}});
+  return sum;
 }
 
 } // namespace
 
 Value splitFilter(Conv2DOp op, double modelArithmetic, Emitter &e) {
-  constexpr int64_t kLeastSegment = 16, kMostElements = 1 << 22;
+  constexpr int64_t kLeastTaps = 16, kLeastSegment = 16, kMostElements = 1 << 22;
   constexpr double kLeastArithmetic = 1 << 22, kLeastShare = 1.0 / 16;
   std::optional<Sliding> sliding = Sliding::of(op);
   std::optional<Tensor> filter = sliding ? findConstant(op.getFilter()) : std::nullopt;
@@ -65,7 +67,8 @@ Value splitFilter(Conv2DOp op, double modelArithmetic, Emitter &e) {
   int64_t outputs = filter->shape().front(), channels = filter->shape().back();
   double cost = static_cast<double>(countArithmetic(op, /*dynamicSize=*/1).value_or(0)) *
                 static_cast<double>(lanes) / static_cast<double>(outputs);
-  if (2 * outputs > lanes || channels != shapeOf(op.getInput()).back() ||
+  if (2 * outputs > lanes || filter->count() < kLeastTaps * outputs * channels ||
+      channels != shapeOf(op.getInput()).back() ||
       cost < std::max(kLeastArithmetic, kLeastShare * modelArithmetic))
     return nullptr;
   std::optional<Segments> segments = Segments::of(*sliding, 2 * lanes / outputs);
@@ -88,9 +91,7 @@ Value splitFilter(Conv2DOp op, double modelArithmetic, Emitter &e) {
                              e.constant(biases)},
                             {{"padding", StringRef("VALID")}, {kActivation, StringRef("NONE")}}, op)
                       .front();
-  Value sums =
-      sumDiagonals(partial, count, areRows ? shape[2] : columns, shapeOf(op.getResult()), e);
-  return applyActivation(activationOf(op), sums, e);
+  return addSegments(op, partial, *segments, e);
 }
 
 } // namespace skerry::optimize

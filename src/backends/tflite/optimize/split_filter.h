@@ -6,7 +6,8 @@
 
 namespace skerry::optimize {
 
-/// Null unless that saves a good share of `modelArithmetic`, since few other programs expect it.
+/// Null unless the filter is large and that saves a good share of `modelArithmetic`, since the
+/// added ops gain nothing on a GPU.
 Value splitFilter(tfl::Conv2DOp op, double modelArithmetic, Emitter &e);
 
 } // namespace skerry::optimize

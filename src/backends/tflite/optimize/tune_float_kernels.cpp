@@ -61,9 +61,9 @@ Value padLongRows(PadOp op, Emitter &e) {
   constexpr double kLeastElements = 1 << 15;
   Value input = op.getInput(), result = op.getResult();
   std::optional<Ints> amounts = findInts(op.getOperand(1));
-  if (!Target::of(op).tuning.padsRowByRow || !amounts || !isFloat32(result) || !isRanked(input) ||
-      !isRanked(result) || rankOf(result) < 2 || shapeOf(input).back() != 1 ||
-      shapeOf(result).back() != 1 || Part().countIn(result) < kLeastElements)
+  if (!Target::of(op).tuning.padsRowByRow || !amounts || !isFloat32(result) || !hasRank(input, 4) ||
+      !hasRank(result, 4) || shapeOf(input).back() != 1 || shapeOf(result).back() != 1 ||
+      Part().countIn(result) < kLeastElements)
     return nullptr;
   Value rows = reshaped(input, shapeOf(input).drop_back(), e);
   if (!rows)

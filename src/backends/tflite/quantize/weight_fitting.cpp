@@ -21,10 +21,11 @@ using kernels::LayerInputs;
 /// The moments of so many layers are gathered in one run over the samples.
 constexpr size_t kMostMomentBytes = size_t{640} << 20;
 
-/// About how many rows of `width` numbers to take from one of `callCount` calls.
-int64_t countRowsOfCall(int64_t width, int64_t callCount) {
-  constexpr int64_t kRowsPerColumn = 32, kLeastRows = 1024, kMostRows = 6144, kMostShares = 96;
-  return std::clamp(kRowsPerColumn * width, kLeastRows, kMostRows) /
+/// About how many rows of the input of `layer` to take from one of `callCount` calls. Those of a
+/// depthwise layer are short, so that fewer tell as much, and it has some for each channel.
+int64_t countRowsOfCall(Operation *layer, int64_t callCount) {
+  constexpr int64_t kWantedRows = 6144, kWantedDepthwiseRows = 1024, kMostShares = 96;
+  return (isa<DepthwiseConv2DOp>(layer) ? kWantedDepthwiseRows : kWantedRows) /
          std::min(callCount, kMostShares);
 }
 
@@ -123,9 +124,9 @@ Error observe(ModuleOp module, MutableArrayRef<Source> sources, const Calibratio
     auto takeRows = [&, isHeldOut = data.isHeldOut(call)](Operation *op, ArrayRef<Tensor> operands,
                                                           ArrayRef<Tensor> results) {
       if (Source *source = byLayer.lookup(op); source && results.front().count() > 0)
-        source->add(reference::takeInputRows(op, operands, results.front(),
-                                             countRowsOfCall(source->width, callCount)),
-                    isHeldOut);
+        source->add(
+            reference::takeInputRows(op, operands, results.front(), countRowsOfCall(op, callCount)),
+            isHeldOut);
     };
     return InterpreterHooks{.observe = onValue, .onStep = takeRows};
   };
