@@ -42,7 +42,8 @@ void addOptimizePasses(OpPassManager &passes, bool staysFloat) {
   if (staysFloat)
     passes.addNestedPass<FuncOp>(optimize::createTuneFloatKernels());
   passes.addNestedPass<FuncOp>(optimize::createGuardSizes());
-  passes.addNestedPass<FuncOp>(optimize::createAvoidKernelFaults({.hasFinalTypes = staysFloat}));
+  if (staysFloat) // otherwise it follows quantization
+    passes.addNestedPass<FuncOp>(optimize::createAvoidKernelFaults());
   passes.addNestedPass<FuncOp>(devices::createReplaceOperators());
   passes.addNestedPass<FuncOp>(createCSEPass());
   passes.addPass(legalize::createOutlineControlFlow());

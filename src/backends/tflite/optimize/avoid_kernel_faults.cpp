@@ -1,5 +1,6 @@
 // Replaces the ops that a runtime's kernel gets wrong by forms that it gets right. Unlike tuning,
-// this holds for every model: it runs before quantization, and again on what that leaves in float.
+// this holds for every model. Some forms have no integer kernel, so it follows any quantization,
+// and sees only the ops that are left in float.
 #include "backends/tflite/optimize/passes.h"
 #include "backends/tflite/optimize/values.h"
 #include "targets/target.h"
@@ -74,12 +75,9 @@ struct AvoidKernelFaults : impl::AvoidKernelFaultsBase<AvoidKernelFaults> {
   using Base::Base;
 
   LogicalResult initialize(MLIRContext *) override {
-    // The forms that have no integer kernel wait until it is known which ops stay in float.
-    if (hasFinalTypes) {
-      rules.add(avoidEstimatedRoot);
-      rules.add(clampMaskedLogits);
-      rules.add<MaximumOp, MinimumOp>(passNanOn);
-    }
+    rules.add(avoidEstimatedRoot);
+    rules.add(clampMaskedLogits);
+    rules.add<MaximumOp, MinimumOp>(passNanOn);
     return success();
   }
 

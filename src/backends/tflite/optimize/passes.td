@@ -25,9 +25,6 @@ def GuardSizes : Pass<"tfl-guard-sizes", "FuncOp"> {
 
 def AvoidKernelFaults : Pass<"tfl-avoid-kernel-faults", "FuncOp"> {
   let summary = "Replace ops that a runtime's kernel gets wrong by forms that it gets right";
-  let options = [
-    Option<"hasFinalTypes", "final-types", "bool", "true",
-           "No quantization follows, so forms that have no integer kernel may be used">];
 }
 
 def TuneFloatKernels : Pass<"tfl-tune-float-kernels", "FuncOp"> {
