@@ -21,8 +21,6 @@ def PrepareQuantize : QuantizePass<"tfl-prepare-quantize"> {
            "Give weights one scale each">,
     Option<"isDensePerTensor", "disable-per-channel-for-dense-layers", "bool", "false",
            "Give the weights of dense layers one scale each">,
-    Option<"keepsTrainedSteps", "keep-trained-steps", "bool", "false",
-           "Keep the steps that fake quantization left in the weights">,
     Option<"keepsFourBits", "keep-four-bits", "bool", "false",
            "Store in 4 bits the weights that fit them exactly">,
     Option<"usesFloatScales", "legacy-float-scale", "bool", "false",

@@ -127,7 +127,7 @@ struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
   /// Constants span their own values, unless their user dictates their type.
   void quantizeConstants() {
     ConstantPairs constants(kVolatile);
-    constants.keepsTrainedSteps = keepsTrainedSteps || isTrained(getOperation());
+    constants.keepsTrainedSteps = isTrained(getOperation());
     getOperation().walk([&](Operation *op) {
       Scheme scheme = Scheme::of(op);
       if (isa<QuantizeOp>(op) || op->hasAttr(kKeepFloat) || scheme.isRecurrent ||
