@@ -8,7 +8,7 @@ namespace skerry::legalize {
 
 using namespace tf;
 
-static bool isFakeQuant(Operation *op) {
+bool isFakeQuant(Operation *op) {
   return isa<FakeQuantWithMinMaxArgsOp, FakeQuantWithMinMaxVarsOp,
              FakeQuantWithMinMaxVarsPerChannelOp>(op);
 }

@@ -6,6 +6,8 @@
 
 namespace skerry::legalize {
 
+bool isFakeQuant(Operation *op);
+
 /// The unsigned type whose levels span the range of `op`, if that is a fake quantization with a
 /// constant range. It has all the levels of 4, 8 or 16 bits, unless it `usesExactBits`.
 QuantizedType findTrainedType(Operation *op, bool usesExactBits);

@@ -18,9 +18,7 @@ static bool isPerPixel(Conv2DOp op) {
 static bool isCheaperOn(Value small, Value large, Conv2DOp layer) {
   constexpr int64_t kLeastChannels = 16;
   auto pixels = [](Value image) {
-    return isRanked(image) && rankOf(image) == 4
-               ? checkedElementCount(shapeOf(image).slice(1, 2)).value_or(0)
-               : 0;
+    return hasRank(image, 4) ? checkedElementCount(shapeOf(image).slice(1, 2)).value_or(0) : 0;
   };
   int64_t inputs = shapeOf(layer.getInput()).back(), outputs = shapeOf(layer.getResult()).back();
   return pixels(small) > 0 && 2 * pixels(small) <= pixels(large) &&

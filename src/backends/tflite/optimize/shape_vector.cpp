@@ -24,9 +24,8 @@ struct Element {
       factor = static_cast<int64_t>(operand->number);
     }
     auto slice = findSoleProducer<StridedSliceOp>(scalar);
-    if (!slice || !isRanked(slice.getInput()) || rankOf(slice.getInput()) != 1 ||
-        slice.getShrinkAxisMask() != 1 || slice.getBeginMask() != 0 ||
-        findInts(slice.getBegin()) != Ints{position})
+    if (!slice || !hasRank(slice.getInput(), 1) || slice.getShrinkAxisMask() != 1 ||
+        slice.getBeginMask() != 0 || findInts(slice.getBegin()) != Ints{position})
       return std::nullopt;
     return Element{slice.getInput(), factor, 0};
   }

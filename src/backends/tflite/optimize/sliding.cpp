@@ -21,7 +21,7 @@ std::optional<std::array<WindowAxis, 2>> findWindows(Operation *op) {
 
 std::optional<Sliding> Sliding::of(Operation *op) {
   auto isImage = [](Value value) {
-    return isRanked(value) && rankOf(value) == 4 && isFloat32(value) &&
+    return hasRank(value, 4) && isFloat32(value) &&
            llvm::all_of(shapeOf(value).drop_front(), [](int64_t size) { return size > 0; });
   };
   std::optional<std::array<WindowAxis, 2>> windows = findWindows(op);

@@ -1,6 +1,7 @@
 // The passes that write, use and remove the notes of the quantizer's pipeline.
 #include "backends/tflite/quantize/notes.h"
 
+#include "backends/tflite/legalize/fake_quant_pairs.h"
 #include "backends/tflite/quantize/judge.h"
 #include "backends/tflite/quantize/layer_modes.h"
 #include "backends/tflite/quantize/mixed_widths.h"
@@ -27,8 +28,7 @@ struct MarkTrained : impl::MarkTrainedBase<MarkTrained> {
 
   void runOnOperation() override {
     getOperation().walk([&](Operation *op) {
-      if (isa<tf::FakeQuantWithMinMaxArgsOp, tf::FakeQuantWithMinMaxVarsOp,
-              tf::FakeQuantWithMinMaxVarsPerChannelOp>(op))
+      if (legalize::isFakeQuant(op))
         getOperation()->setAttr(kIsTrained, UnitAttr::get(&getContext()));
     });
   }
