@@ -50,6 +50,7 @@ void addHighRankRules(Lowerings &rules);
 void addActivationIdioms(Rules &rules);
 void addNormalizationIdioms(Rules &rules);
 
+/// The rules of all the families above but the idioms, by their kind.
 const Lowerings &getFamilies();
 /// All kinds of rule together, in the order of `Lowerings`.
 const Rules &getLowerings();

@@ -11,7 +11,7 @@ def IdentifyDilatedConv : LoweringPass<"tfl-identify-dilated-conv"> {
 }
 
 def DecomposeTf : LoweringPass<"tfl-decompose-tf"> {
-  let summary = "Recognize GELU and hard swish, and decompose ops that TFLite lacks into other `tf` ops";
+  let summary = "Recognize GELU, hard swish and normalizations, and decompose ops that TFLite lacks into other `tf` ops";
 }
 
 def UnflattenProducts : LoweringPass<"tfl-unflatten-products"> {
@@ -19,7 +19,7 @@ def UnflattenProducts : LoweringPass<"tfl-unflatten-products"> {
 }
 
 def GuardLoops : LoweringPass<"tfl-guard-loops"> {
-  let summary = "Keep the runtime from sizing the body of a loop that makes no turn, and mark the loops that resize their values";
+  let summary = "Keep the runtime from sizing the body of a loop with zero iterations, and mark the loops that resize their values";
 }
 
 def LowerTf : LoweringPass<"tfl-lower-tf"> {

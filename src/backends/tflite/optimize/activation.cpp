@@ -94,7 +94,8 @@ Outcome fuseIntoProducer(TableOp op, Emitter &e) {
       e.remake(producer->op, producer->op->getOperands(), {{kActivation, fused->fusedName}}), e);
 }
 
-/// Micro, GPUs and others lack RELU_0_TO_1, and XNNPACK leaves it out.
+/// Drops a clamp that changes nothing, and turns one or two into an activation. If it `isPortable`,
+/// it makes no RELU_0_TO_1, which Micro, GPUs and others lack, and XNNPACK leaves out.
 Outcome mergeClamps(TableOp op, Emitter &e, bool isPortable) {
   std::optional<Clamp> clamp = Clamp::of(op);
   if (!clamp)

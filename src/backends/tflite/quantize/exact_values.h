@@ -11,8 +11,8 @@ void keepConvergenceInFloat(ModuleOp module);
 
 /// Keeps in float the arithmetic that a loop or a variable accumulates, where rounding would lose
 /// small steps, and the arithmetic by which inputs and counters lead to a decision.
-/// With `stateBits`, it leaves state that forgets to be rounded to so many bits: what is multiplied
-/// by a computed gate, as in an LSTM's cell, and moving averages.
+/// With `stateBits`, state in which errors die out may be rounded to so many bits: what is
+/// multiplied by a computed gate, as in an LSTM's cell, and moving averages.
 void keepCountersInFloat(ModuleOp module, std::optional<unsigned> stateBits);
 
 } // namespace skerry::quantize
