@@ -38,7 +38,7 @@ std::optional<std::string> Delegate::findObstacle(Operation *op) const {
       return "its weights or parameters are computed";
   }
   for (Value value : computed) {
-    DType dtype = toDType(value.getType()).value_or(DType::Variant);
+    DType dtype = dtypeOf(value);
     if (!row->types.contains(dtype))
       return formatted("{0} does not take it in {1}", name, describeStorage(dtype));
     if (isRanked(value) && rankOf(value) > maxRank)

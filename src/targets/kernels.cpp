@@ -40,7 +40,7 @@ std::optional<std::string> Kernels::findObstacle(Operation *op, bool mayBeQuanti
   if (!tfl::isTflOp(op))
     return std::nullopt;
   for (Value value : listData(TableOp(op), *builtin)) {
-    DType dtype = toDType(value.getType()).value_or(DType::Variant);
+    DType dtype = dtypeOf(value);
     if (!row->types.contains(dtype) && !(mayBeQuantized && dtype == DType::F32))
       return formatted("{0} does not take it in {1}", name, describeStorage(dtype));
     if (isRanked(value) && rankOf(value) > maxRank)

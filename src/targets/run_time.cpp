@@ -3,6 +3,7 @@
 
 #include "analysis/activation_memory.h"
 #include "analysis/arithmetic_count.h"
+#include "dialects/tf_type/types.h"
 #include "dialects/tfl/builtin.h"
 #include "targets/target.h"
 
@@ -20,12 +21,10 @@ static double countElements(Value value) {
   return count;
 }
 
-static DType findDType(Value value) { return toDType(value.getType()).value_or(DType::Variant); }
-
 static Precision findPrecision(Value weights, Value result) {
-  if (!isQuantized(findDType(result)))
-    return isQuantized(findDType(weights)) ? Precision::Hybrid : Precision::Float;
-  return findDType(result) == DType::QI16 ? Precision::Int16 : Precision::Int8;
+  if (!isQuantized(dtypeOf(result)))
+    return isQuantized(dtypeOf(weights)) ? Precision::Hybrid : Precision::Float;
+  return dtypeOf(result) == DType::QI16 ? Precision::Int16 : Precision::Int8;
 }
 
 static Cost findLayerCost(const Costs &costs, TableOp op, const tfl::Builtin &builtin,
@@ -62,8 +61,8 @@ double estimateNanoseconds(Operation *op) {
     if (!isKnownAtLoad(operand))
       elements = std::max(elements, countElements(operand));
   // Converting to or from floats is as quick as float arithmetic, and rescaling integers is not.
-  bool rescales = isQuantized(findDType(result)) && op->getNumOperands() > 0 &&
-                  isQuantized(findDType(op->getOperand(0)));
+  bool rescales = isQuantized(dtypeOf(result)) && op->getNumOperands() > 0 &&
+                  isQuantized(dtypeOf(op->getOperand(0)));
   return elements * (rescales ? costs.integerElement : costs.floatElement).*kernel;
 }
 
