@@ -11,8 +11,6 @@
 namespace skerry {
 namespace {
 
-bool hasUnitBeta(TableOp softmax) { return softmax.get<float>("beta") == 1; }
-
 bool leavesNoGaps(TableOp pool) {
   return pool.get<int64_t>("stride_h") <= pool.get<int64_t>("filter_height") &&
          pool.get<int64_t>("stride_w") <= pool.get<int64_t>("filter_width");

@@ -23,10 +23,7 @@ bool hasShortStrides(TableOp op) {
 bool fitsConvolution(TableOp op) { return hasShortStrides(op) && hasConstantParameters(op); }
 
 bool fitsDepthwise(TableOp op) {
-  Value input = op.getOperand(0);
-  return findLongestStride(op) <= 3 && hasConstantParameters(op) &&
-         (op.get<int64_t>("depth_multiplier") == 1 ||
-          (isRanked(input) && shapeOf(input).take_back() == ArrayRef<int64_t>(1)));
+  return findLongestStride(op) <= 3 && hasConstantParameters(op) && multipliesAtMostOneChannel(op);
 }
 
 bool fitsTransposed(TableOp op) {

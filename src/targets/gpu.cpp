@@ -24,19 +24,14 @@ bool reflects(TableOp pad) {
   return hasRank3Or4(pad) && pad.get<tfl::MirrorPadAttr>("mode").getMode() == "REFLECT";
 }
 
-bool hasUnitBeta(TableOp softmax) { return softmax.get<float>("beta") == 1; }
 bool hasComputedInput(TableOp op) { return !isKnownAtLoad(op.getOperand(0)); }
 
 bool hasConstantFilter(TableOp op) {
   return isKnownAtLoad(op.getOperand(1)) && isKnownAtLoad(op->getOperands().back());
 }
 
-/// A multiplier above 1 needs an image of one channel.
 bool isUsualDepthwise(TableOp op) {
-  Value input = op.getOperand(0);
-  return hasConstantFilter(op) &&
-         (op.get<int64_t>("depth_multiplier") == 1 ||
-          (isRanked(input) && shapeOf(input).take_back() == ArrayRef<int64_t>(1)));
+  return hasConstantFilter(op) && multipliesAtMostOneChannel(op);
 }
 
 /// Whether one operand has the result's shape.

@@ -12,6 +12,14 @@ bool hasConstantParameters(TableOp op) {
   return llvm::all_of(op->getOperands().drop_front(), isKnownAtLoad);
 }
 
+bool hasUnitBeta(TableOp softmax) { return softmax.get<float>("beta") == 1; }
+
+bool multipliesAtMostOneChannel(TableOp depthwise) {
+  Value input = depthwise.getOperand(0);
+  return depthwise.get<int64_t>("depth_multiplier") == 1 ||
+         (isRanked(input) && shapeOf(input).take_back() == ArrayRef<int64_t>(1));
+}
+
 const Kernel *Kernels::find(tflite::BuiltinOperator code) const {
   const Kernel *row = llvm::find_if(rows, [&](const Kernel &each) { return each.code == code; });
   return row == rows.end() ? nullptr : row;

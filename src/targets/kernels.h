@@ -32,9 +32,14 @@ struct Kernels {
   bool widensWeights;
 };
 
-// Conditions that several devices have.
+// Conditions that several targets have.
 
 /// Whether all operands but the first are constants.
 bool hasConstantParameters(TableOp op);
+
+bool hasUnitBeta(TableOp softmax);
+
+/// Whether a depthwise convolution has a multiplier of 1, or an image of one channel.
+bool multipliesAtMostOneChannel(TableOp depthwise);
 
 } // namespace skerry
