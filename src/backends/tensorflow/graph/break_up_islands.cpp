@@ -1,5 +1,5 @@
-// Gives each op an island of its own, since a GraphDef has one op per node. One pass adds the
-// control edges that side effects need, and the other adds none.
+// Gives each op an island of its own, since a GraphDef has one op per node. Adds the control
+// edges that side effects need.
 #include "analysis/side_effects.h"
 #include "backends/tensorflow/graph/passes.h"
 #include "backends/tensorflow/graph/split_island.h"
@@ -103,7 +103,6 @@ private:
   llvm::MapVector<Operation *, SmallVector<Value, 1>> laterEdges; // for ops that may still move
 };
 
-/// Runs `action` on the graph of each function that has a body.
 struct BreakUpIslands : impl::BreakUpIslandsBase<BreakUpIslands> {
   using Base::Base;
 
