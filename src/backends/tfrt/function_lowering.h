@@ -143,14 +143,4 @@ inline void retypeTensors(FuncOp function, Type tensor) {
       argument.setType(type);
 }
 
-/// Fails at an op that neither runtime has a form of.
-inline LogicalResult checkLowerable(FuncOp function) {
-  for (Operation &op : function.getOps())
-    if (op.getNumRegions() > 0)
-      return op.emitOpError(
-          "has regions, which the runtime lacks\nRun a pipeline to the runtime, which "
-          "turns them into functions.");
-  return checkNoReferences(function);
-}
-
 } // namespace skerry::tfrt

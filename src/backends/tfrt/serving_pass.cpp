@@ -35,7 +35,12 @@ std::string serializeTensor(const Tensor &tensor, MLIRContext *context) {
   return message.SerializeAsString();
 }
 
-LogicalResult checkNoReferences(FuncOp function) {
+LogicalResult checkLowerable(FuncOp function) {
+  for (Operation &op : function.getOps())
+    if (op.getNumRegions() > 0)
+      return op.emitOpError(
+          "has regions, which the runtime lacks\nRun a pipeline to the runtime, which "
+          "turns them into functions.");
   for (Type type : llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes()))
     if (isRefType(type))
       return function.emitError(

@@ -39,7 +39,7 @@ std::string keepForKernel(StringRef symbol, SymbolTable &symbols);
 /// `tensor` as a serialized TensorProto.
 std::string serializeTensor(const Tensor &tensor, MLIRContext *context);
 
-/// Fails at a function whose arguments or results are TF1's references.
-LogicalResult checkNoReferences(FuncOp function);
+/// Fails at what neither runtime has: regions, several blocks, or TF1's references as ports.
+LogicalResult checkLowerable(FuncOp function);
 
 } // namespace skerry::tfrt
