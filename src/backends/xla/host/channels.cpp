@@ -4,6 +4,7 @@
 #include "backends/xla/devices/program.h"
 #include "backends/xla/host/host_ops.h"
 #include "dialects/tf/control_flow.h"
+#include "rewrite/match.h"
 
 #include <mlir/IR/IRMapping.h>
 
@@ -44,7 +45,7 @@ void HostEnd::send(OpBuilder &builder, Location location, ValueRange values,
   create<_XlaSendFromHostV2Op>(builder, location, {}, operands, attrs);
 }
 
-static bool hasDynamicShape(Value value) { return !isRanked(value) || !isStatic(shapeOf(value)); }
+static bool hasDynamicShape(Value value) { return !hasStaticShape(value); }
 static bool hasDynamicResult(Operation *op) {
   return llvm::any_of(op->getResults(), hasDynamicShape);
 }

@@ -7,6 +7,7 @@
 #include "backends/xla/runtime/tiles.h"
 #include "dialects/diagnostics.h"
 #include "dialects/tf_device/regions.h"
+#include "rewrite/match.h"
 
 #include <llvm/ADT/StringMap.h>
 
@@ -29,7 +30,7 @@ Operation *markAsBroadcast(Operation *op) {
 bool canBroadcast(Value value, ReplicateOp replicate) {
   return !replicate.getBodyRegion().isAncestor(value.getParentRegion()) && !isConstant(value) &&
          llvm::is_contained({DType::F32, DType::BF16}, toDType(value.getType())) &&
-         isRanked(value) && isStatic(shapeOf(value));
+         hasStaticShape(value);
 }
 
 /// `value` for the first replica, and zeros for the others.

@@ -1,5 +1,6 @@
 #include "backends/xla/runtime/compile_metadata.h"
 
+#include "backends/tensorflow/export/attr_value.h"
 #include "dialects/tf/ops.h"
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_device/regions.h"
@@ -52,10 +53,7 @@ static Error describeOperand(OpOperand &operand, CompileMetadata::Arg &arg) {
   arg.set_dtype(static_cast<proto::DataType>(*dtype));
   arg.set_kind(dtype == DType::Resource ? CompileMetadata::Arg::VARIABLE
                                         : CompileMetadata::Arg::PARAMETER);
-  std::optional<Shape> shape = findShape(operand.get());
-  arg.mutable_shape()->set_unknown_rank(!shape);
-  for (int64_t size : shape.value_or(Shape()))
-    arg.mutable_shape()->add_dim()->set_size(size == kDynamicDim ? -1 : size);
+  exportShape(findShape(operand.get()), *arg.mutable_shape());
   return Error::success();
 }
 

@@ -8,6 +8,7 @@
 #include "dialects/tf/runtime_ops.h"
 #include "dialects/tf_device/attributes.h"
 #include "dialects/tf_device/regions.h"
+#include "rewrite/match.h"
 
 #include <google/protobuf/text_format.h>
 #include <mlir/IR/Dominance.h>
@@ -70,7 +71,7 @@ ValueRange createCompile(OpBuilder &builder, Operation *cluster, const Placement
   Location location = cluster->getLoc();
   SmallVector<Value> shapes;
   for (Value operand : cluster->getOperands())
-    if (!isRanked(operand) || !isStatic(shapeOf(operand))) {
+    if (!hasStaticShape(operand)) {
       auto type = RankedTensorType::get(kDynamicDim, builder.getI64Type());
       shapes.push_back(create<ShapeOp>(builder, location, type, operand).getResult());
     }

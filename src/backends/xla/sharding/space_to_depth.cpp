@@ -5,6 +5,7 @@
 #include "backends/xla/passes.h"
 #include "backends/xla/runtime/constants.h"
 #include "dialects/tf_device/regions.h"
+#include "rewrite/match.h"
 
 namespace skerry::xla {
 
@@ -36,9 +37,7 @@ struct Stem {
   Axis rows, columns;
 };
 
-bool isStaticImage(Value value) {
-  return isRanked(value) && rankOf(value) == 4 && isStatic(shapeOf(value));
-}
+bool isStaticImage(Value value) { return hasRank(value, 4) && hasStaticShape(value); }
 
 /// The filter of a convolution, or the gradient that is shaped like one.
 Value filterOf(Operation *op) { return isa<Conv2DOp>(op) ? op->getOperand(1) : op->getResult(0); }
