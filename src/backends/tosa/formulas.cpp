@@ -49,9 +49,7 @@ static Term remainder(Term x, Term y) {
   if (!isFloat(x))
     return x - e.cast(e.cast(divide(x, y), DType::I32) * e.cast(y, DType::I32), dtypeOf(x));
   Term ratio = x / y;
-  return x -
-         x.emitter->select(apply<LessOp>(ratio, 0.0), apply<CeilOp>(ratio), apply<FloorOp>(ratio)) *
-             y;
+  return x - e.select(apply<LessOp>(ratio, 0.0), apply<CeilOp>(ratio), apply<FloorOp>(ratio)) * y;
 }
 
 static Term roundToEven(Term x) {
