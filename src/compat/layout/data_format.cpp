@@ -10,7 +10,7 @@ std::optional<Ints> findAxisOrder(StringRef from, StringRef to) {
   return std::nullopt;
 }
 
-Type transposedType(Type type, ArrayRef<int64_t> order) {
+static Type transposedType(Type type, ArrayRef<int64_t> order) {
   auto ranked = dyn_cast<RankedTensorType>(type);
   return ranked ? ranked.clone(permuted(ranked.getShape(), order)) : type;
 }

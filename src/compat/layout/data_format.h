@@ -9,9 +9,6 @@ namespace skerry::compat {
 /// and the other NCHW.
 std::optional<Ints> findAxisOrder(StringRef from, StringRef to);
 
-/// The type of a value of `type` after a transpose by `order`.
-Type transposedType(Type type, ArrayRef<int64_t> order);
-
 /// Transposes `value` by `order`, which the constant `operand` holds.
 Value createTranspose(OpBuilder &builder, Value value, Value operand, ArrayRef<int64_t> order);
 

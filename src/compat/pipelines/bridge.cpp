@@ -9,6 +9,7 @@
 #include "compat/shapes/passes.h"
 #include "prepare/passes.h"
 
+#include <mlir/Pass/PassManager.h>
 #include <mlir/Pass/PassRegistry.h>
 #include <mlir/Transforms/Passes.h>
 
@@ -64,7 +65,8 @@ static void addHostPasses(OpPassManager &passes) {
   passes.addPass(xla::createExtractOutsideCompilation());
 }
 
-void addTpuClusteringPasses(OpPassManager &passes) {
+/// Turns the ops that ask for a TPU into `tf_device.cluster_func`s.
+static void addTpuClusteringPasses(OpPassManager &passes) {
   addImportPasses(passes);
   addClusterFormingPasses(passes);
   addLiftingPasses(passes);
@@ -81,7 +83,8 @@ void addTpuClusteringPasses(OpPassManager &passes) {
   passes.addPass(xla::createAnnotateDynamicShapeInputs());
 }
 
-void addXlaClusteringPasses(OpPassManager &passes) {
+/// The same for the ops that ask for XLA on a CPU or GPU.
+static void addXlaClusteringPasses(OpPassManager &passes) {
   addImportPasses(passes);
   passes.addPass(xla::createXlaValidateInputs());
   passes.addPass(xla::createXlaClusterFormation());
@@ -89,7 +92,8 @@ void addXlaClusteringPasses(OpPassManager &passes) {
   passes.addPass(xla::createClusterOutlining());
 }
 
-void addTpuRuntimePasses(OpPassManager &passes) {
+/// Replaces the clusters by the ops that compile and run them.
+static void addTpuRuntimePasses(OpPassManager &passes) {
   passes.addPass(xla::createTpuRewrite());
   passes.addPass(createSymbolDCEPass());
   passes.addNestedPass<FuncOp>(xla::createEmbeddingProgramKey());
@@ -102,7 +106,7 @@ void addTpuRuntimePasses(OpPassManager &passes) {
   passes.addPass(xla::createTpuVariableReformatting());
 }
 
-void addXlaRuntimePasses(OpPassManager &passes) {
+static void addXlaRuntimePasses(OpPassManager &passes) {
   passes.addPass(xla::createXlaRewrite());
   passes.addPass(createSymbolDCEPass());
 }

@@ -21,7 +21,8 @@ static void addFinalPasses(OpPassManager &passes) {
   passes.addPass(compat::createVerifyForExport());
 }
 
-void addToExecutorV1Passes(OpPassManager &passes) {
+/// Unlike the second version, this keeps the control edges that the functions' own graphs have.
+static void addToExecutorV1Passes(OpPassManager &passes) {
   addSingleIslandPasses(passes);
   passes.addPass(tensorflow::createBreakUpIslands());
   auto flatten = [&](std::unique_ptr<Pass> pass) {

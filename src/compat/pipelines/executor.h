@@ -7,9 +7,8 @@
 
 namespace skerry {
 
-/// Turn functions with `tf_device` ops into graphs of one op per island. The first keeps control
-/// edges that the functions' own graphs have; the second derives all from the ops' effects.
-void addToExecutorV1Passes(OpPassManager &passes);
+/// Turns functions with `tf_device` ops into graphs of one op per island, and derives all control
+/// edges from the ops' effects.
 void addToExecutorV2Passes(OpPassManager &passes);
 
 /// Registers `--tf-dialect-to-executor-v1` and `--tf-dialect-to-executor-v2`.

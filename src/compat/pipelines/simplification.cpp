@@ -6,6 +6,7 @@
 #include "compat/layout/passes.h"
 #include "compat/shapes/passes.h"
 
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -35,29 +36,27 @@ void addLayoutPasses(OpPassManager &passes, const LayoutFlags &flags) {
         compat::createMoveTransposes({.direction = direction, .foldsIntoOps = !flags.keepsOps}));
 }
 
-} // namespace
-
-void addStandardPasses(OpPassManager &passes, StandardOptions options) {
+/// Cleans up `tf` IR without changing its kinds of control flow or state.
+void addStandardPasses(OpPassManager &passes, const StandardFlags &flags) {
   passes.addNestedPass<FuncOp>(compat::createPruneGraphs());
   passes.addNestedPass<FuncOp>(compat::createCoarsenIslands());
   passes.addNestedPass<FuncOp>(compat::createMaterializePassthrough());
   passes.addNestedPass<FuncOp>(createCanonicalizerPass());
-  passes.addPass(compat::createShapeInference({.rewritesXlaCalls = options.rewritesXlaCalls}));
-  if (options.inlinesCalls)
+  passes.addPass(compat::createShapeInference({.rewritesXlaCalls = flags.rewritesXlaCalls}));
+  if (flags.inlinesCalls)
     passes.addPass(createInlinerPass());
   passes.addPass(createSymbolDCEPass());
   passes.addNestedPass<FuncOp>(tensorflow::createOptimize());
   passes.addNestedPass<FuncOp>(createCSEPass());
 }
 
+} // namespace
+
 void registerSimplificationPipelines() {
   PassPipelineRegistration<StandardFlags>(
       "tf-standard-pipeline",
       "Canonicalize, infer shapes, optimize, and remove what is dead or repeated",
-      [](OpPassManager &passes, const StandardFlags &flags) {
-        addStandardPasses(passes, {.inlinesCalls = flags.inlinesCalls,
-                                   .rewritesXlaCalls = flags.rewritesXlaCalls});
-      });
+      addStandardPasses);
   PassPipelineRegistration<LayoutFlags>(
       "tf-layout-optimization",
       "Choose the data format of ops on images, and cancel the transposes between them",
