@@ -25,11 +25,8 @@ static SmallVector<Value> selectByClass(CombinedNonMaxSuppressionOp op, Term box
       e.make<PadV2Op>({e.reshape(scores, Ints{-1}), e.paddings({0, 1}),
                        e.number(-std::numeric_limits<double>::infinity(), DType::F32)});
   Term theirScores = e.gather(allScores, candidates);
-  SmallVector<Value> best = e.makeAll(TopKV2Op::spec(),
-                                      {UnrankedTensorType::get(getElementTypeOrSelf(scores)),
-                                       UnrankedTensorType::get(getElementTypeOrSelf(blank))},
-                                      {theirScores, e.integer(count)});
-  Term winners = e.gather(candidates, best[1]), isValid = apply<LessOp>(winners, blank);
+  auto [bestScores, order] = sortFalling(theirScores, e.integer(count));
+  Term winners = e.gather(candidates, order), isValid = apply<LessOp>(winners, blank);
   winners = e.select(isValid, winners, e.integer(0));
   Term corners =
       e.gather(e.reshape(boxes, Ints{-1, 4}),
@@ -37,7 +34,7 @@ static SmallVector<Value> selectByClass(CombinedNonMaxSuppressionOp op, Term box
   if (op.getClipBoxes())
     corners = apply<MaximumOp>(apply<MinimumOp>(corners, 1.0), 0.0);
   Term zero = e.number(0, DType::F32);
-  return {e.select(e.expandDims(isValid, 1), corners, zero), e.select(isValid, best[0], zero),
+  return {e.select(e.expandDims(isValid, 1), corners, zero), e.select(isValid, bestScores, zero),
           e.cast(apply<FloorModOp>(winners, e.integer(classes)), DType::F32),
           e.make<SumOp>({e.cast(isValid, DType::I32), e.integer(0)})};
 }

@@ -34,7 +34,7 @@ struct Samples {
   }
   Term below() const { return toIndex(apply<FloorOp>(places)); }
   Term above() const { return toIndex(apply<CeilOp>(places)); }
-  Term nearest() const { return toIndex(apply<FloorOp>(places + 0.5)); }
+  Term nearest() const { return toIndex(roundHalfUp(places)); }
 
   Term last, places;
 };

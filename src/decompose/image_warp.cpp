@@ -23,9 +23,7 @@ static Term bringInside(Term place, Term size, StringRef mode) {
   return mode == "CONSTANT" ? place : clampToAxis(place, size);
 }
 
-static Term roundAwayFromZero(Term x) {
-  return apply<SignOp>(x) * apply<FloorOp>(apply<AbsOp>(x) + 0.5);
-}
+static Term roundAwayFromZero(Term x) { return apply<SignOp>(x) * roundHalfUp(apply<AbsOp>(x)); }
 
 static Outcome transform(TableOp op, Emitter &e) {
   Value images = op.getOperand(0);

@@ -70,7 +70,7 @@ static Outcome quantizeAndDequantize(TableOp op, Emitter &e) {
     x = apply<MaximumOp>(apply<MinimumOp>(x, e.select(isLowWider, step * levels.highest, high)),
                          e.select(isLowWider, low, step * levels.lowest));
   Term scaled = x * apply<MinimumOp>(fromLow, fromHigh);
-  return (op.get<StringRef>("round_mode") == "HALF_UP" ? apply<FloorOp>(scaled + 0.5)
+  return (op.get<StringRef>("round_mode") == "HALF_UP" ? roundHalfUp(scaled)
                                                        : apply<RoundOp>(scaled)) *
          step;
 }
@@ -95,7 +95,7 @@ static Outcome dequantize(DequantizeOp op, Emitter &e) {
   } else {
     Term step = (high - low) / (levels.highest - levels.lowest);
     if (op.getMode() == "MIN_FIRST") { // which starts at a whole number of steps
-      Term steps = apply<SignOp>(low) * apply<FloorOp>(apply<AbsOp>(low / step) + 0.5);
+      Term steps = apply<SignOp>(low) * roundHalfUp(apply<AbsOp>(low / step));
       low = e.select(apply<EqualOp>(step, 0.0), low, steps * step);
     }
     x = (x - levels.lowest) * step + low;

@@ -72,10 +72,7 @@ static Outcome invertPermutation(InvertPermutationOp op, Emitter &e) {
 static Outcome nthElement(NthElementOp op, Emitter &e) {
   Term input = e.term(op.getInput()), n = e.term(op.getN());
   Term count = op.getReverse() ? n + 1.0 : e.size(input, rankOf(input) - 1) - n;
-  Type values = UnrankedTensorType::get(getElementTypeOrSelf(input)),
-       indices = UnrankedTensorType::get(getElementTypeOrSelf(n));
-  return e.gather(e.makeAll(TopKV2Op::spec(), {values, indices}, {input, count}).front(),
-                  count - 1.0, -1);
+  return e.gather(sortFalling(input, count).first, count - 1.0, -1);
 }
 
 static Outcome listDiff(ListDiffOp op, Emitter &e) {

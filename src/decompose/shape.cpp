@@ -38,8 +38,7 @@ static Outcome linSpace(LinSpaceOp op, Emitter &e) {
 
 static Outcome conjugateTranspose(ConjugateTransposeOp op, Emitter &e) {
   Term x = e.term(op.getX());
-  bool isComplex = dtypeOf(x) == DType::C64 || dtypeOf(x) == DType::C128;
-  return e.make<TransposeOp>({isComplex ? apply<ConjOp>(x) : x, op.getPerm()});
+  return e.make<TransposeOp>({holdsComplex(x) ? apply<ConjOp>(x) : x, op.getPerm()});
 }
 
 void addShapeDecompositions(Rules &rules) {

@@ -1,5 +1,4 @@
-// Special functions, in forms that keep their precision near zero and do not overflow
-// early.
+// Special functions, in forms that keep their precision near zero and do not overflow early.
 #include "decompose/families.h"
 #include "rewrite/loops.h"
 
