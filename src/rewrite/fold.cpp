@@ -1,6 +1,7 @@
 #include "rewrite/fold.h"
 
 #include "dialects/tf/control_flow.h"
+#include "dialects/tf_type/compatibility.h"
 #include "rewrite/rules.h"
 
 namespace skerry {
@@ -32,7 +33,7 @@ static Value findEqualOperand(OpResult result, ShapeAnalysis &shapes) {
     return chosen && shapes.haveSameShape(chosen, result) ? chosen : nullptr;
   }
   Value operand = op->getOperand(result.getResultNumber());
-  if (isa<tf_type::RefType>(getElementTypeOrSelf(operand)) || dtypeOf(operand) != dtypeOf(result))
+  if (isRefType(operand.getType()) || dtypeOf(operand) != dtypeOf(result))
     return nullptr; // an op on a reference reads it, at that moment
   if (isa<IdentityOp, IdentityNOp, SnapshotOp, StopGradientOp, PreventGradientOp, CheckNumericsOp,
           EnsureShapeOp, PlaceholderWithDefaultOp, CastOp>(op))

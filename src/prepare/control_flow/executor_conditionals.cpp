@@ -2,6 +2,7 @@
 // through a Switch, computes on the live side only, and joins the two sides in a Merge for each
 // result.
 #include "dialects/tf/control_flow.h"
+#include "dialects/tf_type/compatibility.h"
 #include "prepare/control_flow/executor_regions.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -24,7 +25,7 @@ Value findOriginal(Value predicate) {
   while (auto island = predicate.getDefiningOp<IslandOp>()) {
     auto copy = dyn_cast<tf::IdentityOp>(island.getBody()->front());
     if (!copy || copy->getNextNode() != island.getBody()->getTerminator() ||
-        isa<tf_type::RefType>(getElementTypeOrSelf(copy.getInput())))
+        isRefType(copy.getInput().getType()))
       break;
     predicate = copy.getInput();
   }

@@ -1,6 +1,7 @@
 #include "prepare/control_flow/executor_regions.h"
 
 #include "dialects/tf/ops.h"
+#include "dialects/tf_type/compatibility.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -15,7 +16,7 @@ Type getCarriedType(Type type) {
 
 Operation *replaceByCopy(Operation *node, Value value) {
   OpBuilder builder(node), detached(node->getContext());
-  bool isRef = isa<tf_type::RefType>(getElementTypeOrSelf(value));
+  bool isRef = isRefType(value.getType());
   Operation *copy =
       isRef ? tf::create<tf::RefIdentityOp>(detached, node->getLoc(), value.getType(), value)
                   .getOperation()

@@ -1,6 +1,7 @@
 // Simplifies loops and branches: forwards the values that pass through unchanged, folds constants,
 // and removes dead values.
 #include "dialects/tf/control_flow.h"
+#include "dialects/tf_type/compatibility.h"
 #include "prepare/control_flow/dead_values.h"
 #include "prepare/passes.h"
 #include "rewrite/fold.h"
@@ -16,8 +17,7 @@ using namespace tf;
 
 /// Removes the identities and casts that calls leave behind, which hide what a loop leaves alone.
 void removeCopies(Operation *op) {
-  if (!isa<IdentityOp, CastOp>(op) ||
-      isa<tf_type::RefType>(getElementTypeOrSelf(op->getOperand(0))) ||
+  if (!isa<IdentityOp, CastOp>(op) || isRefType(op->getOperand(0).getType()) ||
       dtypeOf(op->getOperand(0)) != dtypeOf(op->getResult(0)))
     return;
   op->replaceAllUsesWith(op->getOperands());

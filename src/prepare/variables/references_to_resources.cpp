@@ -3,6 +3,7 @@
 
 #include "dialects/tf/families.h"
 #include "dialects/tf/variables.h"
+#include "dialects/tf_type/compatibility.h"
 #include "prepare/passes.h"
 #include "rewrite/rules.h"
 
@@ -30,8 +31,7 @@ bool isUnconverted(OpOperand &use) {
 /// reference adds that result to `references`.
 void convertWriter(Operation *op, const OpSpec &form,
                    SmallVectorImpl<std::pair<Value, Value>> &references) {
-  auto isRef = [](Type type) { return isa<tf_type::RefType>(getElementTypeOrSelf(type)); };
-  if (op->getNumResults() == 1 && isRef(op->getResult(0).getType()))
+  if (op->getNumResults() == 1 && isRefType(op->getResult(0).getType()))
     references.emplace_back(op->getResult(0), op->getOperand(0));
   OperationState state(op->getLoc(), form.nameIn(op->getContext()), op->getOperands(), {});
   if (!form.results.empty())
