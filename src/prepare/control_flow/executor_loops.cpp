@@ -117,6 +117,7 @@ private:
     }
     GraphOp body = createGraph(tf::bodyOf(loop), next, controls);
     GraphOp test = createGraph(tf::conditionOf(loop), condition.getOutput());
+    SmallVector<std::pair<ExitOp, Value>> exits;
     for (Operation *node : nodes)
       if (auto exit = dyn_cast<ExitOp>(node); exit && isOwn(exit))
         exits.emplace_back(exit, island->getResult(findExited(exit).value_or(0)));
@@ -166,7 +167,6 @@ private:
   ArrayRef<Operation *> nodes;
   const DenseMap<Operation *, Place> &places;
   SmallVector<EnterOp> enters;
-  SmallVector<std::pair<ExitOp, Value>> exits;
   SmallVector<Carried> carried;
   DenseMap<Value, unsigned> positions; // among the carried values, by the output of the Merge
   LoopCondOp condition;

@@ -14,7 +14,7 @@ Type getCarriedType(Type type) {
       toElementType(type.getContext(), toDType(type).value_or(DType::Variant)));
 }
 
-Operation *replaceByCopy(Operation *node, Value value) {
+void replaceByCopy(Operation *node, Value value) {
   OpBuilder builder(node), detached(node->getContext());
   bool isRef = isRefType(value.getType());
   Operation *copy =
@@ -27,7 +27,6 @@ Operation *replaceByCopy(Operation *node, Value value) {
   for (Value result : node->getResults())
     result.replaceAllUsesWith(island->getResult(isControl(result)));
   node->erase();
-  return island;
 }
 
 GraphOp createGraph(Region &region, ValueRange results, ValueRange controls) {

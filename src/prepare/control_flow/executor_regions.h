@@ -15,7 +15,7 @@ Type getCarriedType(Type type);
 
 /// Replaces `node` by an island that passes on `value`, which stands for all the node's data
 /// results. The island waits for the node's control edges.
-Operation *replaceByCopy(Operation *node, Value value);
+void replaceByCopy(Operation *node, Value value);
 
 /// Fills `region` with an empty graph that fetches `results`, and a yield of those.
 tf_executor::GraphOp createGraph(Region &region, ValueRange results, ValueRange controls = {});
