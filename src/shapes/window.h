@@ -32,7 +32,6 @@ struct Window {
 
   int64_t rank() const { return std::ssize(axes) + 2; }
   int64_t channelAxis() const { return isChannelsFirst ? 1 : rank() - 1; }
-  int64_t firstSpatialAxis() const { return isChannelsFirst ? 2 : 1; }
 
   /// `input` with the spatial sizes that sliding the window over it gives.
   Expected<Dims> slideOver(ArrayRef<Dim> input) const;

@@ -71,8 +71,7 @@ struct OpSpec {
     Loop = 1 << 12,          // runs its regions repeatedly
     MixesTypes =
         1 << 13, // in the IR, though not in a GraphDef, a type variable may take several types
-    MayBeEmpty = 1 << 14,      // the same for the minimum length of its lists
-    CannotDuplicate = 1 << 15, // a copy of it would be another object
+    MayBeEmpty = 1 << 14, // the same for the minimum length of its lists
   };
   static constexpr uint8_t kAnyRegions = UINT8_MAX;
 
