@@ -190,7 +190,7 @@ static Inferred lookup(LookupTableFindV2Op op, Operands &in) {
   return op.getTableHandle().getDefiningOp<HashTableV2Op>() ? in[op.getKeys()].shape : std::nullopt;
 }
 
-static Inferred random(TableOp op, Operands &in) { return spelledBy(op.getOperand(0), in); }
+static Inferred spelledByFirst(TableOp op, Operands &in) { return spelledBy(op.getOperand(0), in); }
 
 void addShapeRules(Rules &rules) {
   rules.anyRank.add<SizeOp, RankOp, ToBoolOp, L2LossOp, LookupTableSizeV2Op>(scalar);
@@ -199,15 +199,15 @@ void addShapeRules(Rules &rules) {
   rules.anyRank.add(ensureShape);
   rules.anyRank.add(readVariable);
   rules.anyRank.add(lookup);
-  rules.add<RandomUniformOp, RandomStandardNormalOp>(random);
+  rules.add<RandomUniformOp, RandomStandardNormalOp>(spelledByFirst);
   rules.add<StatelessRandomGetKeyCounterOp, StatelessRandomGetKeyCounterAlgOp>(
       [](TableOp, Operands &) { return ResultShapes{Dims{1}, Dims{2}, Dims()}; });
-  rules.add<StatelessRandomGetAlgOp>([](TableOp, Operands &) { return Dims(); });
+  rules.add<StatelessRandomGetAlgOp>(scalar);
   rules.add<StatelessRandomUniformOp, StatelessRandomUniformV2Op, StatelessRandomNormalOp,
             StatelessRandomNormalV2Op, StatelessTruncatedNormalOp, StatelessTruncatedNormalV2Op,
             StatelessRandomUniformIntOp, StatelessRandomUniformIntV2Op,
             StatelessRandomUniformFullIntOp, StatelessRandomUniformFullIntV2Op, StridedSliceGradOp>(
-      [](TableOp op, Operands &in) { return spelledBy(op.getOperand(0), in); });
+      spelledByFirst);
   rules.add<BroadcastGradientArgsOp>([](TableOp, Operands &) { return unknownDims(1); });
   rules.add(fill);
   rules.add(broadcastTo);

@@ -59,7 +59,7 @@ Operation *appendResults(Operation *op, TypeRange types, ValueRange initial) {
 /// An identity of a TF1 reference reads it, and so is no copy.
 static Value skipIdentities(Value value) {
   while (auto identity = value.getDefiningOp<IdentityOp>()) {
-    if (isa<tf_type::RefType>(getElementTypeOrSelf(identity.getInput())))
+    if (isRefType(identity.getInput().getType()))
       break;
     value = identity.getInput();
   }

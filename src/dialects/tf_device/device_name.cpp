@@ -1,5 +1,7 @@
 #include "dialects/tf_device/device_name.h"
 
+#include "dialects/tf_device/attributes.h"
+
 namespace skerry::tf_device {
 
 /// Reads a number, or "*" for any.
@@ -54,10 +56,7 @@ StringRef deviceTypeOf(StringRef name) {
   return DeviceName::parse(name).value_or(DeviceName()).type;
 }
 
-StringRef deviceOf(Operation *op) {
-  auto device = op->getAttrOfType<StringAttr>("device");
-  return device ? device.getValue() : "";
-}
+StringRef deviceOf(Operation *op) { return findString(op, "device"); }
 
 StringRef deviceOf(Value value) {
   if (Operation *op = value.getDefiningOp())

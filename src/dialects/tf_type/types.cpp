@@ -1,6 +1,5 @@
 #include "dialects/tf_type/types.h"
 
-#include "llvm/ADT/TypeSwitch.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
 namespace skerry {
