@@ -42,8 +42,8 @@ SmallVector<Value, 3> findLocalTargets(OpOperand &use) {
   Operation *parent = op->getParentOp();
   if (isLoop(parent) && op->getParentRegion() == &bodyOf(parent))
     return carriedBy(parent, position);
-  if (isLoop(parent) &&
-      position > 0) // a condition may yield the carried values after its predicate
+  // A condition may yield the carried values after its predicate.
+  if (isLoop(parent) && position > 0)
     return carriedBy(parent, position - 1);
   if (isa<IfRegionOp, CaseRegionOp, tf_executor::GraphOp, tf_executor::IslandOp,
           tf_device::LaunchOp, tf_device::ClusterOp>(parent) &&

@@ -18,7 +18,7 @@ struct Facts {
 
   static Facts of(const Tensor &tensor) { return {toDims(tensor.shape()), std::nullopt, tensor}; }
 
-  /// The elements of a list of integers, from either of the two members above.
+  /// The elements of a list of integers, from `constant` or from `elements`.
   std::optional<Dims> getElements() const;
 };
 
