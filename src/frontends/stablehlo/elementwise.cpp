@@ -10,7 +10,8 @@ constexpr DTypeSet kUnsigned = {DType::U8, DType::U16, DType::U32, DType::U64};
 
 static bool isBool(Value value) { return dtypeOf(value) == DType::Bool; }
 
-Term integerLike(int64_t number, Term model) {
+/// `number` in the type of `model`, exactly.
+static Term integerLike(int64_t number, Term model) {
   DType dtype = kernels::isCastable(dtypeOf(model)) ? dtypeOf(model) : DType::I32;
   return model.emitter->constant(kernels::cast(Tensor::scalar(number), dtype));
 }

@@ -81,15 +81,6 @@ struct Starts {
   SmallVector<Value> batch;
 };
 
-/// `operand` with `axes` joined into its first.
-Term joinAxes(Term operand, ArrayRef<int64_t> axes) {
-  Emitter &e = *operand.emitter;
-  Term moved = e.transpose(operand, withOtherAxes(axes, rankOf(operand)));
-  SmallVector<Value> sizes = e.sizes(moved, std::ssize(axes));
-  sizes.insert(sizes.begin(), e.size(operand, axes));
-  return e.reshape(moved, sizes);
-}
-
 /// The axes of a gather's result and of a scatter's updates, as labels: an axis of the operand for
 /// one of a window, and a negative number for one of the batch.
 struct Layout {

@@ -61,6 +61,9 @@ bool isSamePadding(int64_t size, int64_t window, int64_t stride, int64_t low, in
 Ints withOtherAxes(ArrayRef<int64_t> first, int64_t rank);
 Ints findOtherAxes(ArrayRef<int64_t> axes, int64_t rank);
 
+/// `operand` with `axes` joined into its first.
+Term joinAxes(Term operand, ArrayRef<int64_t> axes);
+
 // The bodies of reductions, scatters and sorts.
 
 /// Runs a body that was written for scalars on whole tensors, which broadcast. Gives its results,
@@ -85,8 +88,5 @@ std::string describeFormula(Value value);
 
 /// Integers that have the order of the floats `value`, with -0 before 0 and NaNs at the ends.
 Term toTotalOrder(Term value);
-
-/// `number` in the type of `model`, exactly.
-Term integerLike(int64_t number, Term model);
 
 } // namespace skerry::stablehlo

@@ -147,12 +147,8 @@ static Expected<Terms> reduceInPairs(Region &body, Terms values, const Terms &in
   std::optional<int64_t> length = checkedElementCount(permuted(shapeOf(values.front()), axes));
   if (!length)
     return fail("it has a body of its own, and an axis of dynamic size\nFix that with --input.");
-  for (Term &value : values) {
-    Term moved = e.transpose(value, withOtherAxes(axes, rankOf(value)));
-    SmallVector<Value> sizes = e.sizes(moved, std::ssize(axes));
-    sizes.insert(sizes.begin(), e.integer(*length));
-    value = e.reshape(moved, sizes);
-  }
+  for (Term &value : values)
+    value = joinAxes(value, axes);
   for (int64_t count = *length; count != 1; count = std::max<int64_t>((count + 1) / 2, 1)) {
     Terms evens, odds;
     for (auto [value, initial] : llvm::zip(values, initials)) {

@@ -15,6 +15,14 @@ Ints withOtherAxes(ArrayRef<int64_t> first, int64_t rank) {
   return order;
 }
 
+Term joinAxes(Term operand, ArrayRef<int64_t> axes) {
+  Emitter &e = *operand.emitter;
+  Term moved = e.transpose(operand, withOtherAxes(axes, rankOf(operand)));
+  SmallVector<Value> sizes = e.sizes(moved, std::ssize(axes));
+  sizes.insert(sizes.begin(), e.size(operand, axes));
+  return e.reshape(moved, sizes);
+}
+
 Term skipBroadcast(Term value) {
   auto op = value.getDefiningOp<tf::BroadcastToOp>();
   return op && isRanked(op.getInput()) ? value.emitter->term(op.getInput()) : value;
