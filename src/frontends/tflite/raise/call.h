@@ -29,6 +29,8 @@ void addCounterparts(Raisings &table);
 void addLayers(Raisings &table);
 void addRecurrentLayers(Raisings &table);
 
+Term clamp(Term x, double low, double high);
+
 /// `x`, clamped as the fused activation of `op` says.
 Term clampAsFused(Term x, TableOp op);
 

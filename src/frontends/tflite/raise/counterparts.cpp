@@ -39,10 +39,6 @@ static Raisings::Function formula(Term (*function)(Term)) {
   return [=](TableOp, const Call &call) { return function(call.operands[0]); };
 }
 
-static Term clamp(Term x, double low, double high) {
-  return apply<tf::MinimumOp>(apply<tf::MaximumOp>(x, low), high);
-}
-
 static Outcome stridedSlice(StridedSliceOp op, const Call &call) {
   SmallVector<Value> operands = operandsOf(call);
   if (op.getOffset()) // `end` counts from `begin`

@@ -63,11 +63,15 @@ SmallVector<Value> Call::as(const OpSpec &spec, ValueRange inputs, ArrayRef<Attr
   return e.makeAll(spec, resultTypes, inputs, attrs, TableOp(op));
 }
 
+Term clamp(Term x, double low, double high) {
+  return apply<tf::MinimumOp>(apply<tf::MaximumOp>(x, low), high);
+}
+
 Term clampAsFused(Term x, TableOp op) {
   auto [low, high] = reference::findBounds(op).value_or(kernels::Bounds());
   if (low == 0)
     return high == 6 ? apply<tf::Relu6Op>(x) : apply<tf::ReluOp>(x);
-  return std::isinf(low) ? x : apply<tf::MinimumOp>(apply<tf::MaximumOp>(x, low), high);
+  return std::isinf(low) ? x : clamp(x, low, high);
 }
 
 namespace {

@@ -42,9 +42,7 @@ Term project(Term x, Value weights) {
              : x.emitter->make<tf::MatMulOp>({x, weights}, {{"transpose_b", true}});
 }
 
-Term clip(Term x, double limit) {
-  return limit > 0 ? apply<tf::MinimumOp>(apply<tf::MaximumOp>(x, -limit), limit) : x;
-}
+Term clip(Term x, double limit) { return limit > 0 ? clamp(x, -limit, limit) : x; }
 
 Term activate(Term x, TableOp op) {
   return op.get<StringRef>("fused_activation_function") == "TANH" ? apply<tf::TanhOp>(x)
