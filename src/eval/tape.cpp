@@ -10,7 +10,7 @@ namespace skerry {
 /// Beyond this, large tensors are not kept, but computed again when they are needed.
 constexpr size_t kFreelyKeptBytes = size_t{128} << 20, kLeastDroppedBytes = size_t{64} << 10;
 
-/// That may compute so many times as many bytes as the tensor has.
+/// Computing a tensor again may produce at most this many times its own bytes.
 constexpr size_t kMostRecomputed = 4;
 
 Tape::Index Tape::findNode(const Tensor &tensor) const {

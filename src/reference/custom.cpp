@@ -9,7 +9,6 @@ namespace skerry::reference {
 
 namespace {
 
-/// MediaPipe's op. Its options are three int32: the padding (1 is SAME) and the two strides.
 Computed transposeConvWithBias(const BuiltinCall &call) {
   ArrayRef<Tensor> in = call.operands;
   if (in.size() != 3)

@@ -16,7 +16,8 @@ Expected<Window> readWindow(TableOp op, ArrayRef<int64_t> sizes);
 /// The code of MediaPipe's transposed convolution.
 constexpr StringRef kTransposeConvWithBias = "Convolution2DTransposeBias";
 
-/// The window of that custom op, and the shape of its result.
+/// The window of that custom op, and the shape of its result. Its options are three int32: the
+/// padding (1 is SAME), and the strides along the width and the height.
 Expected<std::pair<Window, Shape>> readTransposeConvWithBias(Operation *op, ArrayRef<int64_t> input,
                                                              ArrayRef<int64_t> filter);
 

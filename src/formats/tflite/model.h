@@ -18,7 +18,7 @@ using OptionValue =
 struct Option {
   StringRef field;
   OptionValue value;
-  bool isDefault = false; // says the reader
+  bool isDefault = false; // only the reader sets this
 };
 
 /// Of an operator or a subgraph that has no entry in the debug metadata.

@@ -10,7 +10,7 @@ namespace skerry::stablehlo {
 #define GEN_PASS_DECL
 #include "frontends/stablehlo/passes.h.inc"
 
-/// Loads what those need, if `module` has StableHLO or a call of it. Returns whether it has.
+/// Whether `module` has StableHLO or a call of it. If so, this loads the dialects for these passes.
 bool prepareForStablehlo(ModuleOp module);
 
 /// The same, for the ops that `stablehlo-unwrap` replaces.

@@ -94,8 +94,7 @@ Error cutModel(lite::Model &model, const TfliteImportOptions &options) {
     if (input.constant ||
         (input.shape && tensor.shape && failed(verifyCompatibleShape(*input.shape, *tensor.shape))))
       return fail("the input {0} of a .tflite can be neither pinned nor resized, but for its "
-                  "dynamic sizes\nDo that when you "
-                  "convert the original model.",
+                  "dynamic sizes\nDo that when you convert the original model.",
                   quote(input.name));
     if (input.shape && input.shape != tensor.shape) {
       tensor.shape =
