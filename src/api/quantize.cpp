@@ -18,8 +18,6 @@ Expected<QuantizeOptions> prepareForQuantization(ModuleOp module, const Quantize
 }
 
 Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &options) {
-  if (!options.mode)
-    return QuantizeReport();
   std::shared_ptr<quantize::Calibrator> calibrator;
   SKERRY_TRY(runStage(module, [&](OpPassManager &passes) {
     calibrator = quantize::addQuantizePasses(passes, options);

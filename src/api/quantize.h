@@ -11,7 +11,7 @@ namespace skerry {
 /// on with, which keep the trained widths.
 Expected<QuantizeOptions> prepareForQuantization(ModuleOp module, const QuantizeOptions &options);
 
-/// Quantizes `tfl` IR that is ready to be written. Without a mode, it does nothing.
+/// Quantizes `tfl` IR that is ready to be written. `options` must have a mode.
 Expected<QuantizeReport> quantizeModel(ModuleOp module, const QuantizeOptions &options);
 
 } // namespace skerry

@@ -32,9 +32,9 @@ llvm::json::Value describeAsJson(const Benchmark &result) {
   for (const auto &[name, share] : result.slowestOps)
     ops.push_back(llvm::json::Object{{"op", name}, {"estimated_share", share}});
   return llvm::json::Object{
-      {"path", llvm::json::fixUTF8(result.path)}, {"inputs", llvm::json::Array(result.inputs)},
-      {"seconds", result.quickest.count()},       {"bytes", result.fileBytes},
-      {"memory_bytes", result.memoryBytes},       {"slowest_ops", std::move(ops)}};
+      {"path", toText(result.path)},        {"inputs", llvm::json::Array(result.inputs)},
+      {"seconds", result.quickest.count()}, {"bytes", result.fileBytes},
+      {"memory_bytes", result.memoryBytes}, {"slowest_ops", std::move(ops)}};
 }
 
 struct Bench : Command {
