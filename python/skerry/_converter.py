@@ -48,7 +48,7 @@ class TargetSpec:
     supported_types: Iterable[Any] = field(default_factory=list)
 
 
-def _adopt(kind: type[enum.Enum], values: Any) -> set[Any]:
+def _to_members(kind: type[enum.Enum], values: Any) -> set[Any]:
     """TensorFlow's enums have the same names as ours."""
     listed = [values] if isinstance(values, enum.Enum | str) else values or []
     names = {str(getattr(value, "name", value)) for value in listed}
@@ -190,7 +190,7 @@ class TFLiteConverter:
         for name, value in getattr(self.target_spec, "__dict__", {}).items():
             if value and name not in ("supported_ops", "supported_types"):
                 raise ValueError(f"skerry does not honour target_spec.{name}. Remove that line.")
-        ops = _adopt(OpsSet, self.target_spec.supported_ops)
+        ops = _to_members(OpsSet, self.target_spec.supported_ops)
         io_type = _name_type(self.inference_input_type), _name_type(self.inference_output_type)
         needs_integers = bool(ops) and ops <= {_INT8, _INT16X8}
         allowed: ConvertOptions = {
@@ -240,7 +240,7 @@ class TFLiteConverter:
         types = set(map(_name_type, self.target_spec.supported_types or []))
         if unknown := types - {"float32", "float16", "int8"}:
             raise ValueError(f"skerry does not quantize to {unknown.pop()}. Use float16 or int8.")
-        optimizes = _adopt(Optimize, self.optimizations)
+        optimizes = _to_members(Optimize, self.optimizations)
         if _INT16X8 in ops:
             return "int16x8"
         if _INT8 in ops and (optimizes or len(ops) == 1):

@@ -35,7 +35,7 @@ def list_inputs(function: Any) -> list[str]:
 
 
 def trace_keras_model(model: Any) -> Any:
-    """The model's forward pass, with the batch size open unless the model fixes it."""
+    """The model's forward pass, with a dynamic batch size unless the model fixes it."""
     import tensorflow as tf
 
     def to_spec(tensor: Any) -> Any:

@@ -33,11 +33,11 @@ Error runStage(ModuleOp module, function_ref<void(OpPassManager &)> addPasses);
 /// inputs of unknown rank get the shapes that their users tell.
 Error prepareModel(const ImportedModel &model, bool isForLite = false);
 
-/// The same for a .tflite, with static shapes if its target needs them. Gives the inputs whose
-/// dynamic batch became 1.
+/// `prepareModel` for a model that is to become a .tflite, with static shapes if its target needs
+/// them. Gives the inputs whose dynamic batch became 1.
 Expected<std::vector<std::string>> prepareForTarget(const ImportedModel &model);
 
-/// Gives a prepared `module` static shapes, and returns those inputs.
+/// Gives a prepared `module` static shapes, and returns the inputs whose dynamic batch became 1.
 Expected<std::vector<std::string>> makeStatic(ModuleOp module);
 
 /// The two halves of `prepareModel`. The first also makes the model's inner cut, and the second may
@@ -48,7 +48,7 @@ Error prepareInlined(const ImportedModel &model, ModuleOp module, bool isForLite
 /// Replaces the ops of `tf` and `tfl` that wrap one of StableHLO by ordinary `tf` ops.
 Error unwrapStablehlo(ModuleOp module);
 
-/// Of all functions, without constants.
+/// The ops in all functions, without constants and terminators.
 size_t countOps(ModuleOp module);
 
 /// Turns prepared IR into `tfl` IR that can be written. That of a .tflite stays as it is, but for

@@ -1,4 +1,4 @@
-// What front ends call. Nothing here mentions MLIR.
+// Converts a model from file to file. Nothing here mentions MLIR.
 #pragma once
 
 #include "api/device.h"

@@ -6,7 +6,8 @@
 
 namespace skerry {
 
-/// The format that the name `path` suggests. One that suggests nothing is taken for a GraphDef's.
+/// The format that the name `path` suggests. If it suggests none, the file is taken for a GraphDef,
+/// unless it holds binary StableHLO. StableHLO in any form counts as `Mlir`.
 ModelFormat guessFormat(StringRef path);
 
 /// Imports the model at `path`, whose format is guessed unless it is given.

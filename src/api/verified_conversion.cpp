@@ -28,8 +28,8 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
                 "reference model.");
   std::unique_ptr<ScratchFolder> scratch = SKERRY_TRY(ScratchFolder::create());
 
-  // The trial has the name by which its format is known.
-  ConvertOptions trial = options;
+  // The draft has the name by which its format is known.
+  ConvertOptions draft = options;
   StringRef extension = llvm::sys::path::extension(options.output);
   if (options.format)
     extension = options.format == ModelFormat::Tflite ? ".tflite"
@@ -41,19 +41,19 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
                     : extension;
   if (writesSource(options)) {
     extension = ".tflite";
-    trial.device.target = trial.device.target.empty() ? "micro" : trial.device.target;
+    draft.device.target = draft.device.target.empty() ? "micro" : draft.device.target;
   }
-  trial.output = scratch->nameEntry("output" + extension);
-  VerifyOptions comparison{options.input, trial.output, options.selection, checks};
+  draft.output = scratch->nameEntry("output" + extension);
+  VerifyOptions comparison{options.input, draft.output, options.selection, checks};
   if (!checks.samples) // a quantized model is right only in the ranges that it was made for
     comparison.checks.samples = options.quantize.samples;
-  VerifiedConversion done{SKERRY_TRY(convert(trial))};
+  VerifiedConversion done{SKERRY_TRY(convert(draft))};
   comparison.excusesReference = true;
   Expected<VerifyReport> report = verify(comparison);
 
-  // The user knows the trial by the output's name.
+  // The user knows the draft by the output's name.
   auto rename = [&](StringRef text) {
-    return llvm::join(llvm::split(text, trial.output), options.output);
+    return llvm::join(llvm::split(text, draft.output), options.output);
   };
   if (!report)
     return llvm::createStringError(rename(toString(report.takeError())));
@@ -61,9 +61,9 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
   done.report.failure = rename(done.report.failure);
   llvm::transform(done.report.notes, done.report.notes.begin(), rename);
   if (done.report.passes())
-    SKERRY_TRY(fs::is_directory(trial.output) || writesSource(options)
+    SKERRY_TRY(fs::is_directory(draft.output) || writesSource(options)
                    ? convert(options).takeError()
-                   : copyFile(trial.output, options.output));
+                   : copyFile(draft.output, options.output));
   return done;
 }
 
