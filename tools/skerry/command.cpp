@@ -9,7 +9,8 @@
 namespace skerry::tools {
 
 static void printUsage(llvm::raw_ostream &out) {
-  out << "skerry compiles TensorFlow models.\n\nusage: skerry COMMAND [options]\n\ncommands:\n";
+  out << "skerry compiles TensorFlow, Keras, JAX and PyTorch models.\n\n"
+         "usage: skerry COMMAND [options]\n\ncommands:\n";
   for (const CommandKind *kind : kCommands)
     out << formatted("  {0,-12}{1}\n", kind->name, kind->summary);
   out << R"(

@@ -177,8 +177,8 @@ struct Convert : Command {
 const CommandKind kConvert = {"convert", "optimize or quantize a model, and write it in any format",
                               R"(usage: skerry convert MODEL -o OUTPUT [options]
 
-MODEL is a SavedModel folder, a GraphDef (.pb or .pbtxt), a .tflite, a .mlir file, or StableHLO
-from JAX or PyTorch.
+MODEL is a SavedModel folder, a GraphDef (.pb or .pbtxt), a Keras file, a .tflite, a .mlir file, or
+StableHLO from JAX or PyTorch.
 
 examples:
   skerry convert resnet50/ -o resnet50.tflite

@@ -95,7 +95,7 @@ static Error addInput(StringRef text, Selection &selection) {
     return fail("--input {0} is given twice\nName each input once.", printable(name));
   input.shape = parseShape(sizes);
   if (!input.shape)
-    return fail("--input {0}: {1} is not a shape\nWrite its sizes as in 1,224,224,3, with ? for an "
+    return fail("--input {0}: {1} is not a shape\nWrite its sizes as in 1,224,224,3, with ? for a "
                 "dynamic one.",
                 printable(name), quote(sizes));
   return Error::success();

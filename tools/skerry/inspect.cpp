@@ -125,7 +125,8 @@ const CommandKind kInspect = {"inspect",
                               "show what a model holds, what it costs, and whether it converts",
                               R"(usage: skerry inspect MODEL [options]
 
-MODEL is a SavedModel folder, a GraphDef (.pb or .pbtxt), a .tflite or a .mlir file.
+MODEL is a SavedModel folder, a GraphDef (.pb or .pbtxt), a Keras file, a .tflite, a .mlir file, or
+StableHLO from JAX or PyTorch.
 
 examples:
   skerry inspect resnet50/

@@ -78,7 +78,8 @@ struct Run : Command {
 const CommandKind kRun = {"run", "run a model on arrays from NumPy",
                           R"(usage: skerry run MODEL --feed INPUTS.npz [-o OUTPUTS.npz] [options]
 
-MODEL is a SavedModel folder, a GraphDef (.pb or .pbtxt), a .tflite or a .mlir file.
+MODEL is a SavedModel folder, a GraphDef (.pb or .pbtxt), a Keras file, a .tflite, a .mlir file, or
+StableHLO from JAX or PyTorch.
 
 examples:
   skerry run resnet50.tflite --feed cat.npy -o scores.npz
