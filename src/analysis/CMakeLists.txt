@@ -1,4 +1,4 @@
-# Facts about the IR: shapes, effects, aliases, calls and costs. Nothing here changes an op.
+# Facts about the IR: shapes, effects, aliases, calls and costs. Nothing here rewrites an op.
 set(dialects ${PROJECT_SOURCE_DIR}/src/dialects)
 set(tables effects registry compiler runtime)
 list(TRANSFORM tables REPLACE ".+" "${dialects}/tf/\\0.ops")

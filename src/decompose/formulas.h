@@ -45,9 +45,6 @@ Outcome reverseByGather(tf::ReverseSequenceOp op, Emitter &e);
 Outcome spaceToBatchByTranspose(tf::SpaceToBatchNDOp op, Emitter &e);
 Outcome batchToSpaceByTranspose(tf::BatchToSpaceNDOp op, Emitter &e);
 
-/// `coefficients` start with that of the highest power.
-Term polynomial(Term x, ArrayRef<double> coefficients);
-
 /// `x` to the power of `count`, which is positive, by squaring.
 Term raiseToCount(Term x, uint64_t count);
 

@@ -15,13 +15,6 @@ static Term exp(Term x) { return apply<ExpOp>(x); }
 static Term log(Term x) { return apply<LogOp>(x); }
 static Term sqrt(Term x) { return apply<SqrtOp>(x); }
 
-Term polynomial(Term x, ArrayRef<double> coefficients) {
-  Term sum = x * coefficients[0] + coefficients[1];
-  for (double coefficient : coefficients.drop_front(2))
-    sum = sum * x + coefficient;
-  return sum;
-}
-
 /// Near zero, where `1 + x` would lose digits, this is the series of `2 * atanh(x / (2 + x))`.
 static Term log1p(Term x) {
   Term ratio = x / (2 + x);

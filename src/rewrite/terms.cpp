@@ -11,11 +11,6 @@ bool isElementwise(Operation *op) {
   return spec && tf::isTfOp(op) && spec->has(OpSpec::Elementwise);
 }
 
-StringRef deviceOf(Operation *op) {
-  auto device = op->getAttrOfType<StringAttr>("device");
-  return device ? device.getValue() : "";
-}
-
 Term scalarLike(double number, Term model) {
   DType dtype = dtypeOf(model);
   if (!holdsComplex(model))
@@ -29,6 +24,16 @@ Term int64Scalar(int64_t value, Emitter &e) { return e.constant(Tensor::scalar(v
 
 Term int64Vector(ArrayRef<int64_t> values, Emitter &e) {
   return e.constant(Tensor::vector(values));
+}
+
+Term toIndices(Term value) {
+  DType dtype = dtypeOf(value);
+  if (dtype == DType::U32)
+    value = value.emitter->cast(value, DType::I64);
+  if (sizeOf(dtypeOf(value)) > sizeof(int32_t))
+    value = apply<tf::MinimumOp>(
+        apply<tf::MaximumOp>(value, dtype == DType::I64 ? -INT32_MAX : 0.0), double{INT32_MAX});
+  return value.emitter->cast(value, DType::I32);
 }
 
 Term reshapeTo(Term value, ArrayRef<int64_t> shape) {
@@ -49,6 +54,13 @@ RuleSet::Function onNumbers(Term (*function)(Term, Term)) {
                ? function(e.term(op.getOperand(0)), e.term(op.getOperand(1)))
                : Outcome();
   };
+}
+
+Term polynomial(Term x, ArrayRef<double> coefficients) {
+  Term sum = x * coefficients[0] + coefficients[1];
+  for (double coefficient : coefficients.drop_front(2))
+    sum = sum * x + coefficient;
+  return sum;
 }
 
 Term gelu(Term x, bool isApproximate) {

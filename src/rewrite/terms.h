@@ -1,6 +1,8 @@
 // Helpers that the rules on `tf` ops share, to match producers and to build constants and formulas.
 #pragma once
 
+#include "dialects/tf_device/device_name.h"
+#include "dialects/tf_type/compatibility.h"
 #include "rewrite/rule_set.h"
 
 namespace skerry {
@@ -10,10 +12,7 @@ namespace skerry {
 template <typename Op>
 Op findProducer(Value value) {
   auto op = value.getDefiningOp<Op>();
-  auto isReference = [](Value operand) {
-    return isa<tf_type::RefType>(getElementTypeOrSelf(operand));
-  };
-  return op && llvm::none_of(op->getOperands(), isReference) ? op : Op();
+  return op && llvm::none_of(op->getOperandTypes(), isRefType) ? op : Op();
 }
 
 inline bool holdsIntegers(Value value) { return kIntegers.contains(dtypeOf(value)); }
@@ -26,14 +25,16 @@ inline bool holdsNumbers(Value value) {
 /// may be broadcast.
 bool isElementwise(Operation *op);
 
-/// The device of `op`; empty if it has none.
-StringRef deviceOf(Operation *op);
+using tf_device::deviceOf;
 
 /// `number` as a scalar of the element type of `model`, which may be complex.
 Term scalarLike(double number, Term model);
 
 Term int64Scalar(int64_t value, Emitter &e);
 Term int64Vector(ArrayRef<int64_t> values, Emitter &e);
+
+/// An integer tensor as int32, with the elements that are out of its range at its ends.
+Term toIndices(Term value);
 
 /// A reshape by an int64 operand; nothing if `value` has the static `shape` already.
 Term reshapeTo(Term value, ArrayRef<int64_t> shape);
@@ -48,6 +49,9 @@ Op declare(Emitter &e, TypeRange types, ValueRange operands, ArrayRef<NamedAttri
   builder.setInsertionPointToEnd(&e.getDraft());
   return tf::create<Op>(builder, operands.front().getLoc(), types, operands, attrs);
 }
+
+/// `coefficients` start with that of the highest power.
+Term polynomial(Term x, ArrayRef<double> coefficients);
 
 /// GELU, by the error function or else by tanh.
 Term gelu(Term x, bool isApproximate);

@@ -35,7 +35,7 @@ public:
   /// All the bytes. Unless they lie in memory with that alignment, they are computed and kept.
   StringRef bytes(size_t alignment = 1) const;
 
-  /// Whether they do.
+  /// Whether the bytes lie in memory with that alignment.
   bool isInMemory(size_t alignment) const {
     return resident() && llvm::isAddrAligned(llvm::Align(alignment), resident());
   }

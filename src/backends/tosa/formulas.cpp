@@ -95,10 +95,9 @@ static Term angle(Term y, Term x) {
   Term up = apply<AbsOp>(y), across = apply<AbsOp>(x), longer = apply<MaximumOp>(up, across);
   Term slope = e.select(apply<EqualOp>(up, across), e.cast(apply<NotEqualOp>(up, 0.0), dtypeOf(x)),
                         apply<MinimumOp>(up, across) / longer);
-  Term turn =
-      slope * decompose::polynomial(slope * slope,
-                                    {0.0028662257, -0.0161657367, 0.0429096138, -0.0752896400,
-                                     0.1065626393, -0.1420889944, 0.1999355085, -0.3333314528, 1});
+  Term turn = slope * polynomial(slope * slope,
+                                 {0.0028662257, -0.0161657367, 0.0429096138, -0.0752896400,
+                                  0.1065626393, -0.1420889944, 0.1999355085, -0.3333314528, 1});
   auto isNegative = [](Term z) { // as -0 is too
     return apply<LogicalOrOp>(apply<LessOp>(z, 0.0), apply<LessOp>(reciprocal(z), 0.0));
   };

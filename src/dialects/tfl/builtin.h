@@ -93,4 +93,9 @@ std::optional<std::string> findRuntimeObstacle(TableOp op);
 /// Checks what the kernel demands of the `tfl` op `op`, as far as that needs no shape rule.
 Error checkOperands(TableOp op);
 
+/// The fused activation of `op`, which is "NONE" also for an op that cannot have one.
+inline StringRef activationOf(Operation *op) {
+  return TableOp(op).get<StringRef>("fused_activation_function", "NONE");
+}
+
 } // namespace skerry::tfl

@@ -38,9 +38,6 @@ Term skipBroadcast(Term value);
 
 // Shapes.
 
-/// An integer tensor as int32, with the elements that are out of its range at its ends.
-Term toIndices(Term value);
-
 /// The elements of a vector of `count` sizes, as int32 scalars.
 Expected<SmallVector<Value>> splitSizes(Term vector, int64_t count);
 

@@ -41,16 +41,6 @@ Term broadcastLazily(Term value, Term shape) {
                     .getResult());
 }
 
-Term toIndices(Term value) {
-  DType dtype = dtypeOf(value);
-  if (dtype == DType::U32)
-    value = value.emitter->cast(value, DType::I64);
-  if (sizeOf(dtypeOf(value)) > sizeof(int32_t))
-    value = apply<tf::MinimumOp>(apply<tf::MaximumOp>(value, dtype == DType::I64 ? INT32_MIN : 0.0),
-                                 double{INT32_MAX});
-  return value.emitter->cast(value, DType::I32);
-}
-
 /// An element of a vector of sizes, as int32. What was joined from scalars is taken apart again, so
 /// that the static ones among them show.
 static Term takeSize(Term vector, int64_t index, int depth = 4) {

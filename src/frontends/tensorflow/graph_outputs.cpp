@@ -1,5 +1,6 @@
 #include "frontends/tensorflow/graph_outputs.h"
 
+#include "dialects/tf_type/compatibility.h"
 #include "dialects/tf_type/types.h"
 #include "formats/wire.h"
 #include "frontends/tensorflow/node_order.h"
@@ -156,8 +157,8 @@ private:
     // A batch norm's further results serve training, and a Merge's tells its branch.
     bool hasOneOutput = node.op.starts_with("FusedBatchNorm") || kindOf(node) == "Merge";
     for (auto [index, type] : llvm::enumerate(parts->resultTypes)) {
-      bool isState = isa<tf_type::RefType>(getElementTypeOrSelf(type)) ||
-                     toDType(type) == DType::Resource || toDType(type) == DType::Variant;
+      bool isState =
+          isRefType(type) || toDType(type) == DType::Resource || toDType(type) == DType::Variant;
       if (!isState && (index == 0 || !hasOneOutput))
         outputs.push_back(index == 0 ? node.name.str() : formatted("{0}:{1}", node.name, index));
     }

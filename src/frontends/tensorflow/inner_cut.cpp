@@ -5,6 +5,7 @@
 #include "dialects/tf/variables.h"
 #include "dialects/tf_saved_model/ops.h"
 #include "dialects/tf_saved_model/signatures.h"
+#include "dialects/tf_type/compatibility.h"
 #include "frontends/tensorflow/inner_tensors.h"
 #include "frontends/tensorflow/ports.h"
 #include "support/text.h"
@@ -21,7 +22,7 @@ using namespace tf_saved_model;
 /// Whether `op` may write to a variable, to a table, or to other state that `needed` ops use.
 bool changesNeededState(Operation *op, const DenseSet<Operation *> &needed) {
   auto isNeededState = [&](Value handle) {
-    return isa<tf_type::RefType>(getElementTypeOrSelf(handle)) ||
+    return isRefType(handle.getType()) ||
            (isResource(handle) &&
             (tf::findResource(handle) || needed.contains(handle.getDefiningOp())));
   };

@@ -2,6 +2,7 @@
 
 #include "dialects/node_names.h"
 #include "dialects/tf/control_flow.h"
+#include "dialects/tf_type/compatibility.h"
 #include "dialects/tf_type/types.h"
 #include "formats/graph.h"
 
@@ -32,7 +33,7 @@ static bool standsForNode(Operation *op) {
 
 static bool canBePort(Value value) {
   std::optional<DType> dtype = toDType(value.getType());
-  return dtype && sizeOf(*dtype) != 0 && !isa<tf_type::RefType>(getElementTypeOrSelf(value));
+  return dtype && sizeOf(*dtype) != 0 && !isRefType(value.getType());
 }
 
 InnerTensors::InnerTensors(FuncOp function) {

@@ -1,6 +1,7 @@
 // Recognizes the functions that JAX expands into formulas. A rule guesses the function's operands,
 // drafts JAX's formula for them, and compares that with what the model has.
 #include "prepare/idioms/idioms.h"
+#include "rewrite/terms.h"
 
 namespace skerry::prepare {
 
@@ -52,13 +53,6 @@ template <typename Op>
 Value operandOf(Value value) {
   Op op = value ? value.getDefiningOp<Op>() : Op();
   return op ? op.getOperand(0) : nullptr;
-}
-
-Term polynomial(Term x, ArrayRef<double> coefficients) {
-  Term sum = x * coefficients[0] + coefficients[1];
-  for (double coefficient : coefficients.drop_front(2))
-    sum = sum * x + coefficient;
-  return sum;
 }
 
 /// The exact GELU has this in it.

@@ -2,6 +2,7 @@
 // depends only on `x`, and each framework spreads the constant factors differently over that
 // product. The rule reads both dialects, since the optimizer uncovers more spellings.
 #include "backends/tflite/legalize/lowering.h"
+#include "dialects/tfl/builtin.h"
 
 #include <numbers>
 
@@ -10,14 +11,10 @@ namespace {
 
 using namespace tf;
 
-StringRef activationOf(Operation *op) {
-  return TableOp(op).get<StringRef>("fused_activation_function", "NONE");
-}
-
 /// Whether `op`, which may be null, is one of `Ops` with no activation fused into it.
 template <typename... Ops>
 bool isPlain(Operation *op) {
-  return isa_and_present<Ops...>(op) && activationOf(op) == "NONE";
+  return isa_and_present<Ops...>(op) && tfl::activationOf(op) == "NONE";
 }
 
 bool isSum(Operation *op) { return isPlain<AddOp, AddV2Op, tfl::AddOp>(op); }

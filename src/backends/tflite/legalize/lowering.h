@@ -5,6 +5,7 @@
 #include "rewrite/match.h"
 #include "rewrite/rule_set.h"
 #include "rewrite/rules.h"
+#include "rewrite/terms.h"
 
 namespace skerry::legalize {
 

@@ -92,18 +92,12 @@ Outcome constantSlice(TableOp op, Emitter &e) {
 }
 
 /// A huge bound means "to the end", and must not wrap around.
-Value narrowBounds(Value bounds, Emitter &e) {
-  if (dtypeOf(bounds) == DType::I64)
-    bounds =
-        apply<MaximumOp>(apply<MinimumOp>(e.term(bounds), double{INT32_MAX}), -double{INT32_MAX});
-  return e.cast(bounds, DType::I32);
-}
-
 Outcome narrowSlice(StridedSliceOp op, Emitter &e) {
   if (dtypeOf(op.getBegin()) != DType::I64)
     return {};
-  return e.become<StridedSliceOp>({op.getInput(), narrowBounds(op.getBegin(), e),
-                                   narrowBounds(op.getEnd(), e), narrowBounds(op.getStrides(), e)});
+  return e.become<StridedSliceOp>({op.getInput(), toIndices(e.term(op.getBegin())),
+                                   toIndices(e.term(op.getEnd())),
+                                   toIndices(e.term(op.getStrides()))});
 }
 
 /// TFLite's kernel takes the entry after an ellipsis that spans no axis for a part of it.
@@ -139,7 +133,7 @@ Outcome stridedSlice(StridedSliceOp op, Emitter &e) {
   if (newAxes && isRanked(op.getInput()) && rankOf(op.getInput()) + newAxes > limit)
     return fail("with its new axes, its rank is above {0}", limit);
   auto narrow = [&](Value bounds) -> Value {
-    return isConstant(bounds) ? narrowBounds(bounds, e) : e.cast(bounds, DType::I32);
+    return isConstant(bounds) ? toIndices(e.term(bounds)) : e.cast(bounds, DType::I32);
   };
   // TensorFlow ignores the masks of a dropped axis, and TFLite does not.
   int64_t kept = ~op.getShrinkAxisMask();

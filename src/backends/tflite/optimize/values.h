@@ -37,8 +37,7 @@ inline Type withShape(Value value, ArrayRef<int64_t> shape) {
 
 constexpr StringRef kActivation = "fused_activation_function";
 
-/// "NONE" also for an op that cannot have one.
-inline StringRef activationOf(TableOp op) { return op.get<StringRef>(kActivation, "NONE"); }
+using tfl::activationOf;
 
 /// The `Op` that gives `value` to one user only, if it has no fused activation.
 template <typename Op>

@@ -1,6 +1,7 @@
 // The constraints that each op's integer kernel puts on its quantization parameters.
 #pragma once
 
+#include "dialects/tfl/builtin.h"
 #include "dialects/tfl/quantize_pairs.h"
 
 #include <optional>
@@ -18,10 +19,7 @@ bool isLayer(Operation *op);
 
 bool isComparison(Operation *op);
 
-/// "NONE" also for an op that cannot have one.
-inline StringRef activationOf(Operation *op) {
-  return TableOp(op).get<StringRef>("fused_activation_function", "NONE");
-}
+using tfl::activationOf;
 
 /// How many products the layer `op` sums for each element of its result, if that is known.
 std::optional<int64_t> findFanIn(Operation *op);
