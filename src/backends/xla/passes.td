@@ -259,11 +259,11 @@ def ReorderReplicatedInputs : Pass<"tf-tpu-reorder-replicate-partitioned-inputs"
   let summary = "Turn a replicated input of partitioned ones into a partitioned input of replicated ones";
 }
 
-def HoistReplicateInvariantWrites : Pass<"tf-hoist-replicate-invariant-resource-writes", "FuncOp"> {
+def HoistReplicateInvariantWrites : Pass<"tf-hoist-replicate-invariant-resource-writes", "ModuleOp"> {
   let summary = "Write a variable that all replicas share once, behind them";
 }
 
-def SinkResourceWrites : Pass<"tf-tpu-parallel-execute-sink-resource-write", "FuncOp"> {
+def SinkResourceWrites : Pass<"tf-tpu-parallel-execute-sink-resource-write", "ModuleOp"> {
   let summary = "Move the write of a result of parallel_execute into its region";
 }
 

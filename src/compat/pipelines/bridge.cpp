@@ -99,10 +99,9 @@ static void addTpuRuntimePasses(OpPassManager &passes) {
   passes.addNestedPass<FuncOp>(xla::createEmbeddingProgramKey());
   passes.addNestedPass<FuncOp>(xla::createReplicateInvariantOpHoisting());
   passes.addPass(xla::createTpuMergeVariablesWithExecute());
-  OpPassManager &functions = passes.nest<FuncOp>();
-  functions.addPass(xla::createExtractTpuCopyWithDynamicShape());
-  functions.addPass(xla::createHoistReplicateInvariantWrites());
-  functions.addPass(xla::createColocateCompositeResourceOps());
+  passes.addNestedPass<FuncOp>(xla::createExtractTpuCopyWithDynamicShape());
+  passes.addPass(xla::createHoistReplicateInvariantWrites());
+  passes.addNestedPass<FuncOp>(xla::createColocateCompositeResourceOps());
   passes.addPass(xla::createTpuVariableReformatting());
 }
 

@@ -23,3 +23,20 @@ func.func @main(%v: !var {tf.device = "/device:CPU:0"}, %a: !f, %b: !f) {
   }
   return
 }
+
+// CHECK-LABEL: @each_replica_makes_its_own_updates
+// CHECK-NEXT: tf_device.replicate
+// CHECK-NEXT: call @bump
+// CHECK-NEXT: "tf.MyCustomOp"
+func.func @each_replica_makes_its_own_updates(%v: !var, %x: !f) {
+  tf_device.replicate {n = 2 : i32} {
+    func.call @bump(%v, %x) : (!var, !f) -> ()
+    "tf.MyCustomOp"(%v) : (!var) -> ()
+    tf_device.return
+  }
+  return
+}
+func.func private @bump(%v: !var, %x: !f) {
+  "tf.AssignAddVariableOp"(%v, %x) : (!var, !f) -> ()
+  return
+}

@@ -66,3 +66,27 @@ func.func @read_for_write(%updated: !handle, %set: !handle) {
 func.func private @program(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
   return %x, %x : tensor<f32>, tensor<f32>
 }
+
+// CHECK-LABEL: @copy_is_read_before_the_write
+// CHECK: "tf.ReadVariableOp"
+// CHECK-NEXT: "tf.AssignVariableOp"
+func.func @copy_is_read_before_the_write(%v: !handle, %x: tensor<f32>) -> tensor<f32> {
+  %a = "tf.Identity"(%v) : (!handle) -> !handle
+  %0:2 = "tf_device.parallel_execute"() ({ tf_device.return %x : tensor<f32> }, { tf_device.return %x : tensor<f32> }) : () -> (tensor<f32>, tensor<f32>)
+  %old = "tf.ReadVariableOp"(%a) : (!handle) -> tensor<f32>
+  "tf.AssignVariableOp"(%v, %0#0) : (!handle, tensor<f32>) -> ()
+  return %old : tensor<f32>
+}
+
+// CHECK-LABEL: @copy_is_read_after_the_write
+// CHECK: "tf.AssignVariableOp"
+// CHECK-NEXT: "tf.ReadVariableOp"
+func.func @copy_is_read_after_the_write(%v: !handle, %x: tensor<f32>) -> tensor<f32> {
+  %a = "tf.Identity"(%v) : (!handle) -> !handle
+  %r:2 = tf_device.replicate {n = 2 : i32} {
+    "tf.AssignVariableOp"(%v, %x) : (!handle, tensor<f32>) -> ()
+    %new = "tf.ReadVariableOp"(%a) : (!handle) -> tensor<f32>
+    tf_device.return %new : tensor<f32>
+  }
+  return %r#0 : tensor<f32>
+}

@@ -48,9 +48,11 @@ bool hasEffectsPerReplica(Operation *op, ReplicateOp replicate) {
     return llvm::any_of(op->getOperand(0).getUsers(), [&](Operation *user) {
       return isa<AssignVariableOp>(user) && replicate->isProperAncestor(user);
     });
-  const OpSpec *spec = OpSpec::of(op->getName());
-  return isa<_TPUDeviceOrdinalPlaceholderOp, ClusterOp, ClusterFuncOp>(op) ||
-         (spec && !isStateless(op) && !isa<_TPUCompileMlirOp, TPUCompileSucceededAssertOp>(op));
+  if (isa<_TPUDeviceOrdinalPlaceholderOp, ClusterOp, ClusterFuncOp, func::CallOp>(op))
+    return true;
+  if (!OpSpec::of(op->getName()))
+    return !op->hasTrait<OpTrait::IsTerminator>() && llvm::any_of(op->getOperands(), isResource);
+  return !isStateless(op) && !isa<_TPUCompileMlirOp, TPUCompileSucceededAssertOp>(op);
 }
 
 bool isInvariant(Operation &op, ReplicateOp replicate) {

@@ -1,6 +1,8 @@
 // Passes that move the reads and writes around a compiled program to where they are cheapest.
 #include "analysis/call_sites.h"
 #include "analysis/handle_flow.h"
+#include "analysis/op_effects.h"
+#include "analysis/resource_aliases.h"
 #include "backends/xla/passes.h"
 #include "backends/xla/resources/accesses.h"
 #include "dialects/tf/control_flow.h"
@@ -64,17 +66,19 @@ struct ColocateCompositeResourceOps
 };
 
 /// The writes in `replicate` of variables from outside it, after which nothing may touch them.
-SmallVector<tf::AssignVariableOp> findLastWrites(ReplicateOp replicate) {
+SmallVector<tf::AssignVariableOp> findLastWrites(ReplicateOp replicate, ResourceAliases &aliases) {
   SmallVector<tf::AssignVariableOp> writes;
-  DenseSet<Value> touched;
+  DenseSet<ResourceId> touched;
   for (Operation &op : llvm::reverse(blockOf(replicate).without_terminator())) {
     if (isMemoryEffectFree(&op))
       continue;
-    if (!isa<tf::ReadVariableOp, tf::AssignVariableOp>(op))
+    if (!isa<tf::ReadVariableOp, tf::AssignVariableOp>(op) || aliases.isUnknown(op.getOperand(0)))
       break;
     Value handle = op.getOperand(0);
-    if (touched.insert(handle).second && isa<tf::AssignVariableOp>(op) &&
-        handle.getParentBlock() != op.getBlock())
+    bool isLast = true;
+    for (ResourceId resource : aliases.idsOf(handle))
+      isLast &= touched.insert(resource).second;
+    if (isLast && isa<tf::AssignVariableOp>(op) && handle.getParentBlock() != op.getBlock())
       writes.push_back(cast<tf::AssignVariableOp>(op));
   }
   std::ranges::reverse(writes);
@@ -87,8 +91,9 @@ struct HoistReplicateInvariantWrites
   using Base::Base;
 
   void runOnOperation() override {
-    getOperation().walk([](ReplicateOp replicate) {
-      SmallVector<tf::AssignVariableOp> writes = findLastWrites(replicate);
+    ResourceAliases aliases;
+    getOperation().walk([&](ReplicateOp replicate) {
+      SmallVector<tf::AssignVariableOp> writes = findLastWrites(replicate, aliases);
       if (writes.empty())
         return;
       unsigned replicas = replicate.getN(), position = replicate.getNumResults();
@@ -116,27 +121,33 @@ tf::AssignVariableOp findSoleWrite(OpResult result) {
 }
 
 /// Whether `write` can run as part of `op`: its variable is known by then, and is not used between.
-bool canMoveInto(tf::AssignVariableOp write, Operation *op) {
-  Block *block = op->getBlock();
-  auto isFromThereOn = [&](Operation *other) {
-    Operation *outer = other ? block->findAncestorOpInBlock(*other) : nullptr;
-    return outer && !outer->isBeforeInBlock(op) && outer->isBeforeInBlock(write);
+bool canMoveInto(tf::AssignVariableOp write, Operation *op, ResourceAliases &aliases) {
+  if (write->getBlock() != op->getBlock())
+    return false;
+  Value handle = write.getResource();
+  auto mayBeHandle = [&](Value value) {
+    return isResource(value) && (value == handle || aliases.mayAlias(value, handle));
   };
-  return write->getBlock() == block && !isFromThereOn(write.getResource().getDefiningOp()) &&
-         llvm::none_of(write.getResource().getUsers(), isFromThereOn);
+  auto stopAtUse = [&](Operation *other) {
+    return WalkResult(failure(other == handle.getDefiningOp() || onlyRunsFunctions(other) ||
+                              llvm::any_of(other->getOperands(), mayBeHandle)));
+  };
+  return llvm::none_of(llvm::make_range(op->getIterator(), write->getIterator()),
+                       [&](Operation &other) { return other.walk(stopAtUse).wasInterrupted(); });
 }
 
 struct SinkResourceWrites : impl::SinkResourceWritesBase<SinkResourceWrites> {
   using Base::Base;
 
   void runOnOperation() override {
+    ResourceAliases aliases;
     SmallVector<ParallelExecuteOp> ops;
     getOperation().walk([&](ParallelExecuteOp op) { ops.push_back(op); });
     for (ParallelExecuteOp op : ops) {
       llvm::BitVector sunk(op.getNumResults());
       for (OpResult result : op.getResults()) {
         tf::AssignVariableOp write = findSoleWrite(result);
-        if (!write || !canMoveInto(write, op))
+        if (!write || !canMoveInto(write, op, aliases))
           continue;
         OpOperand &returned = returnedAs(result);
         write->moveBefore(returned.getOwner());

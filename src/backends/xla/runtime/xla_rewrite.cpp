@@ -35,6 +35,12 @@ struct XlaRewrite : impl::XlaRewriteBase<XlaRewrite> {
 
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
+    SymbolTableCollection tables;
+    SymbolUserMap users(tables, getOperation());
+    DenseSet<Operation *> called; // by other ops, which rely on the order of the arguments
+    for (auto function : getOperation().getOps<FuncOp>())
+      if (!llvm::all_of(users.getUsers(function), llvm::IsaPred<ClusterFuncOp>))
+        called.insert(function);
     getOperation().walk([&](ClusterFuncOp cluster) {
       auto function = symbols.lookup<FuncOp>(cluster.getFunc());
       if (function.isExternal()) {
@@ -42,6 +48,13 @@ struct XlaRewrite : impl::XlaRewriteBase<XlaRewrite> {
         return signalPassFailure();
       }
       // `XlaLaunch` takes its variables after the other operands.
+      if (called.contains(function) &&
+          !std::ranges::is_partitioned(function.getArguments(), std::not_fn(isResource))) {
+        function = function.clone();
+        function.setPrivate();
+        cluster.setFunc(
+            symbols.insert(function, cluster->getParentOfType<FuncOp>()->getIterator()));
+      }
       moveHandlesLast(function);
       auto operands = llvm::filter_to_vector(cluster->getOperands(), std::not_fn(isResource));
       auto values = static_cast<int32_t>(operands.size());
