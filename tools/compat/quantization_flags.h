@@ -18,7 +18,7 @@ public:
   Error quantize(ModuleOp module) const;
 
 private:
-  bool isOn() const { return StringRef(type).starts_with("DT_Q"); }
+  bool isOn() const { return !type.empty() && type != "DT_FLOAT"; }
 
   llvm::cl::opt<std::string> type{"tf-inference-type",
                                   llvm::cl::desc("DT_QINT8 or DT_QUINT8 to quantize")};

@@ -2,6 +2,7 @@
 
 #include "api/model_file.h"
 #include "dialects/tf_type/constants.h"
+#include "dialects/tfl/wide_biases.h"
 #include "frontends/import.h"
 #include "prepare/dialects.h"
 
@@ -60,6 +61,7 @@ Expected<OwningOpRef<ModuleOp>> Translation::parseIr(const InputFile &file) {
 
 Error Translation::printIr(ModuleOp module, Output &output) {
   embedWeights(module);
+  tfl::narrowBiasTypes(module);
   return output.writeText([&](raw_ostream &stream) {
     module.print(stream);
     stream << '\n';

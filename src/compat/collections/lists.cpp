@@ -60,6 +60,9 @@ class Lists final : public Decomposer {
       return unsupported(op);
     if (isa<TensorListPushBackOp, TensorListPopBackOp>(op))
       return resize(op, b);
+    if (auto set = dyn_cast<TensorListSetItemOp>(op); set && set.getResizeIfIndexOutOfBounds())
+      return op->emitError("the op may make its list longer\nReserve the list's full length, and "
+                           "leave out resize_if_index_out_of_bounds.");
     if (Value changed = change(op, b))
       return Results{define(changed, list, Value(companions[list].front()))};
     if (Value result = read(op, b))

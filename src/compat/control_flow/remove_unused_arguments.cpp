@@ -3,6 +3,7 @@
 #include "compat/control_flow/passes.h"
 #include "dialects/tf/ops.h"
 #include "prepare/control_flow/conversion.h"
+#include "prepare/variables/signatures.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -45,16 +46,18 @@ public:
       call = IRRewriter(call).eraseOpResults(call, isPassed);
   }
 
-  void removeUnusedArguments() {
+  LogicalResult removeUnusedArguments() {
     llvm::BitVector isUnused;
     for (BlockArgument argument : function.getArguments())
       isUnused.push_back(argument.use_empty());
-    (void)function.eraseArguments(isUnused);
+    if (failed(prepare::eraseArguments(function, isUnused)))
+      return failure();
     for (Operation *call : calls) {
       llvm::BitVector operands = isUnused;
       operands.resize(call->getNumOperands());
       call->eraseOperands(operands);
     }
+    return success();
   }
 
 private:
@@ -84,7 +87,8 @@ struct RemoveUnusedArguments : impl::RemoveUnusedArgumentsBase<RemoveUnusedArgum
         continue;
       Signature signature(function, users.getUsers(function));
       signature.removePassedResults();
-      signature.removeUnusedArguments();
+      if (failed(signature.removeUnusedArguments()))
+        return signalPassFailure();
     }
   }
 };

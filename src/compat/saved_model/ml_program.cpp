@@ -74,6 +74,16 @@ public:
     access->erase();
   }
 
+  /// Any other op that is left on a handle would no longer see the global.
+  LogicalResult checkIsOnlyPassedOn(ArrayRef<Value> handles) const {
+    for (Value handle : handles)
+      for (OpOperand &use : handle.getUses())
+        if (flow.targetsOf(use).empty())
+          return use.getOwner()->emitError("a global can only be read and assigned\n"
+                                           "Run -tf-device-decompose-resource-ops first.");
+    return success();
+  }
+
   HandleFlow flow;
   SmallVector<std::pair<Operation *, Value>> accesses; // each with its handle's origin, or null
 
@@ -111,11 +121,8 @@ struct LowerGlobalsToMlProgram : impl::LowerGlobalsToMlProgramBase<LowerGlobalsT
     for (GlobalTensorOp tensor : tensors)
       llvm::append_range(handles, bound.argumentsOf(tensor));
     llvm::SetVector<Value> aliases = lowering.flow.reach(handles);
-    for (Value alias : aliases)
-      for (OpOperand &use : alias.getUses())
-        if (lowering.flow.targetsOf(use).empty())
-          return use.getOwner()->emitError("a global can only be read and assigned\n"
-                                           "Run -tf-device-decompose-resource-ops first.");
+    if (failed(lowering.checkIsOnlyPassedOn(aliases.getArrayRef())))
+      return failure();
     for (GlobalTensorOp tensor : tensors) {
       if (tensor.getIsMutable())
         lowering.declare(tensor).setIsMutable(true);
@@ -131,6 +138,7 @@ struct LowerVariableOpsToMlProgram
 
   void runOnOperation() override {
     Lowering lowering(getOperation(), "vars.");
+    SmallVector<Value> lowered;
     for (auto [access, origin] : lowering.accesses) {
       if (!origin)
         continue;
@@ -141,7 +149,12 @@ struct LowerVariableOpsToMlProgram
         Lowering::replace(access,
                           lowering.declare(tf::getVariableSymbol(handle), getContentsType(origin),
                                            zerosLike(getContentsType(origin)), handle.getLoc()));
+      else
+        continue;
+      lowered.push_back(origin);
     }
+    if (failed(lowering.checkIsOnlyPassedOn(lowering.flow.reach(lowered).getArrayRef())))
+      signalPassFailure();
   }
 
   /// Null if `type` does not say how many.

@@ -24,7 +24,7 @@ static void eraseOperands(Operation *op, const llvm::BitVector &positions) {
   op->eraseOperands(positions);
 }
 
-LogicalResult eraseArguments(FuncOp function, const llvm::BitVector &positions) {
+LogicalResult eraseArguments(FunctionOpInterface function, const llvm::BitVector &positions) {
   if (auto shapes = function->getAttrOfType<ArrayAttr>(kInputShapes)) {
     if (shapes.size() != positions.size())
       return function.emitError(formatted("the function has {0} arguments, but {1} lists {2}\n"

@@ -9,7 +9,7 @@
 namespace skerry::prepare {
 
 /// Also keeps `tf._input_shapes` right, and fails if that was wrong to begin with.
-LogicalResult eraseArguments(FuncOp function, const llvm::BitVector &positions);
+LogicalResult eraseArguments(FunctionOpInterface function, const llvm::BitVector &positions);
 
 /// Removes `values` from the functions, calls, branches, loops and copies that pass them on. They
 /// must have no other uses, and no other value may be passed to one of them.

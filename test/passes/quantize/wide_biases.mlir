@@ -1,5 +1,6 @@
 // RUN: litert-opt %s -cse | litert-opt -pass-pipeline='builtin.module(func.func(cse))' | FileCheck %s
 // RUN: litert-opt %s -cse -mlir-print-ir-after=cse -o /dev/null 2>&1 | FileCheck %s --check-prefix=PASSES
+// RUN: flatbuffer_translate -mlir-to-tflite-flatbuffer %s -o - | flatbuffer_translate -tflite-flatbuffer-to-mlir - -o - | litert-opt | FileCheck %s
 
 // MLIR cannot parse a quantized type of 64 bits, so only the passes see it.
 // CHECK: value = dense<[1, 8589934592]> : tensor<2xi64>{{.*}} -> tensor<2x!quant.uniform<i32:f32

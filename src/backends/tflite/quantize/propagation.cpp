@@ -18,10 +18,14 @@ static QuantizedType findResultType(Value result) {
   return user ? quantizedTypeOf(user.getResult()) : nullptr;
 }
 
-static bool isPerAxis(QuantizedType type) { return isa<quant::UniformQuantizedPerAxisType>(type); }
+static bool hasSeveralScales(QuantizedType type) {
+  return isa<quant::UniformQuantizedPerAxisType, quant::UniformQuantizedSubChannelType>(type);
+}
 
-/// The type of the result of `op`, whose first operand has the per-axis `type`; or null.
+/// The type of the result of `op`, whose first operand has `type` with several scales; or null.
 static QuantizedType followAxis(Operation *op, QuantizedType type) {
+  if (!isa<quant::UniformQuantizedPerAxisType>(type))
+    return nullptr;
   std::optional<Shape> from = findShape(op->getOperand(0)), to = findShape(op->getResult(0));
   if (isa<ReshapeOp>(op) && from && to)
     return reshaped(type, *from, *to);
@@ -32,7 +36,7 @@ static QuantizedType followAxis(Operation *op, QuantizedType type) {
 QuantizedType findSpanningType(ArrayRef<QuantizedType> types, Range range) {
   for (QuantizedType type : types)
     range = range.joined(quantParamsOf(type).rangeOf(0));
-  if (types.empty() || !range.isFinite() || llvm::any_of(types, isPerAxis))
+  if (types.empty() || !range.isFinite() || llvm::any_of(types, hasSeveralScales))
     return nullptr;
   const auto *widest =
       llvm::find_if(types, [&](QuantizedType type) { return covers(type, range); });
@@ -56,11 +60,11 @@ static QuantizedType spanOperands(Operation *op) {
 static QuantizedType chooseSharedType(Operation *op) {
   if (op->getNumOperands() > 1 && op->getNumResults() == 1)
     if (QuantizedType type = findResultType(op->getResult(0)))
-      return isPerAxis(type) ? nullptr : type;
+      return hasSeveralScales(type) ? nullptr : type;
   if (QuantizedType type = spanOperands(op))
     return type;
   for (Value result : op->getResults())
-    if (QuantizedType type = findResultType(result); type && !isPerAxis(type))
+    if (QuantizedType type = findResultType(result); type && !hasSeveralScales(type))
       return type;
   return nullptr;
 }
@@ -93,7 +97,8 @@ void propagateScales(FuncOp function, StringRef mark) {
   ConstantPairs constants(mark);
   while (!waiting.empty()) {
     Operation *op = waiting.pop_back_val();
-    if (QuantizedType first = findOperandType(op->getOperand(0)); first && isPerAxis(first)) {
+    if (QuantizedType first = findOperandType(op->getOperand(0));
+        first && hasSeveralScales(first)) {
       if (QuantizedType type = followAxis(op, first); type && !findResultType(op->getResult(0))) {
         llvm::for_each(op->getUsers(), enqueue);
         insertPair(op->getResult(0), type, mark);
