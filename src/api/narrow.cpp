@@ -21,13 +21,23 @@ static bool needsAllBits(Operation *op) {
           llvm::any_of(op->getResultTypes(), isWide));
 }
 
-static bool overflows(double number) {
-  return std::isfinite(number) && std::abs(number) > std::numeric_limits<float>::max();
+/// Why float32 cannot stand for these numbers, or nothing. Tiny ones beside larger ones, as in the
+/// tail of a window, are only rounded.
+static StringRef findMisfit(ArrayRef<double> numbers) {
+  double largest = 0;
+  for (double number : numbers)
+    if (std::isfinite(number))
+      largest = std::max(largest, std::abs(number));
+  if (largest > std::numeric_limits<float>::max())
+    return "it holds a number that is too large for float32";
+  if (largest > 0 && largest < std::numeric_limits<float>::min())
+    return "it holds a number that is too small for float32";
+  return {};
 }
 
 Error narrowFloats(ModuleOp module) {
   MLIRContext *context = module.getContext();
-  bool hasOverflowed = false;
+  StringRef misfit;
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](Float64Type) { return Float32Type::get(context); });
   replacer.addReplacement([&](Attribute attr) -> AttrTypeReplacer::ReplaceFnResult<Attribute> {
@@ -37,10 +47,12 @@ Error narrowFloats(ModuleOp module) {
     if (!tensor)
       return std::nullopt;
     bool isReal = tensor->dtype() == DType::F64;
-    if (isReal)
-      hasOverflowed |= llvm::any_of(tensor->values<double>(), overflows);
-    if (isReal || tensor->dtype() == DType::C128)
-      attr = toAttribute(context, kernels::cast(*tensor, isReal ? DType::F32 : DType::C64));
+    if (isReal || tensor->dtype() == DType::C128) {
+      Tensor parts(DType::F64, {tensor->count() * (isReal ? 1 : 2)}, tensor->storage());
+      misfit = misfit.empty() ? findMisfit(parts.values<double>()) : misfit;
+      attr = toAttribute(context, Tensor(isReal ? DType::F32 : DType::C64, tensor->shape(),
+                                         kernels::cast(parts, DType::F32).storage()));
+    }
     return std::pair(attr, WalkResult::skip());
   });
 
@@ -49,15 +61,14 @@ Error narrowFloats(ModuleOp module) {
     bool isExact = needsAllBits(op);
     replacer.replaceElementsIn(op, /*replaceAttrs=*/true, /*replaceLocs=*/false,
                                /*replaceTypes=*/true);
-    obstacle = isExact || hasOverflowed ? op : nullptr;
+    obstacle = isExact || !misfit.empty() ? op : nullptr;
     return obstacle ? WalkResult::interrupt() : WalkResult::advance();
   });
   if (!obstacle)
     return Error::success();
   return fail("{0}: {1}\nChange it to float32 in the model, or leave out --narrow.",
               describePlace(obstacle->getLoc()),
-              hasOverflowed ? "it holds a number that is too large for float32"
-                            : "it would give other numbers in float32");
+              misfit.empty() ? "it would give other numbers in float32" : misfit);
 }
 
 } // namespace skerry

@@ -26,6 +26,8 @@ def test_a_model_of_float64():
     "function, cause",
     [
         (lambda x: x * np.float64(1e300) / np.float64(1e299), "too large"),
+        (lambda x: tf.math.log(tf.maximum(x, np.float64(1e-100))), "too small"),
+        (lambda x: tf.math.real(tf.complex(x, x) * np.complex128(1e300j)), "too large"),
         (lambda x: tf.bitcast(x, tf.int64), "other numbers"),
         (lambda x: x + tf.random.stateless_normal([2], [1, 2], dtype="float64"), "other numbers"),
     ],
@@ -33,3 +35,15 @@ def test_a_model_of_float64():
 def test_what_would_change_more_than_its_precision(function, cause):
     graph = write_graph(trace(function, floats(BATCH, 2, dtype="float64")))
     assert cause in refusal(*graph, "--narrow")
+
+
+def test_the_tail_of_a_window_is_only_rounded():
+    traced = trace(lambda x: x * np.float64([2, 1e-100]), floats(2, dtype="float64"))
+    lite = convert(*write_graph(traced), "--narrow")
+    lite.assert_gives([{"x0": np.float32([3, 4])}], [{"y0": np.float32([6, 0])}])
+
+
+def test_a_complex_constant():
+    traced = trace(lambda x: tf.math.real(tf.complex(x, x) * (2 + 5j)), floats(2, dtype="float64"))
+    lite = convert(*write_graph(traced), "--narrow")
+    lite.assert_gives([{"x0": np.float32([1, 2])}], [{"y0": np.float32([-3, -6])}])
