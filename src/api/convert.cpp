@@ -131,6 +131,7 @@ static Error writeSource(const formats::lite::Model &lite, const ConvertOptions 
   devices::CSource source{llvm::sys::path::filename(path), lite, arenaBytes};
   SKERRY_TRY(devices::CSource::checkName(source.header));
   SKERRY_TRY(checkIsNotInput(path, options.input));
+  SKERRY_TRY(checkIsNotInput(path, options.labels));
   std::unique_ptr<OutputFile> header = SKERRY_TRY(OutputFile::create(path));
   SKERRY_TRY(source.writeHeader(*header));
   SKERRY_TRY(source.writeArray(file));

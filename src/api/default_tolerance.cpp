@@ -17,8 +17,8 @@ static double findLimit(Value value) {
   return dtype == DType::F16 || dtype == DType::BF16 ? kFloat16 : kFloat32;
 }
 
-Tolerance findDefaultTolerance(ModuleOp reference, ModuleOp candidate) {
-  double limit = kFloat32;
+Tolerance findDefaultTolerance(ModuleOp reference, ModuleOp candidate, bool wasQuantized) {
+  double limit = wasQuantized ? kQuantized : kFloat32;
   for (ModuleOp module : {reference, candidate})
     module.walk([&](Operation *op) {
       for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))

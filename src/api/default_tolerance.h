@@ -6,7 +6,7 @@
 
 namespace skerry {
 
-/// The tolerance for the coarser of the two.
-Tolerance findDefaultTolerance(ModuleOp reference, ModuleOp candidate);
+/// The tolerance for the coarser of the two, or for integers if one of them `wasQuantized`.
+Tolerance findDefaultTolerance(ModuleOp reference, ModuleOp candidate, bool wasQuantized);
 
 } // namespace skerry

@@ -9,6 +9,8 @@
 #include "support/text.h"
 #include "tensor/strings.h"
 
+#include "llvm/ADT/StringSet.h"
+
 #include <chrono>
 
 namespace skerry {
@@ -119,9 +121,14 @@ Expected<RunSummary> run(const RunOptions &options) {
     if (turn == 0)
       summary.outputs = std::move(outputs);
   }
-  if (model.isTflite())
-    for (auto [output, port] : llvm::zip(summary.outputs, signature->outputs))
+  if (model.isTflite()) {
+    llvm::StringSet<> taken; // the tensors of a .tflite may share a name
+    for (auto [output, port] : llvm::zip(summary.outputs, signature->outputs)) {
       output.first = port.tensorName;
+      for (int copy = 1; !taken.insert(output.first).second; ++copy)
+        output.first = formatted("{0}_{1}", port.tensorName, copy);
+    }
+  }
   if (!options.output.empty())
     SKERRY_TRY(formats::writeNpz(options.output, summary.outputs));
   return summary;

@@ -21,8 +21,8 @@ static Error copyFile(StringRef from, StringRef to) {
 }
 
 Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, const Checks &checks) {
-  SKERRY_TRY(checkIsNotInput(options.output, options.input));
-  SKERRY_TRY(checkIsNotInput(options.output, checks.data));
+  for (const std::string &input : {options.input, options.labels, checks.data})
+    SKERRY_TRY(checkIsNotInput(options.output, input));
   if (options.format == ModelFormat::Tosa)
     return fail("skerry cannot run TOSA\nLeave out --verify, and check the file with TOSA's "
                 "reference model.");
@@ -49,6 +49,8 @@ Expected<VerifiedConversion> convertAndVerify(const ConvertOptions &options, con
     comparison.checks.samples = options.quantize.samples;
   VerifiedConversion done{SKERRY_TRY(convert(draft))};
   comparison.excusesReference = true;
+  comparison.wasQuantized = options.format == ModelFormat::Stablehlo && options.quantize.mode &&
+                            options.quantize.mode != Quantization::Float16;
   Expected<VerifyReport> report = verify(comparison);
 
   // The user knows the draft by the output's name.

@@ -221,8 +221,8 @@ Expected<std::vector<size_t>> pairSignatures(const VerifyOptions &options,
 
 Expected<VerifyReport> compare(const VerifyOptions &options, ModelRunner &reference,
                                ModelRunner &candidate) {
-  Tolerance tolerance =
-      findDefaultTolerance(reference.model.getModule(), candidate.model.getModule());
+  Tolerance tolerance = findDefaultTolerance(reference.model.getModule(),
+                                             candidate.model.getModule(), options.wasQuantized);
   if (options.checks.tolerance)
     tolerance = {*options.checks.tolerance, tolerance.isLossy};
   std::vector<std::string> notes;

@@ -31,6 +31,9 @@ struct VerifyOptions {
 
   /// A reference that LiteRT does not load is no mismatch, and runs in the evaluator.
   bool excusesReference = false;
+
+  /// The candidate was rounded to integers, which its types do not show in StableHLO.
+  bool wasQuantized = false;
 };
 
 /// The worst that one output did over all runs, and the runtime on which it did so.

@@ -258,6 +258,14 @@ def test_labels_must_match_the_classes():
     assert "2 labels" in message and "5" in message
 
 
+@cases(verified=("out.bin", ["--to=tflite", "--verify"], "out.bin"), header=("out.cc", [], "out.h"))
+def test_labels_are_not_overwritten(case):
+    output, flags, labels = case
+    Path(labels).write_text("a\nb\nc\nd\ne\n")
+    refusal(*write_graph(trace(classify, IMAGE)), f"--labels={labels}", *flags, output=output)
+    assert Path(labels).read_text() == "a\nb\nc\nd\ne\n"
+
+
 def test_what_a_target_cannot_run_is_listed_by_convert_and_by_inspect():
     graph = write_graph(trace(lambda x: nn.top_k(tf.atan2(x, x + 1), 2)[0], floats(1, 9)))
     message = refusal(*graph, "--target=gpu")

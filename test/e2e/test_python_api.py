@@ -5,11 +5,12 @@ import sys
 import time
 from pathlib import Path
 
+import flatbuffers
 import numpy as np
 import pytest
 import skerry
 import tensorflow as tf
-from harness import ROOT, SHAPES, Input, assert_close, floats, save, trace, write_graph
+from harness import ROOT, SHAPES, Input, assert_close, convert, floats, save, trace, write_graph
 
 PICTURES = np.random.default_rng(0).random([6, 24, 24, 1], "float32")
 
@@ -105,3 +106,13 @@ def test_ctrl_c_stops_an_endless_run():
         time.sleep(0.5)
         process.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in process.communicate(timeout=30)[1]
+
+
+def test_outputs_whose_tensors_share_a_name():
+    model = convert(*write_graph(trace(lambda x: (-x, x * x), floats(2)))).model
+    for tensor in model.subgraphs[0].tensors[1:]:
+        tensor.name = "same"
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    outputs = skerry.run(bytes(builder.Output()), {"x0": np.float32([1, 2])})
+    assert {key: y.tolist() for key, y in outputs.items()} == {"y0": [-1, -2], "y1": [1, 4]}

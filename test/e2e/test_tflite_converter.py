@@ -251,3 +251,17 @@ def test_variables_are_quantized_on_request():
     types = [x["dtype"] for x in Interpreter(model_content=model).get_tensor_details()]
     assert types.count(np.float32) == 2  # the input and the output
     np.testing.assert_allclose(predict(model, PICTURES[0])[0], PICTURES[0], atol=0.02)
+
+
+def test_integers_only_holds_for_a_trained_model_without_samples():
+    def model(x):
+        x = tf.quantization.fake_quant_with_min_max_args(x, -1, 1)
+        return tf.quantization.fake_quant_with_min_max_args(tf.atan2(x, -x), -4, 4)
+
+    converter = skerry.TFLiteConverter.from_concrete_functions([trace(model, floats(1, 4))])
+    converter.optimizations, converter.target_spec.supported_ops = (
+        DEFAULT,
+        [OPS.TFLITE_BUILTINS_INT8],
+    )
+    with pytest.raises(skerry.UnsupportedOpsError, match="ATAN2"):
+        converter.convert()

@@ -119,6 +119,7 @@ Object toObject(const ConvertSummary &summary) {
   auto toCheck = [](const RemovedCheck &check) {
     return Object{{"type", check.type}, {"node", toText(check.node)}};
   };
+  bool hasReport = !summary.quantization.outputs.empty() || !summary.quantization.floatOps.empty();
   return Object{{"signatures", summary.signatures},
                 {"skipped_signatures", toArray(summary.skippedSignatures, toText)},
                 {"states", summary.states},
@@ -131,8 +132,7 @@ Object toObject(const ConvertSummary &summary) {
                 {"arena_bytes", summary.device.arenaBytes},
                 {"strips", summary.device.strips},
                 {"slowdown", summary.slowdown ? toJSON(*summary.slowdown) : nullptr},
-                {"quantization",
-                 summary.quantization.outputs.empty() ? nullptr : toJSON(summary.quantization)}};
+                {"quantization", hasReport ? toJSON(summary.quantization) : nullptr}};
 }
 
 static Value toNode(const Outline::Node &node) {
