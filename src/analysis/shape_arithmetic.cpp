@@ -115,7 +115,11 @@ Elements inferElements(Operation *op, const OperandFacts &operands) {
   if (op->getNumResults() == 0 || !kIndexTypes.contains(dtypeOf(op->getResult(0))))
     return {};
   auto rule = rules.find(op);
-  return rule.empty() ? Elements() : rule.front()(TableOp(op), operands);
+  Elements results = rule.empty() ? Elements() : rule.front()(TableOp(op), operands);
+  if (dtypeOf(op->getResult(0)) == DType::I32) // which wraps around, as in a hash of a size
+    for (Dims &elements : results)
+      std::ranges::replace_if(elements, std::not_fn(&Dim::fitsInt32), Dim());
+  return results;
 }
 
 } // namespace skerry

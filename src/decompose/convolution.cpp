@@ -1,6 +1,7 @@
 // Brings convolutions and pools into their plain form: channels last, and SAME or VALID padding.
 // Transposed and 3-D convolutions also lose their groups, and transposed ones their dilations.
 #include "decompose/families.h"
+#include "decompose/primitives/primitives.h"
 
 namespace skerry::decompose {
 
@@ -51,9 +52,7 @@ static Outcome padFirst(TableOp op, Emitter &e) {
   SmallVector<Value> operands(op->getOperands());
   Value paddings = e.paddings(op.get<Ints>("explicit_paddings"));
   if (isa<MaxPoolOp>(op.getOperation()))
-    operands[0] =
-        e.make<PadV2Op>({operands[0], paddings,
-                         e.number(std::numeric_limits<float>::lowest(), dtypeOf(operands[0]))});
+    operands[0] = e.make<PadV2Op>({operands[0], paddings, lowestOf(dtypeOf(operands[0]), e)});
   else
     operands[0] = e.make<PadOp>({operands[0], paddings});
   return e.remake(op, operands, {{"padding", StringRef("VALID")}, {"explicit_paddings", Ints()}});

@@ -100,6 +100,11 @@ static Outcome bincount(TableOp op, Emitter &e) {
   Term weights = isBinary || llvm::is_contained(shapeOf(op.getOperand(2)), 0)
                      ? apply<OnesLikeOp>(bins)
                      : e.reshape(op.getOperand(2), Ints{-1});
+  if (!isBinary && !hasStaticShape(op.getOperand(2))) { // if they turn out empty, the ones count
+    Term ones = e.cast(apply<OnesLikeOp>(bins), dtypeOf(weights));
+    weights = e.make<SliceOp>({e.make<ConcatV2Op>({weights, ones, e.integer(0)}), e.integers({0}),
+                               e.vector({e.size(bins, 0)})});
+  }
   Term sums = e.make<UnsortedSegmentSumOp>({weights, bins, rows * (size + 1.0)});
   sums = e.make<SliceOp>(
       {e.reshape(sums, {rows, size + 1.0}), e.integers({0, 0}), e.vector({rows, size})});

@@ -2,6 +2,7 @@
 #include "dialects/quantfork/ops.h"
 #include "dialects/tf_device/ops.h"
 #include "dialects/tf_executor/ops.h"
+#include "dialects/tfl/model_attributes.h"
 #include "dialects/tfl/ops.h"
 #include "eval/machine.h"
 
@@ -71,12 +72,19 @@ private:
     return machine.state.calledOnce.insert(name).second ? machine.call(op, name, {}) : Tensors();
   }
 
+  /// A .tflite has its IF as a `tf.If`.
+  bool isBuiltin() const {
+    return isa<tfl::IfOp, tfl::WhileOp>(op) ||
+           (isa<tf::IfOp>(op) && tfl::isFromTflite(op->getParentOfType<ModuleOp>()));
+  }
+
   /// TensorFlow takes any tensor that is not empty for true, and TFLite looks at its one element.
   Expected<bool> isTrue(ArrayRef<Tensor> values) const {
     if (values.empty())
       return locate(op, fail("its condition gives nothing\nExport the model again."));
     const Tensor &condition = values.front();
-    if (condition.rank() > 0 && (condition.count() != 1 || condition.dtype() != DType::Bool))
+    if (condition.rank() > 0 &&
+        (condition.count() != 1 || condition.dtype() != DType::Bool || !isBuiltin()))
       return condition.count() > 0;
     if (condition.dtype() == DType::String)
       return !condition.values<StringRef>().front().empty();

@@ -22,6 +22,9 @@ public:
   bool isStatic() const { return isKnown() && symbols[0] == 0; }
   bool isNonNegative() const { return factor >= 0; }
 
+  /// Whether int32 holds it, at the sizes that models have.
+  bool fitsInt32() const { return isStatic() ? llvm::isInt<32>(factor) : llvm::isInt<22>(factor); }
+
   /// The number if it is static, and otherwise `kDynamicDim`.
   int64_t value() const { return isStatic() ? factor : kDynamicDim; }
 

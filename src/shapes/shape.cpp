@@ -69,9 +69,11 @@ static Inferred reshape(TableOp op, Operands &in) {
                 [](Dim size) { return size.isKnown() && size != -1; });
   if (llvm::count(*sizes, Dim(-1)) > 1)
     return fail("more than one size is -1");
-  // One size that is -1, or that is not known, follows from the others.
+  // One size that is -1 follows from the others. So does an unknown one, unless they may be 0.
   Dim rest =
       others.size() + 1 == sizes->size() ? count / product(SKERRY_TRY(checkSizes(others))) : Dim();
+  if (!llvm::is_contained(*sizes, Dim(-1)) && !product(others).isStatic())
+    rest = Dim();
   if (count == 0 && product(others) == 0 && others.size() + 1 == sizes->size() &&
       llvm::is_contained(*sizes, Dim(-1)))
     rest = productWithoutZeros(in.shape(op.getOperand(0))) / productWithoutZeros(others);

@@ -272,3 +272,11 @@ def test_a_condition_that_is_no_scalar_is_true_unless_empty(case):
         return call("StatelessIf", case[0](selector), [x], [tf.float32], then, otherwise)
 
     check(choose, floats(4), case[1], turns=6)
+
+
+def test_a_list_of_one_false_counts_as_true():
+    def choose(x, flags):
+        branches = [tf.function(f).get_concrete_function(x) for f in (tf.abs, tf.negative)]
+        return call("StatelessIf", flags > 9, [x], [tf.float32], *branches)[0]
+
+    check(choose, floats(4), floats(1))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from harness import BATCH, cases, check, floats, ints, weights
+from harness import BATCH, call, cases, check, floats, ints, weights
 
 SOME_THEN_NONE = (3, 0, 1, 4)
 ANY_ROWS = tf.TensorShape([None, 2])
@@ -129,3 +129,14 @@ def test_reversed_sequences_of_a_network_on_no_batch():
         return tf.reverse(tf.transpose(x @ weights(2, 2), [1, 0, 2]), [0])
 
     check(backwards, floats(SOME_THEN_NONE, 5, 2), turns=4)
+
+
+def test_computed_size_beside_an_empty_one():
+    def measure(x, width):
+        return tf.shape(tf.reshape(x, [tf.shape(x)[0], width[0]]))
+
+    check(measure, floats((0,), 4), ints(1, low=7, high=8))
+
+
+def test_counts_with_weights_that_turn_out_empty():
+    check(lambda x, w: call("Bincount", x, 3, w), ints(4, low=0, high=3), floats((4, 0)))

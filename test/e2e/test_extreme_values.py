@@ -20,6 +20,7 @@ from harness import (
     weights,
     write_graph,
 )
+from tensorflow.compiler.tf2xla.python import xla
 
 INFINITY, NAN = np.inf, np.nan
 LOWEST, HIGHEST = -(2**31), 2**31 - 1
@@ -212,3 +213,40 @@ def test_extreme_of_infinities(case):
 @pytest.mark.parametrize("size", [0, 1e-30, 1e30])
 def test_magnitude_of_a_complex_number(size):
     check_on(lambda x: tf.abs(tf.complex(x, x / 2)), np.float32([size, -size]), least_scale=0)
+
+
+@pytest.mark.parametrize("padding", ["VALID", "SAME"])
+def test_max_pool_behind_a_pad_of_minus_infinity(padding):
+    def pool(x):
+        padded = tf.pad(tf.nn.relu(x), [[0, 0], [1, 1], [1, 1], [0, 0]], constant_values=-INFINITY)
+        return tf.maximum(tf.nn.max_pool2d(padded, 2, 1, padding), -5)
+
+    assert ("PAD" in check_on(pool, weights(1, 2, 2, 1)).ops) == (padding == "VALID")
+
+
+@pytest.mark.parametrize("start", [1, 2**32, 2**63 - 1, 1 - 2**32])
+def test_update_far_outside_is_clamped(start):
+    def update(x, corner):
+        return xla.dynamic_update_slice(x, [9.0], corner)
+
+    inputs = floats(4), ints(1, dtype="int64")
+    answer = np.float32(np.arange(4) == np.clip(start, 0, 3)) * 9
+    feed = {"x0": np.zeros(4, "float32"), "x1": np.int64([start])}
+    convert(*write_graph(trace(update, *inputs))).assert_gives([feed], [{"y0": answer}])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+@pytest.mark.parametrize("reduce", ["Sum", "Max"])
+def test_segment_id_far_below_zero(reduce, dtype):
+    data, ids = np.array([1, 2, 3, 4], dtype), np.int64([0, -(2**63), 1, 1 - 2**32])
+    check_on(lambda x, ids: call(f"UnsortedSegment{reduce}", x, ids, 2), data, ids)
+
+
+def test_inverse_root_of_a_sum_that_cancels():
+    check_on(lambda x: tf.minimum(tf.math.rsqrt(x + 1), 9), np.float32([-1, 3]))
+    assert "RSQRT" in check(lambda x: tf.math.rsqrt(x * x + 1e-5), floats(4)).ops
+
+
+def test_hash_of_a_size_wraps_around():
+    check(lambda x: tf.shape(x) * 1103515245 % 5, floats((3, 2)))
+    assert "FLOOR_MOD" not in check(lambda x: (-x, tf.shape(x) * 10 % 5), floats((3, 2))).ops

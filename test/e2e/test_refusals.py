@@ -9,7 +9,18 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from graphs import Graph, advised_flags, placeholder, save_tf1, tf1_control_flow, v1
-from harness import Input, cases, convert, floats, refusal, save, skerry, trace, weights
+from harness import (
+    Input,
+    cases,
+    convert,
+    floats,
+    refusal,
+    save,
+    skerry,
+    trace,
+    weights,
+    write_graph,
+)
 
 X, W = weights(2, 3), weights(3, 4)
 
@@ -241,3 +252,9 @@ def test_the_summary_names_the_removed_checks(case):
     removed = sorted(summary["removed_checks"], key=lambda check: check["type"])
     assert removed == [{"type": kind, "node": nodes[kind]} for kind in types]
     assert "removed 1 CheckNumerics check: 'finite'" in convert(model, output=output).summary
+
+
+def test_one_side_of_a_switch_is_no_output():
+    traced = trace(lambda x: tf.raw_ops.Switch(data=x, pred=x > 0, name="gate")[1], floats())
+    graph, *_ = write_graph(traced)
+    assert "'gate'" in refusal(graph, "--input=x0", "--output=gate:1")

@@ -174,3 +174,19 @@ def test_keras_state_that_is_only_handed_through_is_frozen():
 
     lite = check_saved(save(holder, serve), [{"x": weights(4, 6)}] * 2)
     assert lite.ops.count("READ_VARIABLE") == 1
+
+
+@pytest.mark.parametrize("largest", ["true", "false"])
+def test_top_k_call_is_not_taken_for_its_opposite(largest):
+    Path("top.mlir").write_text(f"""
+    func.func @main(%x: tensor<4xf32>) -> tensor<2xf32> {{
+      %0:2 = "stablehlo.custom_call"(%x) {{
+        call_target_name = "mhlo.topk", mhlo.attributes = {{k = 2 : i64, largest = {largest}}}
+      }} : (tensor<4xf32>) -> (tensor<2xf32>, tensor<2xi32>)
+      return %0#0 : tensor<2xf32>
+    }}""")
+    if largest == "false":
+        assert "mhlo.topk" in refusal("top.mlir")
+    else:
+        (top,) = run("top.mlir", {"x": np.float32([3, 1, 4, 2])}).values()
+        assert top.tolist() == [4, 3]

@@ -17,12 +17,14 @@ from exchange import (
 from harness import (
     BATCH,
     LENGTH,
+    SHAPES,
     SKERRY,
     assert_close,
     cases,
     convert,
     draw_feeds,
     floats,
+    ints,
     refusal,
     run,
     run_traced,
@@ -192,3 +194,17 @@ def test_the_drop_in_flags_give_the_same_values(flag):
     text = Path("hlo.mlir").read_text()
     Path("hlo.mlir").write_text(text.replace("@serving_default", "@main"))
     assert_in_order(run_in_xla("hlo.mlir", feed.values()), *run_traced(traced, [feed]))
+
+
+def test_verifying_allows_for_quantization():
+    np.save("pictures.npy", np.random.default_rng(0).random([8, 24, 24, 1], "float32"))
+    write("stablehlo", SHAPES, "--quantize=int8", "--calibration=pictures.npy", "--verify")
+
+
+def test_padded_max_pool_of_negative_integers():
+    def pool(x):
+        return tf.nn.max_pool2d(x, 2, 1, [[0, 0], [1, 1], [1, 1], [0, 0]])
+
+    write("stablehlo", *write_graph(trace(pool, ints(1, 1, 2, 1, dtype="int8"))))
+    (y,) = run_in_xla("model.mlir", [np.int8([-7, -3]).reshape(1, 1, 2, 1)])
+    assert y.ravel().tolist() == [-7, -3, -3] * 2

@@ -10,6 +10,7 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import OpResolverType
 from exchange import (
     assert_in_order,
+    check_exchange,
     check_in_iree,
     run_in_tosa,
     serialize_tosa,
@@ -20,6 +21,7 @@ from harness import (
     LENGTH,
     SKERRY,
     assert_close,
+    call,
     cases,
     convert,
     draw_feeds,
@@ -184,3 +186,11 @@ def test_the_drop_in_flags_give_the_same_values(dialect):
         [SKERRY.with_name("tf-opt"), "source.mlir", *flags, "-o", "tosa.mlir"], check=True
     )
     assert_in_order(run_in_tosa("tosa.mlir", list(feed.values())), *run_traced(traced, [feed]))
+
+
+@cases(
+    half_by_epsilon=(lambda x: x / np.float16(1e-5), floats(8, low=0, high=0.01, dtype="float16")),
+    remainder_by_infinity=(lambda x: call("Mod", x, np.float32([np.inf, 0.75])), floats(4, 2)),
+)
+def test_extreme_divisor(case):
+    check_exchange("tosa", *case)

@@ -33,6 +33,8 @@ static Outcome quotient(TableOp op, Emitter &e) {
   if (!isFloat(op.getResult()))
     return {};
   Term x = e.term(op.getOperand(0)), y = e.term(op.getOperand(1));
+  if (dtypeOf(y) == DType::F16) // which cannot hold the reciprocal of a usual epsilon
+    return e.cast(e.cast(x, DType::F32) / e.cast(y, DType::F32), DType::F16);
   std::optional<Tensor> divisor = findConstant(y);
   Term inverse = divisor ? 1.0 / y : e.term(nullptr);
   if (!inverse || !isConstant(inverse))
@@ -49,7 +51,9 @@ static Term remainder(Term x, Term y) {
   if (!isFloat(x))
     return x - e.cast(e.cast(divide(x, y), DType::I32) * e.cast(y, DType::I32), dtypeOf(x));
   Term ratio = x / y;
-  return x - e.select(apply<LessOp>(ratio, 0.0), apply<CeilOp>(ratio), apply<FloorOp>(ratio)) * y;
+  Term whole = e.select(apply<LessOp>(ratio, 0.0), apply<CeilOp>(ratio), apply<FloorOp>(ratio));
+  // An infinite `y` leaves `x` as it is.
+  return e.select(apply<LessOp>(apply<AbsOp>(x), apply<AbsOp>(y)), x, x - whole * y);
 }
 
 static Term roundToEven(Term x) {

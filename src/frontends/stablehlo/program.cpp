@@ -29,8 +29,11 @@ static bool replaceByChlo(Operation *op, StringRef name, Attribute attrs) {
       !llvm::is_contained({"erf", "tan", "top_k"}, function))
     return false;
   NamedAttrList kept;
-  if (auto given = dyn_cast_if_present<DictionaryAttr>(attrs); given && given.contains("k"))
+  if (auto given = dyn_cast_if_present<DictionaryAttr>(attrs); given && given.contains("k")) {
+    if (given.get("largest") == BoolAttr::get(op->getContext(), false))
+      return false;
     kept.set("k", given.get("k"));
+  }
   replace(op, createInstead(op, ("chlo." + function).str(), kept)->getResults());
   return true;
 }

@@ -37,7 +37,9 @@ public:
   LogicalResult run(GraphOp graph) {
     for (Operation &node : *graph.getBody())
       if (failed(place(&node)))
-        return refuseUnstructured(isa<FetchOp>(node) ? members.back() : &node);
+        return refuseUnstructured(!isa<FetchOp>(node) ? &node
+                                  : members.empty()   ? outermost.back().getOperation()
+                                                      : members.back());
 
     // Two conditionals may share a predicate, so it is the edges that say which nodes go together.
     llvm::MapVector<Operation *, SmallVector<Operation *>> groups;

@@ -5,6 +5,13 @@ namespace skerry::legalize {
 
 using namespace tf;
 
+/// Any negative id drops its element, and must not wrap around into a segment.
+static Outcome narrowIds(TableOp op, Emitter &e) {
+  if (dtypeOf(op.getOperand(1)) != DType::I64)
+    return {};
+  return e.remake(op, {op.getOperand(0), toIndices(e.term(op.getOperand(1))), op.getOperand(2)});
+}
+
 /// An empty segment gets the lowest or highest value of the type, which a wider type would miss.
 static Outcome extremeOfNarrowType(TableOp op, Emitter &e) {
   DType dtype = dtypeOf(op.getResult());
@@ -28,7 +35,7 @@ static Outcome extremeOfNarrowType(TableOp op, Emitter &e) {
 static Outcome sumOfInt64(UnsortedSegmentSumOp op, Emitter &e) {
   if (dtypeOf(op.getData()) != DType::I64)
     return {};
-  Term ids = e.cast(op.getSegmentIds(), DType::I32);
+  Term ids = toIndices(e.term(op.getSegmentIds()));
   Term count = e.reshape(e.cast(op.getNumSegments(), DType::I32), Ints());
   SmallVector<Value> sizes = e.sizes(op.getData(), rankOf(ids));
   sizes.insert(sizes.begin(), e.size(ids, axesBetween(0, rankOf(ids))));
@@ -43,7 +50,7 @@ static Outcome extremeOfInt64(TableOp op, Emitter &e) {
   if (dtypeOf(op.getResult()) != DType::I64)
     return {};
   Term halves = e.make<BitcastOp>(DType::I32, op.getOperand(0)),
-       ids = e.cast(op.getOperand(1), DType::I32);
+       ids = toIndices(e.term(op.getOperand(1)));
   auto half = [&](int64_t index) { return e.gather(halves, e.integer(index), rankOf(halves) - 1); };
   auto flipSign = [&](Term x) { return apply<BitwiseXorOp>(x, e.integer(INT32_MIN)); };
   auto reduce = [&](Value x) {
@@ -67,7 +74,7 @@ static Outcome scatterNd(ScatterNdOp op, Emitter &e) {
 static Outcome narrowCorner(XlaDynamicUpdateSliceOp op, Emitter &e) {
   if (dtypeOf(op.getIndices()) == DType::I32)
     return {};
-  return e.remake(op, {op.getInput(), op.getUpdate(), e.cast(op.getIndices(), DType::I32)});
+  return e.remake(op, {op.getInput(), op.getUpdate(), toIndices(e.term(op.getIndices()))});
 }
 
 static Outcome builtinSparseToDense(SparseToDenseOp op, Emitter &e) {
@@ -79,6 +86,9 @@ static Outcome builtinSparseToDense(SparseToDenseOp op, Emitter &e) {
 }
 
 void addScatterRules(Lowerings &rules) {
+  rules.tune
+      .add<UnsortedSegmentSumOp, UnsortedSegmentProdOp, UnsortedSegmentMaxOp, UnsortedSegmentMinOp>(
+          narrowIds);
   rules.decompose.add<UnsortedSegmentMaxOp, UnsortedSegmentMinOp>(extremeOfNarrowType);
   rules.decompose.add<UnsortedSegmentMaxOp, UnsortedSegmentMinOp>(extremeOfInt64);
   rules.decompose.add(sumOfInt64);

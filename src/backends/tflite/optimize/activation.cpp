@@ -128,7 +128,7 @@ Outcome mergeClamps(TableOp op, Emitter &e, bool isPortable) {
 Outcome padWithZeros(MaxPool2DOp op, Emitter &e) {
   auto pad = findSoleProducer<Padv2Op>(op.getInput());
   std::optional<Ints> pads = pad ? findInts(pad.getOperand(1)) : std::nullopt;
-  if (!pads || findUniform(pad.getOperand(2)) != -kInfinity ||
+  if (!pads || op.getPadding() != "VALID" || findUniform(pad.getOperand(2)) != -kInfinity ||
       findBounds(pad.getOperand(0)).low < 0)
     return {};
   int64_t limits[] = {1, op.getFilterHeight(), op.getFilterWidth(), 1};

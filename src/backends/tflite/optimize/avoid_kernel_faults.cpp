@@ -14,12 +14,15 @@ namespace {
 
 using namespace tfl;
 
-/// Whether `value` has a positive constant added or as its floor, as in a normalization.
+/// Whether `value` has a positive floor, or a small constant added as in a normalization. A larger
+/// one may be meant to cancel a negative term.
 bool hasEpsilon(Value value) {
+  constexpr double kLargestEpsilon = 0.01;
   Operation *source = value.getDefiningOp();
   std::optional<NumberOperand> epsilon =
       isa_and_present<AddOp, MaximumOp>(source) ? NumberOperand::of(source) : std::nullopt;
-  return epsilon && epsilon->number > 0;
+  return epsilon && epsilon->number > 0 &&
+         (isa<MaximumOp>(source) || epsilon->number <= kLargestEpsilon);
 }
 
 /// RSQRT gives NaN for 0, where models expect an infinity that they then mask.
