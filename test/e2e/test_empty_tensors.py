@@ -53,6 +53,22 @@ def test_network_on_no_crops():
     assert lite.ops.count("IF") == 1
 
 
+@pytest.mark.parametrize("pixels", [400, 40000], ids=["short_sum", "sum_in_blocks"])
+def test_overlaps_of_no_masks(pixels):
+    masks = floats(SOME_THEN_NONE, pixels)
+    check(lambda x: tf.matmul(x, x, transpose_b=True), masks, tolerance=1e-4)
+
+
+@pytest.mark.parametrize("stride", [2, 4], ids=["same_padding", "explicit_padding"])
+def test_strided_convolution_of_no_crops(stride):
+    def classify(images, scores):
+        crops = tf.boolean_mask(images, scores > 1.5)
+        return tf.reduce_sum(tf.nn.conv2d(crops, weights(3, 2, 2, 2), [1, stride], "SAME"))
+
+    lite = check(classify, floats(3, 8, 8, 2), floats(3), turns=6)
+    assert lite.ops.count("IF") == 1
+
+
 def test_network_is_spared_the_guards():
     def attend(x):
         keys = x @ weights(4, 4)

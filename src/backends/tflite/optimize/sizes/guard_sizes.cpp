@@ -107,10 +107,10 @@ struct GuardSizes : impl::GuardSizesBase<GuardSizes> {
     if (hasFault(function, Fault::SamePaddingGoesNegative))
       addWindowGuards(guards);
 
-    bool isChanged = false;
+    // This comes first, since `empties` does not know the values that a guard computes on its way.
+    bool isChanged =
+        hasFault(function, Fault::EmptyOperandFails) && skipEmptyOperands(function, empties);
     function.walk([&](Operation *op) { isChanged |= guard(op, guards, empties); });
-    if (hasFault(function, Fault::EmptyOperandFails))
-      isChanged |= skipEmptyOperands(function, empties);
     if (isChanged && failed(legalize::getLowerings().applyTo(function)))
       return signalPassFailure();
     if (function.isPublic() && hasFault(function, Fault::EmptyOutputIsRefused))
