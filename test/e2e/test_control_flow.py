@@ -145,6 +145,27 @@ def test_loops(case, both_versions):
     check(*case, turns=5)
 
 
+@cases(
+    grows_from_nothing=(lambda y, x: tf.concat([y, W[:1]], 0) * x, tf.identity, (0, 2), (1, 1)),
+    spreads_to_nothing=(lambda y, x: y * x, lambda _: tf.ones([1, 4]), BATCH, (0, 3)),
+)
+def test_a_broadcast_does_not_hide_that_a_loop_resizes(case):
+    step, start, rows, other_rows = case
+
+    def loop(y, x):
+        shapes = tf.TensorShape([]), tf.TensorShape([None, 4])
+        return repeat(3, lambda _, z: step(z, x), start(y), shape_invariants=shapes)
+
+    check(loop, floats(rows, 4), floats(other_rows, 4))
+
+
+def test_a_state_that_meets_an_input_is_sized_once():
+    def loop(y, x):
+        return repeat(3, lambda _, z: tf.tanh(z @ W + x) * x, y)
+
+    assert "RESHAPE" not in check(loop, X, X).ops
+
+
 def collect(x, n, index=lambda i: i, **options):
     def step(i, y, array):
         return y @ W, array.write(index(i), y)

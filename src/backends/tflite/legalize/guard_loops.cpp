@@ -28,25 +28,47 @@ bool hasDynamicValues(Operation *loop) {
          llvm::any_of(findCaptures(loop->getRegions()), isDynamic);
 }
 
-/// Whether the size `next` that an iteration yields equals the size `current` that it received.
-/// Where two dynamic sizes meet in a broadcast, such as the batches of a state and of an input,
-/// they count as equal.
-bool keepsSize(Dim current, Dim next, const ShapeAnalysis &shapes) {
-  if (current == next)
-    return true;
-  auto origin = shapes.findOrigin(next);
-  auto source = origin ? origin->first.getDefiningOp<TableOp>() : TableOp();
-  return source && source.getSpec().has(OpSpec::Elementwise);
+/// Whether `size` comes from broadcasts in which a dynamic size of the arguments of `body` takes
+/// part.
+bool isBroadcastOfCarriedSize(Dim size, Region &body, ShapeAnalysis &shapes) {
+  Dims carried, sizes = {size};
+  for (Value argument : body.getArguments())
+    llvm::append_range(carried, shapes[argument].shape.value_or(Dims()));
+  for (size_t index = 0; index < sizes.size(); ++index) {
+    auto origin = shapes.findOrigin(sizes[index]);
+    auto source = origin ? origin->first.getDefiningOp<TableOp>() : TableOp();
+    if (!source || !source.getSpec().has(OpSpec::Elementwise))
+      continue;
+    int64_t fromBack = std::ssize(shapes[origin->first].shape.value_or(Dims())) - origin->second;
+    for (Value operand : source->getOperands()) {
+      Dims shape = shapes[operand].shape.value_or(Dims());
+      if (fromBack < 1 || fromBack > std::ssize(shape))
+        continue;
+      Dim part = shape[shape.size() - fromBack];
+      if (part.value() == kDynamicDim && llvm::is_contained(carried, part))
+        return true;
+      if (!llvm::is_contained(sizes, part))
+        sizes.push_back(part);
+    }
+  }
+  return false;
 }
 
+/// Where a carried size meets another dynamic size in a broadcast, such as the batches of a state
+/// and of an input, they count as equal, unless the carried one is known to start as 1.
 bool resizesValues(Operation *loop, ShapeAnalysis &shapes) {
   Region &body = bodyOf(loop);
-  for (auto [argument, next] : llvm::zip(body.getArguments(), yieldOf(body)->getOperands())) {
-    const std::optional<Dims> &before = shapes[argument].shape, &after = shapes[next].shape;
-    if (!before || !after || !llvm::equal(*before, *after, [&](Dim current, Dim following) {
-          return keepsSize(current, following, shapes);
-        }))
+  for (auto [initial, argument, yielded] :
+       llvm::zip(loop->getOperands(), body.getArguments(), yieldOf(body)->getOperands())) {
+    const std::optional<Dims> &start = shapes[initial].shape, &before = shapes[argument].shape,
+                              &after = shapes[yielded].shape;
+    if (!before || !after || before->size() != after->size())
       return true;
+    for (auto [axis, current, next] : llvm::enumerate(*before, *after)) {
+      bool startsAsOne = start && axis < start->size() && (*start)[axis] == 1;
+      if (current != next && (startsAsOne || !isBroadcastOfCarriedSize(next, body, shapes)))
+        return true;
+    }
   }
   return false;
 }
