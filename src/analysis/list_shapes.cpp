@@ -26,6 +26,11 @@ bool coversList(Value indices, const Facts &facts, const ListFacts &list) {
   return tf::isIota(indices) && facts.shape == Dims{list.length};
 }
 
+bool givesLeadingSizes(Operation *op) {
+  auto concat = dyn_cast<tf::TensorListConcatV2Op>(op);
+  return concat && findShape(concat.getLeadingDims()) != Shape{0};
+}
+
 namespace {
 
 using namespace tf;
@@ -140,8 +145,8 @@ Results gather(TensorListGatherOp op, Operands &in) {
 
 Results concat(TableOp op, Operands &in) {
   ListFacts list = listOf(op, in);
-  return {{withFirst(list.length * firstOf(list.element), withoutFirst(list.element))},
-          {Dims{list.length}}};
+  Dim rows = givesLeadingSizes(op) ? Dim() : list.length * firstOf(list.element);
+  return {{withFirst(rows, withoutFirst(list.element))}, {Dims{list.length}}};
 }
 
 Results length(TensorListLengthOp op, Operands &in) {

@@ -20,6 +20,10 @@ std::optional<Dims> joinShapes(const std::optional<Dims> &left, const std::optio
 /// Whether `indices`, of which `facts` are known, counts 0, 1, ... through exactly all of `list`.
 bool coversList(Value indices, const Facts &facts, const ListFacts &list);
 
+/// Whether `op` concatenates a list and is told the first size of the elements that were never set,
+/// as in the gradient of a split. Those sizes may differ from that of the other elements.
+bool givesLeadingSizes(Operation *op);
+
 /// The facts about the results of a TensorList op; empty for any other op.
 SmallVector<Facts, 1> inferListOp(Operation *op, const OperandFacts &operands);
 

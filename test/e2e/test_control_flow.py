@@ -9,9 +9,12 @@ from harness import (
     call,
     cases,
     check,
+    convert,
+    draw_feeds,
     floats,
     ints,
     refusal,
+    run_traced,
     trace,
     weights,
     write_graph,
@@ -236,6 +239,19 @@ def uneven(x):
 )
 def test_a_larger_element_that_is_left_out_leaves_no_padding(case):
     check(case, floats(LENGTH, 3))
+
+
+@pytest.mark.parametrize("lengths", [[1, 3], [3, 1], [2, 2]])
+@pytest.mark.parametrize("width", [2, (2, 3)])
+def test_the_gradient_of_a_split_has_zeros_for_the_unread_parts(lengths, width):
+    def model(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = tf.TensorArray(tf.float32, 2, infer_shape=False).split(x, lengths).read(1) ** 2
+        return tape.gradient(y, x)
+
+    traced, feeds = trace(model, floats(4, width)), draw_feeds([floats(4, width)])
+    convert(*write_graph(traced)).assert_gives(feeds, run_traced(traced, feeds))
 
 
 def test_push_and_pop():

@@ -124,6 +124,15 @@ ListBuffer ListBuffer::truncate(Value length, Emitter &e) const {
   return {take(buffer), isRagged ? take(extents) : extents, isRagged};
 }
 
+ListBuffer ListBuffer::withLeadingSizes(Value sizes, Emitter &e) const {
+  Value given = e.cast(e.reshape(sizes, Ints{-1}), DType::I32), length = e.size(buffer, 0);
+  Value most = e.make<MaxOp>({e.concat({given, e.integers(0)}, 0), e.integer(0)});
+  Term each = e.make<SliceOp>({padTo(given, length, -1, e), e.integers(0), e.vector(length)});
+  Term isMissing = apply<LogicalAndOp>(apply<LessOp>(e.term(extents), 0.0),
+                                       apply<EqualOp>(e.range(e.integer(elementRank())), 0.0));
+  return {makeRoom(most, e).buffer, e.select(isMissing, e.expandDims(each, 1), extents), isRagged};
+}
+
 std::pair<Value, Value> ListBuffer::concatenate(ArrayRef<int64_t> known, Emitter &e) const {
   Value stacked = stack(known, e);
   SmallVector<Value> sizes = e.sizes(stacked, 2);

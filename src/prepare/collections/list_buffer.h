@@ -43,6 +43,9 @@ struct ListBuffer {
   /// The first `length` elements.
   ListBuffer truncate(Value length, Emitter &e) const;
 
+  /// The ragged list with its unset elements as long on their first axis as `sizes` says.
+  ListBuffer withLeadingSizes(Value sizes, Emitter &e) const;
+
   /// The elements joined along their first axis, and the size that each has there.
   std::pair<Value, Value> concatenate(ArrayRef<int64_t> known, Emitter &e) const;
 

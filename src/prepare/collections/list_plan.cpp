@@ -69,6 +69,7 @@ struct Family {
         return std::nullopt;
       all = all ? ListFacts::join(*all, *list) : *list;
       SmallVector<Operation *> ops(member.getUsers());
+      family.needsExtents |= llvm::any_of(ops, givesLeadingSizes);
       if (Operation *source = member.getDefiningOp(); isSource(source)) {
         family.sources.push_back(source);
         ops.push_back(source);
@@ -90,6 +91,7 @@ struct Family {
   SmallVector<Operation *> sources;
   Dims element;
   DType dtype = DType::F32;
+  bool needsExtents = false; // to tell which elements were set
 };
 
 } // namespace
@@ -97,6 +99,7 @@ struct Family {
 static ListLayout chooseLayout(const Family &family, const ShapeAnalysis &shapes,
                                DominanceInfo &dominance) {
   ListLayout layout{family.dtype};
+  layout.isRagged = family.needsExtents;
   for (Dim dim : family.element) {
     auto origin = shapes.findOrigin(dim);
     auto canAllocate = [&](Operation *source) {

@@ -1,4 +1,5 @@
 // Lowers TensorLists to plain tensors, also through loops and branches, as a `ListPlan` lays out.
+#include "analysis/list_shapes.h"
 #include "dialects/tf/control_flow.h"
 #include "dialects/tf/families.h"
 #include "prepare/collections/list_buffer.h"
@@ -143,6 +144,8 @@ private:
     shape.resize(std::max<size_t>(shape.size(), 1), kDynamicDim);
     if (isa<TensorListConcatOp, TensorListConcatV2Op>(kind) && list.elementRank() > 0) {
       shape.front() = kDynamicDim; // which is a sum over the elements
+      if (givesLeadingSizes(kind))
+        list = list.withLeadingSizes(op.getOperand(2), e);
       auto [joined, lengths] = list.concatenate(shape, e);
       return {joined, lengths};
     }
