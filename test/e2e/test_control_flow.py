@@ -254,6 +254,19 @@ def test_the_gradient_of_a_split_has_zeros_for_the_unread_parts(lengths, width):
     convert(*write_graph(traced)).assert_gives(feeds, run_traced(traced, feeds))
 
 
+@pytest.mark.parametrize("turns", [0, 2])
+def test_an_array_keeps_its_declared_shape_if_nothing_is_written(turns):
+    def model(x, n):
+        array = tf.TensorArray(tf.float32, 0, dynamic_size=True, element_shape=[2])
+
+        def step(i, array):
+            return i + 1, array.write(i, x[i : i + 2])
+
+        return tf.while_loop(lambda i, _: i < n, step, (0, array))[1].stack()
+
+    check(model, floats(5), ints(low=turns, high=turns + 1))
+
+
 def test_push_and_pop():
     ops = tf.raw_ops
 

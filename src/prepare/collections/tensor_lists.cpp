@@ -33,11 +33,23 @@ public:
   }
 
 private:
+  /// The size at `axis` that `source` gives the elements, which holds even if none is ever set.
+  /// It is 0 if there is none.
+  static Term declaredSize(TableOp source, const ListLayout &layout, int64_t axis, Emitter &e) {
+    Value declared = source.getOperand(0);
+    if (!layout.isRagged || !isa<TensorListReserveOp, EmptyTensorListOp>(source.getOperation()) ||
+        findShape(declared) != Shape{std::ssize(layout.sizes)})
+      return e.integer(0);
+    return apply<MaximumOp>(e.cast(e.gather(declared, e.integer(axis)), DType::I32), 0.0);
+  }
+
   void allocate(TableOp source, const ListLayout &layout) {
     Emitter e(source);
     SmallVector<Value> sizes;
     for (auto [origin, number] : layout.sizes)
-      sizes.push_back(origin ? e.size(origin, number) : e.integer(number));
+      sizes.push_back(origin        ? e.size(origin, number)
+                      : number != 0 ? e.integer(number)
+                                    : declaredSize(source, layout, std::ssize(sizes), e));
     Value length = isa<TensorListReserveOp>(source.getOperation())
                        ? e.reshape(source.getOperand(1), Ints())
                        : e.integer(0);
