@@ -140,6 +140,13 @@ def test_values(format, case):
 
 
 @FORMATS
+@pytest.mark.parametrize("function", [tf.reduce_sum, nn.softmax, tf.reduce_max])
+def test_long_reduction_in_float16(format, function):
+    x = floats(5000, low=0, high=1, dtype="float16")
+    check_exchange(format, function, x, tolerance=1e-2)
+
+
+@FORMATS
 def test_text(format):
     def model(x, limit):
         pooled = nn.avg_pool2d(nn.conv2d(x, weights(3, 3, 4, 20), 1, "SAME"), 2, 2, "SAME")

@@ -24,8 +24,9 @@ static Rules::Function reduceBy(StringRef name) {
     DType dtype = dtypeOf(x);
     if (elementCount(shapeOf(x)) == 0)
       return e.make<BroadcastToOp>({Combiner::of(op, dtype, e).start, e.shape(op.getResult())});
-    if (isNarrowInteger(x) && isa<SumOp, ProdOp>(op.getOperation()))
-      x = e.cast(x, DType::I32);
+    // TOSA accumulates in the operand's type, and a sum of ones in float16 stops at 2048.
+    if ((isNarrowInteger(x) || dtype == DType::F16) && isa<SumOp, ProdOp>(op.getOperation()))
+      x = e.cast(x, isFloat(x) ? DType::F32 : DType::I32);
     for (int64_t axis : SKERRY_TRY(decompose::readReducedAxes(op))) {
       Shape shape(shapeOf(x));
       if (std::exchange(shape[axis], 1) == 1)
