@@ -146,6 +146,15 @@ def test_long_reduction_in_float16(format, function):
     check_exchange(format, function, x, tolerance=1e-2)
 
 
+@cases(
+    int32=("stablehlo", ints(64, low=0, high=2e9)),
+    int16=("stablehlo", ints(400, 400, low=0, high=32000, dtype="int16")),
+    small_sum=("tosa", ints(64, low=0, high=256, dtype="uint8")),
+)
+def test_mean_of_integers_does_not_overflow(case):
+    check_exchange(case[0], tf.reduce_mean, case[1])
+
+
 @FORMATS
 def test_text(format):
     def model(x, limit):

@@ -10,12 +10,17 @@ static Term reduceAlong(Term x, int64_t axis, bool keepsAxis = true) {
   return x.emitter->make<Op>({x, x.emitter->integer(axis)}, {{"keep_dims", keepsAxis}});
 }
 
-/// Narrow numbers are summed as wide ones.
+/// TensorFlow sums narrow floats as float32, and all integers in 64 bits.
+static DType findSumType(Value input) {
+  DType dtype = dtypeOf(input);
+  if (holdsIntegers(input))
+    return sizeOf(dtype) < 8 ? DType::I64 : dtype;
+  return sizeOf(dtype) < 4 ? DType::F32 : dtype;
+}
+
 static Outcome mean(MeanOp op, Emitter &e) {
   Value input = op.getInput();
-  DType dtype = dtypeOf(input), wide = sizeOf(dtype) >= 4 ? dtype
-                                       : isFloat(input)   ? DType::F32
-                                                          : DType::I32;
+  DType dtype = dtypeOf(input), wide = findSumType(input);
   Term count = e.cast(e.size(input, SKERRY_TRY(readReducedAxes(op))), wide);
   Term sum = e.make<SumOp>({e.cast(input, wide), op.getReductionIndices()},
                            {{"keep_dims", op.getKeepDims()}});
