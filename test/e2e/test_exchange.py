@@ -75,6 +75,7 @@ def convolve_back(padding, stride, size):
     integer_product=(lambda x: tf.reduce_prod(x, 1), ints(3, 7, low=-3, high=4)),
     searches=(lambda x: [tf.argmax(whole(x), 1), tf.argmin(x), tf.cumsum(x, 1)], X),
     top_few=(lambda x: tuple(nn.top_k(whole(x) + 0.5, 3)), floats(2, 30)),
+    top_zeros=(lambda x: tuple(nn.top_k(tf.round(x), 6)), floats(3, 12, low=-1, high=1)),
     top_many=(lambda x: tuple(nn.top_k(x, 20)), floats(2, 30)),
     segments=(lambda x, at: tf.math.unsorted_segment_max(x, at, 4), X, ints(3, low=-1, high=3)),
     many_segments=(

@@ -45,6 +45,8 @@ static Outcome topK(TopKV2Op op, Emitter &e) {
   Value input = op.getInput();
   int64_t last = rankOf(input) - 1;
   Term places = e.make<BroadcastToOp>({e.range(e.size(input, last)), e.shape(input)});
+  if (isFloat(input)) // the total order would put -0 after 0
+    input = e.select(apply<EqualOp>(e.term(input), 0.0), e.number(0, dtypeOf(input)), input);
   SmallVector<Value> sorted =
       e.makeAll(hlo::SortOp::spec(), {input.getType(), typeLike(places, shapeOf(input))},
                 {input, places}, {{"dimension", last}});
