@@ -9,6 +9,7 @@ from quantized_model import Model, left_in_float
 
 TYPES = schema.TensorType
 IMAGE = floats(BATCH, 6, 6, 3, low=-1, high=1)
+ONE_IMAGE = floats(1, 6, 6, 3, low=-1, high=1)
 LAYERS = {
     "FULLY_CONNECTED": (lambda x, w: tf.reshape(x[:, :5, :5], [-1, 75]) @ w, (75, 15)),
     "CONV_2D": (lambda x, w: tf.nn.conv2d(x, w, 1, "SAME"), (3, 3, 3, 5)),
@@ -100,6 +101,26 @@ def test_activations_keep_their_trained_steps_and_bounds(case):
     lite = convert(*model.graph, "--quantize=int8", "--prefer-integers")
     assert operands(lite, "FULLY_CONNECTED")[0].type == stored
     assert not left_in_float(lite) and model.error(lite) < 2e-3
+
+
+@cases(
+    returned_as_well=lambda x: (x, fake(x, 0, 0.5)),
+    average=lambda x: fake(tf.nn.avg_pool2d(x * 4, 3, 3, "VALID"), -1, 1),
+    resize=lambda x: fake(tf.image.resize(x, (13, 13)), 0, 0.5),
+    resize_of_integers=lambda x: fake(tf.image.resize(fake(x, -1, 1), (13, 13)), -0.25, 0.5),
+    second_user=lambda x: (fake(tf.reshape(x, [-1]), 0, 0.5), fake(x + 1, -4, 4)),
+    split=lambda x: [fake(y, -n, n) for y, n in zip(tf.split(x, 2, 1), (0.25, 1), strict=True)],
+    other_operand=lambda x: tf.concat([fake(x, 0, 0.5), tf.sin(x)], 1),
+)
+def test_a_trained_range_clamps_no_other_value(case):
+    model = Model(case, ONE_IMAGE, samples=1)
+    assert model.error(model.quantize_without_samples("int8")) < 0.02
+
+
+def test_a_trained_range_spreads_back_through_a_maximum():
+    model = Model(lambda x: fake(tf.nn.max_pool2d(x, 2, 2, "VALID"), 0, 0.5), ONE_IMAGE, samples=1)
+    lite = model.quantize_without_samples("int8")
+    assert lite.ops == ["QUANTIZE", "MAX_POOL_2D", "DEQUANTIZE"] and model.error(lite) < 0.01
 
 
 def network(x):

@@ -34,6 +34,13 @@ void returnThroughPairs(FuncOp function) {
   });
 }
 
+/// Whether all the ranges in `function` come from training, and none from samples.
+bool hasOnlyTrainedRanges(FuncOp function) {
+  return isTrained(function) &&
+         !function.walk([](quantfork::StatsOp) { return WalkResult::interrupt(); })
+              .wasInterrupted();
+}
+
 void makePairsSigned(FuncOp function) {
   function.walk([](QuantizeOp op) {
     QuantizedType type = quantizedTypeOf(op.getResult());
@@ -77,12 +84,14 @@ struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
       function.emitError("activations have 8 or 16 bits\nChange activation-number-of-bits.");
       return signalPassFailure();
     }
+    bool isUnmeasured = hasOnlyTrainedRanges(function);
     if (isPostTraining)
       shareStatistics(function);
     hoistConstants(function);
     if (!keepsInputs && llvm::is_contained(allowlist, function.getName()))
       quantizeInputsAsBytes();
-    returnThroughPairs(function);
+    if (!isTrained(function)) // a pair from training clamps, and only for its own users
+      returnThroughPairs(function);
     if (isSigned)
       makePairsSigned(function);
     if (isPostTraining && isSigned)
@@ -92,7 +101,7 @@ struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
     if (qdqMode == "None")
       function.walk([&](Operation *op) { fixResultType(op); });
     quantizeConstants();
-    propagateScales(function, kVolatile);
+    propagateScales(function, kVolatile, isUnmeasured);
     if (isPostTraining && isSigned)
       function.walk(requantizeComputedWeights);
     quantizeBiases(function, biasBits, kVolatile);

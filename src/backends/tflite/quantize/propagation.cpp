@@ -56,9 +56,24 @@ static QuantizedType spanOperands(Operation *op) {
   return findSpanningType(types, constants);
 }
 
+/// Whether `op` gives the same if its operands are clamped as if its result is.
+static bool commutesWithClamp(Operation *op) {
+  return op->getNumResults() == 1 && !isa<AveragePool2DOp, ResizeBilinearOp>(op);
+}
+
+/// Whether `type` would clamp an operand of `op` that has no range, in a way that shows.
+static bool clampsOperand(Operation *op, QuantizedType type) {
+  bool isClampedAnyway = commutesWithClamp(op) && findResultType(op->getResult(0)) == type;
+  return llvm::any_of(op->getOperands(), [&](Value operand) {
+    return isFloat32(operand) && !findFloats(operand) && !findOperandType(operand) &&
+           !(isClampedAnyway && operand.hasOneUse());
+  });
+}
+
 /// The type that the values of `op` are to share, or null if none of them has one yet.
-static QuantizedType chooseSharedType(Operation *op) {
-  if (op->getNumOperands() > 1 && op->getNumResults() == 1)
+static QuantizedType chooseSharedType(Operation *op, bool isUnmeasured) {
+  if (op->getNumOperands() > 1 && op->getNumResults() == 1 &&
+      (!isUnmeasured || commutesWithClamp(op)))
     if (QuantizedType type = findResultType(op->getResult(0)))
       return hasSeveralScales(type) ? nullptr : type;
   if (QuantizedType type = spanOperands(op))
@@ -84,7 +99,7 @@ static void requantizeToShare(Operation *op, QuantizedType type, StringRef mark)
       insertPair(result, type, mark);
 }
 
-void propagateScales(FuncOp function, StringRef mark) {
+void propagateScales(FuncOp function, StringRef mark, bool isUnmeasured) {
   llvm::SetVector<Operation *> waiting;
   llvm::MapVector<Operation *, QuantizedType> settled;
   auto enqueue = [&](Operation *op) {
@@ -105,8 +120,8 @@ void propagateScales(FuncOp function, StringRef mark) {
       }
       continue;
     }
-    QuantizedType type = chooseSharedType(op);
-    if (!type)
+    QuantizedType type = chooseSharedType(op, isUnmeasured);
+    if (!type || (isUnmeasured && clampsOperand(op, type)))
       continue;
     settled[op] = type;
     auto spreadTo = [&](Value value) {

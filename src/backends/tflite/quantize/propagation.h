@@ -9,8 +9,9 @@ namespace skerry::quantize {
 QuantizedType findSpanningType(ArrayRef<QuantizedType> types, Range range);
 
 /// Spreads types both ways through the ops whose operands and results share one, and requantizes
-/// where two meet. New pairs get the attribute `mark`.
-void propagateScales(FuncOp function, StringRef mark);
+/// where two meet. New pairs get the attribute `mark`. If `isUnmeasured`, the types come from
+/// training alone, and an op stays without one where that would change what it computes.
+void propagateScales(FuncOp function, StringRef mark, bool isUnmeasured = false);
 
 /// Gives each constant bias the product of its op's input scale and weight scales. Weights whose
 /// type is only proposed get a coarser one where the bias would overflow.
