@@ -123,6 +123,26 @@ def test_a_trained_range_spreads_back_through_a_maximum():
     assert lite.ops == ["QUANTIZE", "MAX_POOL_2D", "DEQUANTIZE"] and model.error(lite) < 0.01
 
 
+UPPER = np.triu(np.ones([6, 3], bool), 1)
+
+
+@cases(
+    selected=lambda x: tf.exp(tf.where(UPPER, -1e9, x)),
+    padded=lambda x: tf.exp(tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]], constant_values=-1e9)),
+    bounded=lambda x: tf.minimum(x, 1e4),
+    added=lambda x: tf.exp(fake(x + np.float32(UPPER * -1e4 + weights(6, 3)), -20, 24)),
+)
+def test_a_huge_constant_does_not_swamp_trained_steps(case):
+    model = Model(lambda x: case(fake(x, -1, 1)), IMAGE, samples=1)
+    assert model.error(model.quantize_without_samples("int8")) < 0.02
+
+
+def test_a_modest_constant_joins_trained_steps():
+    model = Model(lambda x: tf.where(UPPER, -1.5, fake(x, -1, 1)), IMAGE, samples=1)
+    lite = model.quantize_without_samples("int8")
+    assert not left_in_float(lite) and model.error(lite) < 0.02
+
+
 def network(x):
     x = tf.nn.relu(tf.nn.conv2d(x, weights(3, 3, 3, 128) / 5, 1, "SAME"))
     x = tf.nn.relu(tf.nn.depthwise_conv2d(x, weights(3, 3, 128, 1) / 3, [1] * 4, "SAME"))

@@ -75,6 +75,12 @@ void requantizeComputedWeights(Operation *op) {
   weights.set(createDequantize(builder, createQuantize(builder, weights.get(), type, kVolatile)));
 }
 
+/// Whether `op` is a sum whose result has far finer steps than a term of `type`, such as a mask.
+bool swampsSum(Operation *op, QuantizedType type) {
+  QuantizeOp user = isa<AddOp, SubOp>(op) ? findSoleQuantize(op->getResult(0)) : QuantizeOp();
+  return user && isFarCoarser(type, quantizedTypeOf(user.getResult()));
+}
+
 struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
   using Base::Base;
 
@@ -100,7 +106,7 @@ struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
     separateBiases(function);
     if (qdqMode == "None")
       function.walk([&](Operation *op) { fixResultType(op); });
-    quantizeConstants();
+    quantizeConstants(isUnmeasured);
     propagateScales(function, kVolatile, isUnmeasured);
     if (isPostTraining && isSigned)
       function.walk(requantizeComputedWeights);
@@ -134,7 +140,7 @@ struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
   }
 
   /// Constants span their own values, unless their user dictates their type.
-  void quantizeConstants() {
+  void quantizeConstants(bool isUnmeasured) {
     ConstantPairs constants(kVolatile);
     constants.keepsTrainedSteps = isTrained(getOperation());
     getOperation().walk([&](Operation *op) {
@@ -159,7 +165,7 @@ struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
                 : nullptr;
         if (!type)
           type = constants.fit(use.get(), format, axis);
-        if (type)
+        if (type && !(isUnmeasured && swampsSum(op, type)))
           constants.insert(use, use.get(), type);
       }
     });

@@ -44,6 +44,11 @@ QuantizedType findSpanningType(ArrayRef<QuantizedType> types, Range range) {
                                : IntegerFormat::of(types[0]).fit(types[0].getContext(), range);
 }
 
+bool isFarCoarser(QuantizedType type, QuantizedType other) {
+  constexpr double kMostCoarsening = 16;
+  return quantParamsOf(type).scales.front() > kMostCoarsening * quantParamsOf(other).scales.front();
+}
+
 static QuantizedType spanOperands(Operation *op) {
   SmallVector<QuantizedType> types;
   Range constants;
@@ -68,6 +73,15 @@ static bool clampsOperand(Operation *op, QuantizedType type) {
     return isFloat32(operand) && !findFloats(operand) && !findOperandType(operand) &&
            !(isClampedAnyway && operand.hasOneUse());
   });
+}
+
+/// Whether `type` would round an operand of `op` far more than its result is rounded anyway.
+static bool swampsOperand(Operation *op, QuantizedType type) {
+  return findResultType(op->getResult(0)) != type &&
+         llvm::any_of(op->getOperands(), [&](Value operand) {
+           QuantizedType own = findOperandType(operand);
+           return own && isFarCoarser(type, own);
+         });
 }
 
 /// The type that the values of `op` are to share, or null if none of them has one yet.
@@ -121,7 +135,7 @@ void propagateScales(FuncOp function, StringRef mark, bool isUnmeasured) {
       continue;
     }
     QuantizedType type = chooseSharedType(op, isUnmeasured);
-    if (!type || (isUnmeasured && clampsOperand(op, type)))
+    if (!type || (isUnmeasured && (clampsOperand(op, type) || swampsOperand(op, type))))
       continue;
     settled[op] = type;
     auto spreadTo = [&](Value value) {

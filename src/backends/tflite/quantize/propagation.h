@@ -8,6 +8,9 @@ namespace skerry::quantize {
 /// One of `types` if it holds the others and `range`, or else a new one that does; or null.
 QuantizedType findSpanningType(ArrayRef<QuantizedType> types, Range range);
 
+/// Whether the steps of `type` are so much larger than those of `other` that few values are left.
+bool isFarCoarser(QuantizedType type, QuantizedType other);
+
 /// Spreads types both ways through the ops whose operands and results share one, and requantizes
 /// where two meet. New pairs get the attribute `mark`. If `isUnmeasured`, the types come from
 /// training alone, and an op stays without one where that would change what it computes.

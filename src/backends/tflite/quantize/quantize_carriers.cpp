@@ -92,9 +92,8 @@ Ends describeSinks(const Carrier &carrier) {
 
 /// A type that holds all of `types` and leaves each a fair number of steps, or null.
 QuantizedType unite(ArrayRef<QuantizedType> types) {
-  constexpr double kMostCoarsening = 16;
   QuantizedType all = findSpanningType(types, Range());
-  auto suits = [&](QuantizedType type) { return stepOf(all) <= kMostCoarsening * stepOf(type); };
+  auto suits = [&](QuantizedType type) { return !isFarCoarser(all, type); };
   return all && llvm::all_of(types, suits) ? all : nullptr;
 }
 
