@@ -147,6 +147,33 @@ def test_float16_keeps_what_it_would_round_to_zero():
     assert model.error(model.quantize("fp16")) < 1e-3
 
 
+FREQUENCIES = np.geomspace(1, 1e-4, 128, dtype="float32")
+NUMBERS = np.arange(4096, dtype="float32")
+
+
+@pytest.mark.parametrize("mode", ["fp16", "dynamic"])
+@cases(
+    frequencies=lambda n: tf.sin(tf.cast(n, "float32")[:, None] * FREQUENCIES),
+    outer_product=lambda n: tf.cos(tf.cast(n, "float32")[:, None] @ FREQUENCIES[None]),
+    angles=lambda n: tf.sin(tf.gather(NUMBERS[:, None] * FREQUENCIES[:4], n)),
+    indices=lambda n: tf.cast(tf.gather(NUMBERS[::-1], n), "int32") % 2,
+    compared=lambda n: tf.cast(tf.equal(tf.cast(n, "float32")[:, None], NUMBERS), "float32"),
+)
+def test_constants_of_angles_and_decisions_stay_exact(case, mode):
+    model = Model(case, ints(9, low=3000, high=4000), samples=1)
+    assert model.error(model.quantize_without_samples(mode)) < 1e-3
+
+
+@cases(
+    layer=lambda n: tf.sin(tf.gather(weights(64, 32), n) @ (weights(32, 64) / 16)),
+    padding=lambda n: tf.cast(tf.gather(weights(64, 32), n) > 9, "float32") + 1,
+)
+def test_weights_before_an_angle_or_a_decision_are_quantized(case):
+    model = Model(case, ints(9, low=0, high=64), samples=1)
+    lite = model.quantize_without_samples("dynamic")
+    assert "int8" in types_of(lite) and model.error(lite) < 0.05
+
+
 def test_float16_weights_have_a_float16_bias():
     lite = Model(lambda x: conv(x, 8), IMAGE).quantize("fp16")
     assert lite.ops == ["DEQUANTIZE", "DEQUANTIZE", "CONV_2D"]

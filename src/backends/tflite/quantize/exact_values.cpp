@@ -152,6 +152,44 @@ static void keepDecisionsInFloat(ModuleOp module, const ValueFlow &flow) {
       keepProducerInFloat(value);
 }
 
+void keepExactConstantsInFloat(ModuleOp module) {
+  // A layer with a fan-in of 1 is an outer product, as of positions and frequencies.
+  auto sums = [](Operation *op) { return isLayer(op) && findFanIn(op) != 1; };
+  auto isSensitive = [](Operation *op) { return isa<SinOp, CosOp>(op) || decides(op); };
+  SmallVector<Value> sensitive, anglesAndIndices, layerResults;
+  module.walk([&](Operation *op) {
+    auto floats = llvm::make_filter_range(op->getOperands(), isFloat32);
+    if (sums(op))
+      llvm::append_range(layerResults, op->getResults());
+    if (isSensitive(op))
+      llvm::append_range(sensitive, floats);
+    if (isSensitive(op) && isa<SinOp, CosOp, CastOp>(op))
+      llvm::append_range(anglesAndIndices, floats);
+  });
+  if (sensitive.empty())
+    return;
+  ValueFlow flow(module);
+  Values rounded = flow.findDependents(layerResults, std::not_fn(decides));
+  auto isRounded = [&](Value value) { return rounded.contains(value); };
+  auto findExactSources = [&](SmallVector<Value> &ends) {
+    llvm::erase_if(ends, isRounded);
+    return flow.findSources(ends, std::not_fn(sums));
+  };
+  // An embedding is often compared, to find padding, and is too large to keep for that.
+  Values exact = findExactSources(sensitive), exactRows = findExactSources(anglesAndIndices);
+  auto isFloatArray = [](Value value) {
+    std::optional<Tensor> floats = findFloats(value);
+    return floats && floats->count() > 1;
+  };
+  module.walk([&](Operation *op) {
+    if (op->getNumResults() != 1 || sums(op) || llvm::none_of(op->getOperands(), isFloatArray) ||
+        llvm::any_of(op->getOperands(), isRounded))
+      return;
+    if (isSensitive(op) || (isa<GatherOp>(op) ? exactRows : exact).contains(op->getResult(0)))
+      keepInFloat(op);
+  });
+}
+
 /// A value equals the maximum that picked it only if neither was rounded again on the way.
 static void keepCopiesInFloat(ModuleOp module, const ValueFlow &flow) {
   SmallVector<Value> compared;

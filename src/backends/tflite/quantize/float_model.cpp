@@ -94,6 +94,8 @@ struct KeepInFloat : impl::KeepInFloatBase<KeepInFloat> {
       keepUpdatesInFloat(module);
     if (keepsConvergence)
       keepConvergenceInFloat(module);
+    if (keepsExactConstants)
+      keepExactConstantsInFloat(module);
   }
 };
 

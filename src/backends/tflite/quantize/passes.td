@@ -176,7 +176,9 @@ def KeepInFloat : QuantizePass<"tfl-keep-in-float", "ModuleOp"> {
     Option<"keepsUpdates", "keep-updates", "bool", "true",
            "Also mark the updates of slices">,
     Option<"keepsConvergence", "keep-convergence", "bool", "true",
-           "Also mark what decides when a loop ends">];
+           "Also mark what decides when a loop ends">,
+    Option<"keepsExactConstants", "keep-exact-constants", "bool", "false",
+           "Also mark the users of constants that lead to an angle or a decision">];
 }
 
 def SelectLayers : QuantizePass<"tfl-select-layers", "ModuleOp"> {

@@ -30,7 +30,8 @@ static std::shared_ptr<Calibrator> addCalibrationPasses(OpPassManager &passes,
   };
   passes.addPass(createKeepInFloat({.layers = llvm::map_to_vector(options.layers, describe),
                                     .keepsUpdates = !options.wantsIntegersThroughout(),
-                                    .keepsConvergence = options.mode != Quantization::Float16}));
+                                    .keepsConvergence = options.mode != Quantization::Float16,
+                                    .keepsExactConstants = !options.hasIntegerActivations()}));
   if (options.perTensor != PerTensor::All)
     passes.addPass(
         createGatherToLookup({nameOf(options.mode).str(), options.wantsIntegersThroughout()}));
