@@ -117,6 +117,27 @@ def test_a_trained_range_clamps_no_other_value(case):
     assert model.error(model.quantize_without_samples("int8")) < 0.02
 
 
+@pytest.mark.parametrize("bits", [3, 4, 5, 6])
+def test_zero_between_two_steps_gets_the_trained_one(bits):
+    def model(x):
+        return tf.quantization.fake_quant_with_min_max_args(x * 2, -1, 1, num_bits=bits)
+
+    model = Model(model, ONE_IMAGE, samples=1)
+    assert model.error(model.quantize_without_samples("int8")) < 1e-3
+
+
+@cases(
+    sigmoid=(lambda x: tf.math.log(tf.sigmoid(x) + 1e-7), "LOGISTIC", True),
+    log_softmax=(tf.nn.log_softmax, "LOG_SOFTMAX", True),
+    last_sigmoid=(tf.sigmoid, "LOGISTIC", False),
+)
+def test_small_probabilities_reach_a_logarithm(case):
+    function, op, stays_float = case
+    model = Model(lambda x: function(fake(x * 12, -12, 13)), ONE_IMAGE, samples=1)
+    lite = model.quantize_without_samples("int8")
+    assert (op in left_in_float(lite)) == stays_float and model.error(lite) < 0.01
+
+
 def test_a_trained_range_spreads_back_through_a_maximum():
     model = Model(lambda x: fake(tf.nn.max_pool2d(x, 2, 2, "VALID"), 0, 0.5), ONE_IMAGE, samples=1)
     lite = model.quantize_without_samples("int8")

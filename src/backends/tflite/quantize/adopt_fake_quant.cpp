@@ -3,6 +3,7 @@
 #include "backends/tflite/legalize/fake_quant_pairs.h"
 #include "backends/tflite/quantize/passes.h"
 #include "backends/tflite/quantize/trained.h"
+#include "reference/evaluate.h"
 #include "rewrite/emitter.h"
 
 namespace skerry::quantize {
@@ -22,6 +23,22 @@ QuantizedType findTypeFor(MLIRContext *context, const QuantParams &trained, Inte
     params.zeroPoints = {0};
   QuantizedType type = format.withQuantParams(context, params);
   return covers(type, trained.rangeOf(0)) ? type : format.fit(context, trained.rangeOf(0));
+}
+
+/// A range like -1 to 1 puts zero between two steps, and float32 arithmetic decides which one it
+/// gets. So the op itself is asked for its lowest result.
+QuantParams findTrainedParams(Operation *op) {
+  QuantParams params = quantParamsOf(legalize::findTrainedType(op, /*usesExactBits=*/true));
+  Tensors operands = {Tensor::scalar(std::numeric_limits<float>::lowest())};
+  for (Value end : op->getOperands().drop_front())
+    if (std::optional<Tensor> constant = findConstant(end))
+      operands.push_back(*constant);
+  if (operands.size() != op->getNumOperands())
+    return params;
+  if (auto lowest = llvm::expectedToOptional(evaluate(op, operands)).value_or(std::nullopt))
+    params.zeroPoints = {params.lowest - std::llround(lowest->front().values<float>().front() /
+                                                      params.scales.front())};
+  return params;
 }
 
 void adopt(Operation *op, const QuantParams &trained, IntegerFormat format) {
@@ -52,8 +69,7 @@ struct AdoptFakeQuant : impl::AdoptFakeQuantBase<AdoptFakeQuant> {
       // Weights are left to be folded, since the passes that fuse ops look for plain constants.
       std::optional<unsigned> trainedBits = findTrainedActivationBits(op);
       if (trainedBits && *trainedBits <= bits)
-        adopt(op, quantParamsOf(legalize::findTrainedType(op, /*usesExactBits=*/true)),
-              IntegerFormat::activations(bits, /*isSigned=*/true));
+        adopt(op, findTrainedParams(op), IntegerFormat::activations(bits, /*isSigned=*/true));
     });
   }
 };

@@ -147,7 +147,7 @@ void keepDiffuseAttentionInFloat(const Profiles &profiles, unsigned bits) {
       keepInFloat(softmax);
 }
 
-static bool isInfiniteAtZero(OpOperand &use) {
+bool isInfiniteAtZero(OpOperand &use) {
   return isa<LogOp, RsqrtOp>(use.getOwner()) ||
          (isa<DivOp>(use.getOwner()) && use.getOperandNumber() == 1);
 }

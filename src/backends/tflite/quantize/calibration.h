@@ -32,6 +32,8 @@ Range findResponsiveRange(Operation *user, unsigned bits);
 /// users.
 Tensor keepWhatMatters(Value value, const Tensor &tensor, unsigned bits);
 
+bool isInfiniteAtZero(OpOperand &use);
+
 /// Keeps in float each op that is infinite at zero, such as a logarithm, if its operand is among
 /// `nearZero`. The arithmetic that leads up to it stays in float too.
 void keepPolesInFloat(ModuleOp module, const DenseSet<Value> &nearZero);

@@ -1,4 +1,5 @@
 // Gives every value whose range is known or follows a pair, and leaves the ops in float.
+#include "backends/tflite/quantize/calibration.h"
 #include "backends/tflite/quantize/kernel_limits.h"
 #include "backends/tflite/quantize/mixed_widths.h"
 #include "backends/tflite/quantize/notes.h"
@@ -81,6 +82,17 @@ bool swampsSum(Operation *op, QuantizedType type) {
   return user && isFarCoarser(type, quantizedTypeOf(user.getResult()));
 }
 
+/// Whether the integer kernel of `op` would wipe out small results that training kept: one of the
+/// next few ops is infinite at zero, or the op is a logarithm itself.
+bool needsSmallResults(Operation *op, int steps = 3) {
+  return isa<LogSoftmaxOp>(op) || llvm::any_of(op->getUses(), [&](OpOperand &use) {
+           Operation *user = use.getOwner();
+           return isInfiniteAtZero(use) ||
+                  (steps > 1 && isa<AddOp, SubOp, MaximumOp, MinimumOp>(user) &&
+                   needsSmallResults(user, steps - 1));
+         });
+}
+
 struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
   using Base::Base;
 
@@ -104,6 +116,11 @@ struct PrepareQuantize : impl::PrepareQuantizeBase<PrepareQuantize> {
       quantizeRecurrentOps(function, activations());
     statisticsToPairs(function, activations(), usesFloatScales);
     separateBiases(function);
+    if (isUnmeasured)
+      function.walk([](Operation *op) {
+        if (Scheme::of(op).fixedRange && needsSmallResults(op))
+          keepInFloat(op);
+      });
     if (qdqMode == "None")
       function.walk([&](Operation *op) { fixResultType(op); });
     quantizeConstants(isUnmeasured);
