@@ -147,17 +147,23 @@ def test_float16_keeps_what_it_would_round_to_zero():
     assert model.error(model.quantize("fp16")) < 1e-3
 
 
+TINY = np.geomspace(1e-9, 1, 128, dtype="float32")
+
+
 @cases(
-    factors=(lambda x, v: tf.tanh(x * v), 1e-9, False),
-    divisors=(lambda x, v: x / (tf.abs(x) * v + v), 1e-9, False),
-    modest_factors=(lambda x, v: x * v, 1e-3, True),
+    factors=(lambda x: tf.tanh(x * TINY), floats(2, 128, low=-1e8, high=1e8)),
+    divisors=(lambda x: x / (tf.abs(x) * TINY + TINY), floats(2, 128)),
+    means=(lambda x: x - (2000 + weights(128)), floats(2, 128, low=1999, high=2001)),
 )
-def test_float16_keeps_the_small_numbers_of_channels(case):
-    function, least, is_halved = case
-    numbers = np.geomspace(least, 1, 128, dtype="float32")
-    model = Model(lambda x: function(x, numbers), floats(2, 128, low=-1e8, high=1e8), samples=1)
+def test_float16_keeps_the_numbers_of_channels(case):
+    model = Model(*case, samples=1)
+    assert model.error(model.quantize_without_samples("fp16")) < 1e-3
+
+
+def test_float16_halves_a_table_of_terms():
+    model = Model(lambda x: x + weights(8, 128), floats(8, 128), samples=1)
     lite = model.quantize_without_samples("fp16")
-    assert ("DEQUANTIZE" in lite.ops) == is_halved and model.error(lite) < 1e-3
+    assert "DEQUANTIZE" in lite.ops and model.error(lite) < 1e-3
 
 
 FREQUENCIES = np.geomspace(1, 1e-4, 128, dtype="float32")

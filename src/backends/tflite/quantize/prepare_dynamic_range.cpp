@@ -33,17 +33,13 @@ private:
   DenseMap<Block *, Operation *> firstOps;
 };
 
-/// Whether `use` is a divisor, or a number for each channel, of which float16 would ruin a small
-/// one. Among the weights of a layer, the large ones outweigh those.
-bool losesSmallElement(OpOperand &use) {
-  constexpr float kLeastPreciseHalf = 0x1p-17F; // it has eight bits
+/// Whether `use` is a divisor, or a factor or term for each channel. Float16 would ruin a small
+/// one, or a mean that cancels most of its input. Among a layer's weights, such errors average out.
+bool needsEachElement(OpOperand &use) {
   std::optional<Tensor> floats =
       isa<MulOp, DivOp, AddOp, SubOp>(use.getOwner()) ? findFloats(use.get()) : std::nullopt;
   bool isDivisor = isa<DivOp>(use.getOwner()) && use.getOperandNumber() == 1;
-  return floats && (isDivisor || llvm::is_contained(floats->shape(), floats->count())) &&
-         llvm::any_of(floats->values<float>(), [&](float number) {
-           return number != 0 && std::abs(number) < kLeastPreciseHalf;
-         });
+  return floats && (isDivisor || llvm::is_contained(floats->shape(), floats->count()));
 }
 
 struct PrepareDynamicRange : impl::PrepareDynamicRangeBase<PrepareDynamicRange> {
@@ -98,7 +94,7 @@ struct PrepareDynamicRange : impl::PrepareDynamicRangeBase<PrepareDynamicRange> 
       const Builtin *builtin = Builtin::of(op);
       SmallVector<OpOperand *> uses;
       for (OpOperand &use : op->getOpOperands())
-        if (isLarge(use.get(), 0) && fits(use.get()) && !losesSmallElement(use) &&
+        if (isLarge(use.get(), 0) && fits(use.get()) && !needsEachElement(use) &&
             !(builtin && builtin->isState(use)))
           uses.push_back(&use);
       // The delegate misreads a bias that is not stored in the type of the weights.
