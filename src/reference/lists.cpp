@@ -167,8 +167,17 @@ Computed concat(TableOp, const Call &call) {
   const List *list = SKERRY_TRY(unbox<List>(call.operands[0]));
   Tensors parts;
   Ints lengths;
+  // Of the elements that were never set.
+  Ints firstSizes = call.operands.size() == 3 ? kernels::toInts(call.operands[2]) : Ints();
   for (int64_t index : llvm::seq(std::ssize(list->elements))) {
     parts.push_back(SKERRY_TRY(list->get(index, call.dtype(), list->elementShape)));
+    if (!list->elements[index] && index < std::ssize(firstSizes) && parts.back().rank() > 0) {
+      Shape shape(parts.back().shape());
+      shape.front() = firstSizes[index];
+      if (!checkedElementCount(shape))
+        return fail("the shape of the list's elements is not known");
+      parts.back() = Tensor::zeros(call.dtype(), shape);
+    }
     lengths.push_back(parts.back().rank() ? parts.back().shape().front() : 0);
   }
   if (parts.empty())

@@ -9,12 +9,9 @@ from harness import (
     call,
     cases,
     check,
-    convert,
-    draw_feeds,
     floats,
     ints,
     refusal,
-    run_traced,
     trace,
     weights,
     write_graph,
@@ -250,8 +247,7 @@ def test_the_gradient_of_a_split_has_zeros_for_the_unread_parts(lengths, width):
             y = tf.TensorArray(tf.float32, 2, infer_shape=False).split(x, lengths).read(1) ** 2
         return tape.gradient(y, x)
 
-    traced, feeds = trace(model, floats(4, width)), draw_feeds([floats(4, width)])
-    convert(*write_graph(traced)).assert_gives(feeds, run_traced(traced, feeds))
+    check(model, floats(4, width))
 
 
 @pytest.mark.parametrize("turns", [0, 2])
