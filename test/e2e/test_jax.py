@@ -77,6 +77,7 @@ def test_gathers_and_scatters(form, case):
 @both_syntaxes
 @cases(
     contraction=(lambda x, y: jnp.einsum("abcd,dbe->ecab", x, y), PICTURE, floats(4, 7, 3)),
+    reachability=(lambda x: (x > 1) @ (x.T < 0), ROWS),
     cropped=(lambda x: convolve(x, (2, 3, 4, 5), (2, 1), [(-1, 1), (2, -1)]), PICTURE),
     channels_first=(lambda x: convolve(x, (3, 7, 2, 2), layout=("NCHW", "OIHW", "NCHW")), PICTURE),
     depthwise=(lambda x: convolve(x, (3, 3, 1, 8), feature_group_count=4), PICTURE),

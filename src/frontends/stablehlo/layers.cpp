@@ -13,6 +13,7 @@ Expected<Term> multiply(TableOp op, std::array<Ints, 2> batching, std::array<Int
     return mismatch();
   size_t next = batching[0].size() + contracting[0].size();
   std::string labels[2], result = kLetters.take_front(batching[0].size()).str();
+  DType dtype = dtypeOf(op.getResult());
   SmallVector<Value> operands;
   for (unsigned side : {0, 1}) {
     Ints shared = batching[side];
@@ -25,10 +26,10 @@ Expected<Term> multiply(TableOp op, std::array<Ints, 2> batching, std::array<Int
       if (found == shared.end())
         result += labels[side].back();
     }
-    operands.push_back(e.cast(op.getOperand(side), dtypeOf(op.getResult())));
+    operands.push_back(e.cast(op.getOperand(side), dtype == DType::Bool ? DType::F32 : dtype));
   }
-  return e.make<tf::EinsumOp>(
-      operands, {{"equation", StringRef(labels[0] + "," + labels[1] + "->" + result)}});
+  std::string equation = labels[0] + "," + labels[1] + "->" + result;
+  return e.cast(e.make<tf::EinsumOp>(operands, {{"equation", StringRef(equation)}}), dtype);
 }
 
 Outcome lowerDotGeneral(DotGeneralOp op, Emitter &e) {
