@@ -263,6 +263,15 @@ def test_an_array_keeps_its_declared_shape_if_nothing_is_written(turns):
     check(model, floats(5), ints(low=turns, high=turns + 1))
 
 
+@pytest.mark.parametrize("index", [0, 1])
+def test_an_unset_element_is_as_large_as_those_that_remain(index):
+    def model(x):
+        array = tf.TensorArray(tf.float32, 2, infer_shape=False)
+        return array.write(0, x).write(0, x[1:]).read(index)
+
+    check(model, floats(LENGTH, 2))
+
+
 def test_push_and_pop():
     ops = tf.raw_ops
 

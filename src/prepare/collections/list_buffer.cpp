@@ -55,12 +55,27 @@ ListBuffer ListBuffer::add(const ListBuffer &other, Emitter &e) const {
           isRagged ? apply<MaximumOp>(e.term(extents), other.extents) : extents, isRagged};
 }
 
-Value ListBuffer::get(Value index, Emitter &e) const {
+/// For each axis, the largest size of an element, or -1 if none is set. The buffer may have grown
+/// for an element that is no longer there.
+static Term findLargestExtents(Value extents, Emitter &e) {
+  // The added row is for an empty list.
+  return e.make<MaxOp>(
+      {e.make<PadV2Op>({extents, e.paddings({0, 1, 0, 0}), e.integer(-1)}), e.integer(0)});
+}
+
+Value ListBuffer::get(Value index, Value unsetShape, Emitter &e) const {
   Value element = e.make<GatherOp>({buffer, index});
-  if (!isRagged)
+  if (!isRagged || elementRank() == 0)
     return element;
-  // A size of -1 takes all, so an unset element has the shape that the others agree on.
-  return e.make<SliceOp>({element, e.integers(Ints(elementRank(), 0)), e.gather(extents, index)});
+  auto fillIn = [&](Term sizes, Value others) {
+    return e.select(apply<LessOp>(sizes, 0.0), others, sizes);
+  };
+  Term sizes = e.gather(extents, index);
+  if (unsetShape)
+    sizes = fillIn(sizes, e.cast(unsetShape, DType::I32));
+  // A size that is still -1 takes all.
+  return e.make<SliceOp>(
+      {element, e.integers(Ints(elementRank(), 0)), fillIn(sizes, findLargestExtents(extents, e))});
 }
 
 ListBuffer ListBuffer::gather(Value indices, Emitter &e) const {
@@ -70,10 +85,7 @@ ListBuffer ListBuffer::gather(Value indices, Emitter &e) const {
 Value ListBuffer::stack(ArrayRef<int64_t> known, Emitter &e) const {
   if (!isRagged || elementRank() == 0)
     return buffer;
-  // The buffer may have grown for an element that is not among these. The added row is for an empty
-  // list.
-  Term largest = e.make<MaxOp>(
-      {e.make<PadV2Op>({extents, e.paddings({0, 1, 0, 0}), e.integer(-1)}), e.integer(0)});
+  Term largest = findLargestExtents(extents, e);
   SmallVector<Value> sizes = {e.integer(-1)};
   for (int64_t axis = 0; axis < elementRank(); ++axis) {
     bool isKnown = axis < std::ssize(known) && known[axis] != kDynamicDim;

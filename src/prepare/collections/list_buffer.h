@@ -24,7 +24,9 @@ struct ListBuffer {
 
   int64_t elementRank() const { return rankOf(buffer) - 1; }
 
-  Value get(Value index, Emitter &e) const;
+  /// An unset element has the sizes of `unsetShape`, which may be null or hold -1s, and otherwise
+  /// those of the others.
+  Value get(Value index, Value unsetShape, Emitter &e) const;
   /// The list of the elements at `indices`.
   ListBuffer gather(Value indices, Emitter &e) const;
   /// The elements as one tensor. They must have one shape, of which `known` may give sizes.

@@ -136,7 +136,7 @@ private:
   }
 
   void popBack(TableOp op, const ListBuffer &list, Value last, Emitter &e) {
-    Value element = list.get(last, e);
+    Value element = list.get(last, Value(), e);
     record(op, list.truncate(last, e), e, element);
     if (isSound)
       op->getResult(1).replaceAllUsesWith(element);
@@ -165,14 +165,15 @@ private:
       return {};
     // The shape that the op is given is that of the elements that were never set.
     Value given = op->getOperands().back();
-    if (list.isRagged && !isConstant(given) && findShape(given) == Shape{list.elementRank()}) {
+    bool hasSizes = findShape(given) == Shape{list.elementRank()};
+    if (list.isRagged && hasSizes && (!isConstant(given) || isa<TensorListGetItemOp>(kind))) {
       SmallVector<Value> sizes;
       for (int64_t axis = 0; axis < list.elementRank(); ++axis)
         sizes.push_back(e.cast(e.gather(given, e.integer(axis)), DType::I32));
       list = list.makeRoom(sizes, e);
     }
     if (isa<TensorListGetItemOp>(kind))
-      return {list.get(e.reshape(op.getOperand(1), Ints()), e)};
+      return {list.get(e.reshape(op.getOperand(1), Ints()), hasSizes ? given : Value(), e)};
     if (isa<TensorListGatherOp>(kind))
       list = list.gather(op.getOperand(1), e);
     return {list.stack(ArrayRef(shape).drop_front(), e)};
