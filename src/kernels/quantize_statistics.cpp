@@ -155,7 +155,6 @@ Tensor clampTo(const Tensor &input, Range range) {
 }
 
 Tensor raiseLogits(const Tensor &logits, float depth) {
-  constexpr float kMasked = -9000; // frameworks add -10,000 or less
   size_t width = logits.rank() ? logits.shape().back() : 1;
   return Tensor::create(DType::F32, logits.shape(), [&](char *bytes) {
     auto *output = reinterpret_cast<float *>(bytes);

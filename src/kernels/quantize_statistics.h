@@ -7,6 +7,9 @@
 
 namespace skerry::kernels {
 
+/// A score below this is masked, for which frameworks add -10,000 or less.
+constexpr float kMasked = -9000;
+
 /// The range of each channel, over many float32 tensors.
 class ChannelProfile {
 public:

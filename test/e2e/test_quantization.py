@@ -193,6 +193,14 @@ def test_weights_before_an_angle_or_a_decision_are_quantized(case):
     assert "int8" in types_of(lite) and model.error(lite) < 0.05
 
 
+@pytest.mark.parametrize("masked", [-1e4, -3])
+def test_a_mask_does_not_wipe_out_its_table(masked):
+    table = np.where(np.tri(64, dtype=bool), weights(64, 64), np.float32(masked))
+    model = Model(lambda n: tf.nn.softmax(tf.gather(table, n)), ints(9, low=0, high=64), samples=1)
+    lite = model.quantize_without_samples("dynamic")
+    assert ("int8" in types_of(lite)) == (masked == -3) and model.error(lite) < 0.02
+
+
 def test_float16_weights_have_a_float16_bias():
     lite = Model(lambda x: conv(x, 8), IMAGE).quantize("fp16")
     assert lite.ops == ["DEQUANTIZE", "DEQUANTIZE", "CONV_2D"]

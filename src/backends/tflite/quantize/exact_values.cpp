@@ -4,6 +4,7 @@
 #include "backends/tflite/quantize/constants.h"
 #include "backends/tflite/quantize/value_flow.h"
 #include "dialects/tfl/builtin.h"
+#include "kernels/quantize_statistics.h"
 #include "rewrite/match.h"
 
 namespace skerry::quantize {
@@ -150,6 +151,16 @@ static void keepDecisionsInFloat(ModuleOp module, const ValueFlow &flow) {
   for (Value value : flow.findSources(deciding, isNoLayer))
     if (!rounded.contains(value))
       keepProducerInFloat(value);
+}
+
+void keepMaskedTablesInFloat(ModuleOp module) {
+  constexpr int64_t kLargestMask = 1 << 22; // which spares reading the large embeddings
+  module.walk([](GatherOp op) {
+    std::optional<Tensor> table = findFloats(op.getOperand(0));
+    if (table && table->count() <= kLargestMask &&
+        kernels::findRanges(*table).front().low < kernels::kMasked)
+      keepInFloat(op);
+  });
 }
 
 void keepExactConstantsInFloat(ModuleOp module) {

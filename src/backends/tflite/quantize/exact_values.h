@@ -9,6 +9,9 @@ namespace skerry::quantize {
 /// With rounding, a difference may never fall below its tolerance.
 void keepConvergenceInFloat(ModuleOp module);
 
+/// Keeps in float the lookups in tables with masks, whose scale would wipe out the other entries.
+void keepMaskedTablesInFloat(ModuleOp module);
+
 /// Keeps in float the ops by which constants lead to an angle or a decision, such as the
 /// frequencies of a rotary embedding or a table of indices. A small relative error in them is a
 /// large one there.

@@ -94,8 +94,10 @@ struct KeepInFloat : impl::KeepInFloatBase<KeepInFloat> {
       keepUpdatesInFloat(module);
     if (keepsConvergence)
       keepConvergenceInFloat(module);
-    if (keepsExactConstants)
+    if (keepsExactConstants) {
       keepExactConstantsInFloat(module);
+      keepMaskedTablesInFloat(module);
+    }
   }
 };
 

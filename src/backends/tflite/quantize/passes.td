@@ -178,7 +178,7 @@ def KeepInFloat : QuantizePass<"tfl-keep-in-float", "ModuleOp"> {
     Option<"keepsConvergence", "keep-convergence", "bool", "true",
            "Also mark what decides when a loop ends">,
     Option<"keepsExactConstants", "keep-exact-constants", "bool", "false",
-           "Also mark the users of constants that lead to an angle or a decision">];
+           "Also mark the users of constants that hold a mask, or lead to an angle or a decision">];
 }
 
 def SelectLayers : QuantizePass<"tfl-select-layers", "ModuleOp"> {
